@@ -4,27 +4,38 @@
 #include "workloads/pi/backend.h"
 #include "workloads/pi/check.h"
 
+#include <fenv.h>
 #include <math.h>
 
-/* Ranges of every alignment and magnitude, up to the last term that a job can ask for. */
-static void sum_random_ranges(const PiBackend *backend, const Task *task) {
+static void sum_range(const PiBackend *backend, void *state, Range terms) {
+    Error error;
+    PiSum sum;
+    if (!backend->sum(state, terms, &sum, &error) ||
+        !pi_slice_is_right(terms, sum.high + sum.low, &error))
+        fail_msg("%s", error.text);
+}
+
+static void sum_ranges(const PiBackend *backend, const Task *task) {
     Error error;
     void *state = backend->create(task, &error);
     assert_non_null(state);
+    /* Only in the first blocks is the single-precision part large enough for the check to see. */
+    for (int64_t first = PI_FIRST_BLOCK; first < 4 * PI_FIRST_BLOCK; first++)
+        for (int64_t blocks = 1; blocks < 1000000; blocks *= 7)
+            sum_range(backend, state,
+                      (Range){first * PI_BLOCK_TERMS, (first + blocks) * PI_BLOCK_TERMS});
+    /* Every alignment and magnitude, up to the last term that a job can ask for. */
     uint64_t seed = 1;
     for (int i = 0; i < 2000; i++) {
         int64_t begin = random_between(&seed, 0, 1000000000000000 >> random_between(&seed, 0, 50));
-        Range terms = {begin, begin + random_between(&seed, 0, 1 << random_between(&seed, 0, 18))};
-        PiSum sum;
-        if (!backend->sum(state, terms, &sum, &error) ||
-            !pi_slice_is_right(terms, sum.high + sum.low, &error))
-            fail_msg("%s", error.text);
+        int64_t length = random_between(&seed, 0, 1 << random_between(&seed, 0, 20));
+        sum_range(backend, state, (Range){begin, begin + length});
     }
     backend->destroy(state);
 }
 
 TEST(cpu_sums_any_range) {
-    sum_random_ranges(&pi_cpu, &(Task){.threads = 1});
+    sum_ranges(&pi_cpu, &(Task){.threads = 1});
 }
 
 TEST(gpu_sums_any_range) {
@@ -32,8 +43,39 @@ TEST(gpu_sums_any_range) {
     Gpu *gpu = gpu_open(0, 3, &error);
     if (!gpu)
         skip();
-    sum_random_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu});
+    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu});
     gpu_close(gpu);
+}
+
+static long double polynomial(const float *coefficients, int count, long double x) {
+    long double value = 0;
+    while (count-- > 0)
+        value = value * x + coefficients[count];
+    return value;
+}
+
+/* The identity holds for any c. As x grows, each coefficient in turn comes to matter. */
+TEST(fraction_is_the_rest_of_a_block) {
+    const PiFraction fraction = pi_fraction();
+    for (int exponent = -10; exponent <= 16; exponent++) {
+        long double x = ldexpl(1, exponent), square = 1 / x + PI_SHIFT, block = 0;
+        for (int i = 0; i < PI_DEGREE; i++) {
+            long double j = (2.0L * i + 1) / PI_BLOCK_TERMS;
+            block += (i % 2 ? 2 : -2) * j / (square - j * j);
+        }
+        long double rest = x * x * x * polynomial(fraction.s, LENGTH(fraction.s), x) /
+                           polynomial(fraction.t, LENGTH(fraction.t), x);
+        assert_true(fabsl(rest / (block - x) - 1) < 2e-7L);
+    }
+}
+
+/* x86 is many times slower on subnormal numbers. */
+TEST(cpu_never_underflows) {
+    const PiFraction fraction = pi_fraction();
+    feclearexcept(FE_ALL_EXCEPT);
+    for (int64_t first = 1000000000000000 / PI_BLOCK_TERMS; first >= PI_FIRST_BLOCK; first /= 2)
+        ISA_PICK(pi_sum_blocks)(&fraction, first, 100);
+    assert_false(fetestexcept(FE_UNDERFLOW | FE_OVERFLOW));
 }
 
 /* The values were worked out with exact fractions. */
@@ -81,6 +123,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_sums_any_range),
         cmocka_unit_test(gpu_sums_any_range),
+        cmocka_unit_test(fraction_is_the_rest_of_a_block),
+        cmocka_unit_test(cpu_never_underflows),
         cmocka_unit_test(reference_matches_known_sums),
         cmocka_unit_test(check_refuses_a_missing_pair_a_small_error_and_nan),
         cmocka_unit_test(slices_cover_the_work_once),

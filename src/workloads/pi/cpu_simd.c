@@ -1,48 +1,56 @@
 #include "base/simd.h"
 #include "workloads/pi/backend.h"
 
-#define INLINE static inline __attribute__((always_inline))
+/* Four vectors give eight independent chains, which hides the multiply-add's latency. A plain sum
+ * of ROUNDS values loses at most a few units in the last place. */
+enum { VECTORS = 4, STEP = VECTORS * FLOAT_LANES, ROUNDS = 32 };
 
-/* One block in each lane. From the Coefficients that prepare() gives, evaluate() makes VECTORS of
- * these, for the blocks from `centre` on, and add_up() gives their sum. */
-typedef struct {
-    Doubles p, q;
-} Quotient;
+/* One value for each block of a step. */
+typedef union {
+    Floats vector[VECTORS];
+    float lane[STEP];
+} Singles;
 
-#define VECTOR_GAP (pi_centre(DOUBLE_LANES) - pi_centre(0))
-
-#ifdef __aarch64__
-#include "workloads/pi/cpu_neon.h"
-#else
-#include "workloads/pi/cpu_x86.h"
-#endif
-
-/* A plain sum of ROUNDS values loses at most a few units in the last place. */
-enum { STEP = VECTORS * DOUBLE_LANES, ROUNDS = 64 };
+static inline Singles quotients(const PiFraction *fraction, const Singles *x) {
+    Singles s, t;
+    for (int i = 0; i < VECTORS; i++) {
+        const float *top = &fraction->t[PI_DEGREE - 2];
+        s.vector[i] = (Floats){0} + fraction->s[PI_DEGREE - 2];
+        t.vector[i] = (top[2] * x->vector[i] + top[1]) * x->vector[i] + top[0];
+    }
+    for (int power = PI_DEGREE - 3; power >= 0; power--)
+        for (int i = 0; i < VECTORS; i++) {
+            s.vector[i] = s.vector[i] * x->vector[i] + fraction->s[power];
+            t.vector[i] = t.vector[i] * x->vector[i] + fraction->t[power];
+        }
+    for (int i = 0; i < VECTORS; i++)
+        s.vector[i] /= t.vector[i];
+    return s;
+}
 
 PiSum ISA_NAME(pi_sum_blocks)(const PiFraction *fraction, int64_t first, int64_t count) {
-    const Coefficients coefficients = prepare(fraction);
     PiSum sum = {0, 0};
-    Doubles centre = {0};
-    Quotient value[VECTORS];
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        centre[lane] = pi_centre(first + lane);
-    while (count >= STEP) {
-        Doubles partial = {0};
-        for (int round = 0; round < ROUNDS && count >= STEP; round++, count -= STEP) {
-            evaluate(&coefficients, centre, value);
-            partial += add_up(value);
-            centre += VECTORS * VECTOR_GAP;
+    double centre[STEP];
+    for (int i = 0; i < STEP; i++)
+        centre[i] = pi_centre(first + i);
+    while (count > 0) {
+        double partial[STEP] = {0};
+        for (int round = 0; round < ROUNDS && count > 0; round++, count -= STEP) {
+            double x[STEP];
+            Singles short_x;
+            for (int i = 0; i < STEP; i++) {
+                x[i] = 1 / (centre[i] * centre[i] - PI_SHIFT);
+                short_x.lane[i] = (float)x[i];
+                centre[i] += pi_centre(STEP) - pi_centre(0);
+            }
+            const Singles quotient = quotients(fraction, &short_x);
+            for (int64_t i = count; i < STEP; i++)
+                x[i] = 0;
+            for (int i = 0; i < STEP; i++)
+                partial[i] += x[i] * (1 + x[i] * x[i] * quotient.lane[i]);
         }
-        double lanes = 0;
-        for (int lane = 0; lane < DOUBLE_LANES; lane++)
-            lanes += partial[lane];
-        sum = pi_add(sum, lanes);
-    }
-    evaluate(&coefficients, centre, value);
-    for (int i = 0; i < count; i++) {
-        const Quotient *last = &value[i / DOUBLE_LANES];
-        sum = pi_add(sum, last->p[i % DOUBLE_LANES] / last->q[i % DOUBLE_LANES]);
+        for (int i = 0; i < STEP; i++)
+            sum = pi_add(sum, PI_WEIGHT * partial[i]);
     }
     return sum;
 }

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Enough warps to keep a multiprocessor's double-precision units busy. */
+/* Enough warps to keep a multiprocessor's arithmetic units busy. */
 enum { GRID_PER_MULTIPROCESSOR = 4 };
 
 typedef struct {

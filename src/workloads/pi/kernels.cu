@@ -5,11 +5,11 @@ extern "C" {
 namespace {
 
 constexpr int WARP = 32;
-constexpr int CHAINS = 2;  // blocks of terms that a thread has in flight
-constexpr int ROUNDS = 64; // plain additions between compensated ones
+constexpr int CHAINS = 4;  // blocks of terms that share each load of a coefficient
+constexpr int ROUNDS = 16; // of plain additions, between compensated ones
 
 // The hardware's estimate has 20 bits or more, and one cubic step gives 60. Unlike a division, it
-// needs no path for extreme values: Q is never near the ends of double's range.
+// needs no path for extreme values: nothing here is near the ends of double's range.
 __device__ double reciprocal(double x) {
     double estimate;
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
@@ -17,15 +17,65 @@ __device__ double reciprocal(double x) {
     return fma(estimate, fma(error, error, error), estimate);
 }
 
-__device__ double add_block(const PiFraction &fraction, double centre, double sum) {
-    double u = centre * centre;
-    double p = fraction.p[PI_DEGREE - 1], q = u + fraction.q[PI_DEGREE - 1];
+__device__ float reciprocal(float x) {
+    float estimate;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+    return estimate;
+}
+
+// The first 21 bits of a positive x in float's range. A conversion would take the FP64 unit's time.
+__device__ float leading_bits(double x) {
+    return __int_as_float((__double2hiint(x) - ((1023 - 127) << 20)) << 3);
+}
+
+template <int N>
+__device__ void find_quotients(const PiFraction &fraction, const float (&x)[N], float (&s)[N]) {
+    float t[N];
 #pragma unroll
-    for (int power = PI_DEGREE - 2; power >= 0; power--) {
-        p = fma(p, u, fraction.p[power]);
-        q = fma(q, u, fraction.q[power]);
+    for (int i = 0; i < N; i++) {
+        const float *top = &fraction.t[PI_DEGREE - 2];
+        s[i] = fraction.s[PI_DEGREE - 2];
+        t[i] = fmaf(fmaf(top[2], x[i], top[1]), x[i], top[0]);
     }
-    return fma(p, reciprocal(q), sum);
+#pragma unroll
+    for (int power = PI_DEGREE - 3; power >= 0; power--) {
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            s[i] = fmaf(s[i], x[i], fraction.s[power]);
+            t[i] = fmaf(t[i], x[i], fraction.t[power]);
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        s[i] *= reciprocal(t[i]);
+}
+
+// The plain sum of N * rounds blocks, which moves `centre` past them. As x³ is too small for a
+// float, the second parts are summed with x scaled to start near 1.
+template <int N>
+__device__ double sum_blocks(const PiFraction &fraction, double &centre, double stride,
+                             int rounds) {
+    const float scale = leading_bits(centre * centre);
+    double first_parts = 0;
+    float second_parts = 0;
+#pragma unroll 1
+    for (; rounds > 0; rounds--) {
+        float short_x[N], quotient[N];
+#pragma unroll
+        for (int i = 0; i < N; i++, centre += stride) {
+            const double x = reciprocal(fma(centre, centre, -PI_SHIFT));
+            first_parts += x;
+            short_x[i] = leading_bits(x);
+        }
+        find_quotients(fraction, short_x, quotient);
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            const float scaled = short_x[i] * scale;
+            second_parts = fmaf(scaled * scaled * scaled, quotient[i], second_parts);
+        }
+    }
+    const double unscale = reciprocal(scale);
+    return PI_WEIGHT * fma(unscale * unscale * unscale, double(second_parts), first_parts);
 }
 
 __device__ PiSum sum_over_warp(PiSum sum) {
@@ -60,18 +110,11 @@ __global__ void __launch_bounds__(PI_GPU_THREADS)
     PiSum sum = {0, 0};
     while (left >= CHAINS) {
         const int rounds = left < ROUNDS * CHAINS ? int(left) / CHAINS : ROUNDS;
-        double partial = 0;
-#pragma unroll 1
-        for (int round = 0; round < rounds; round++) {
-#pragma unroll
-            for (int chain = 0; chain < CHAINS; chain++, centre += stride)
-                partial = add_block(fraction, centre, partial);
-        }
-        sum = pi_add(sum, partial);
+        sum = pi_add(sum, sum_blocks<CHAINS>(fraction, centre, stride, rounds));
         left -= rounds * CHAINS;
     }
-    for (; left > 0; left--, centre += stride)
-        sum = pi_add(sum, add_block(fraction, centre, 0));
+    if (left > 0)
+        sum = pi_add(sum, sum_blocks<1>(fraction, centre, stride, int(left)));
 #pragma unroll
     for (int side = 0; side < 2; side++) {
         const int64_t begin = piece.loose_begin[side], end = piece.loose_end[side];

@@ -1,21 +1,27 @@
 #include "workloads/pi/series.h"
 
+/* A factor common to S and T. It keeps every product of a coefficient and an x, which goes down to
+ * 2^-88, clear of the subnormal floats that x86 is slow on. */
+#define COMMON_FACTOR 0x1p60L
+
+/* With a = j² - PI_SHIFT, a pair's 1/(c² - j²) is x + a x² + a² x³/(1 - a x). Over a block, the
+ * pairs' weights add up to 1, and their terms in x² to 0. This adds the last parts one by one. */
 PiFraction pi_fraction(void) {
-    /* Adds the fractions weight/(u - root) one by one. */
-    long double p[PI_DEGREE + 1] = {0}, q[PI_DEGREE + 1] = {1};
+    long double s[PI_DEGREE + 1] = {0}, t[PI_DEGREE + 1] = {COMMON_FACTOR};
     for (int i = 0; i < PI_DEGREE; i++) {
-        long double j = 2 * i + 1, scale = PI_SCALE * PI_SCALE;
-        long double root = j * j * scale, weight = (i % 2 ? 8 : -8) * j * scale;
+        long double j = (2.0L * i + 1) / PI_BLOCK_TERMS, a = j * j - PI_SHIFT;
+        long double weight = i % 2 ? 2 * j : -2 * j;
         for (int power = PI_DEGREE; power >= 0; power--) {
-            p[power] = (power ? p[power - 1] : 0) - root * p[power] + weight * q[power];
-            q[power] = (power ? q[power - 1] : 0) - root * q[power];
+            s[power] += weight * a * a * t[power] - (power ? a * s[power - 1] : 0);
+            t[power] -= power ? a * t[power - 1] : 0;
         }
     }
+    /* S's coefficient of x^63 is a multiple of the terms in x², so it is 0 too. */
     PiFraction fraction;
-    for (int power = 0; power < PI_DEGREE; power++) {
-        fraction.p[power] = (double)p[power];
-        fraction.q[power] = (double)q[power];
-    }
+    for (int power = 0; power < PI_DEGREE - 1; power++)
+        fraction.s[power] = (float)s[power];
+    for (int power = 0; power <= PI_DEGREE; power++)
+        fraction.t[power] = (float)t[power];
     return fraction;
 }
 

@@ -1,12 +1,15 @@
 /* The series 4/1 - 4/3 + 4/5 - ..., as the CPU and the GPU both sum it. Term k is ±4/(2k + 1).
  *
- * A block of 32 neighbouring terms goes over one common denominator. Its denominators are c ± j for
- * odd j up to 31, and 1/(c - j) - 1/(c + j) = 2j/(c² - j²). So the block is exactly P(u)/Q(u),
- * where u = c², Q is the product of the 16 factors u - j², and P has degree 15. Their coefficients
- * are the same for every block, which leaves about one multiply-add a term and one division in 32.
+ * A block of 128 neighbouring terms goes over one common denominator. Its denominators are
+ * 128 (c ± j) for the 64 values j = 1/128, 3/128 ... 127/128, and 1/(c - j) - 1/(c + j) is
+ * 2j/(c² - j²). One step of polynomial division then makes the block exactly
  *
- * Terms outside whole blocks, and the first ones, where Q's expanded form would lose digits, are
- * summed directly. */
+ *     PI_WEIGHT (x + x³ S(x)/T(x)),  where x = 1/(c² - PI_SHIFT).
+ *
+ * S has degree 62 and T degree 64, and they are the same for every block. From PI_FIRST_BLOCK on,
+ * the second part is below 1.4e-11 of the first, so single precision is enough for it.
+ *
+ * Terms before that, and those outside whole blocks, are summed directly. */
 #pragma once
 
 #include <math.h>
@@ -18,14 +21,15 @@
 #define PI_INLINE static inline
 #endif
 
-enum { PI_DEGREE = 16, PI_BLOCK_TERMS = 2 * PI_DEGREE, PI_FIRST_BLOCK = 4 };
+enum { PI_DEGREE = 64, PI_BLOCK_TERMS = 2 * PI_DEGREE, PI_FIRST_BLOCK = 32 };
 
-/* c runs up to 2e15, where c^32 would overflow. Scaled by this, Q stays within 2^±740. */
-#define PI_SCALE (1.0 / (1 << 28))
+/* The shift is the one that leaves no term in x². Both are exact in binary. */
+#define PI_WEIGHT (4.0 / PI_BLOCK_TERMS)
+#define PI_SHIFT (1 - 3.0 / (PI_BLOCK_TERMS * PI_BLOCK_TERMS))
 
-/* Coefficients for the scaled u, lowest power first. Q's leading 1 is left out. */
+/* The coefficients of S and T, lowest power first. */
 typedef struct {
-    double p[PI_DEGREE], q[PI_DEGREE];
+    float s[PI_DEGREE - 1], t[PI_DEGREE + 1];
 } PiFraction;
 
 /* A sum that keeps its rounding errors: the value is high + low. */
@@ -50,9 +54,9 @@ PI_INLINE PiSum pi_join(PiSum a, PiSum b) {
     return pi_add(a, b.high);
 }
 
-/* The scaled c of a block. Exact, as are its differences. */
+/* A block's c. Exact, as are its differences. */
 PI_INLINE double pi_centre(int64_t block) {
-    return (double)(2 * block + 1) * (PI_BLOCK_TERMS * PI_SCALE);
+    return (double)(2 * block + 1);
 }
 
 /* Term k's part in the sum of [begin, end). Subtracting two rounded far terms would leave no
