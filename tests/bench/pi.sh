@@ -3,7 +3,8 @@
 ours=$(seconds jobs/pi.yaml device=cpu ranks=1 terms=1e9 repeat=9)
 baseline=$("$baselines/pi_cpu" 1e9)
 row 'pi, one core, 1e9 terms / one division a term' "$ours" "$baseline"
-row 'the same / the limit: 63 double-width multiply-adds for 128 terms' "$ours" \
+# Two in single precision take the time of one in double.
+row 'the same / the limit: 126 float multiply-adds for 128 terms' "$ours" \
     "$("$baselines/peak_cpu" multiply $((63 * 10 ** 9 / 128)))"
 
 if has_gpu; then
