@@ -39,8 +39,8 @@ isas := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),sse2 avx2 avx512,n
 simd_flags := -O3 -ffp-contract=fast -fno-math-errno
 flags_avx2 := -mavx2 -mfma
 flags_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
-# On x86, gcc interleaves independent chains only when asked to. It pays for these, but not for all.
-$(BUILD)/src/workloads/pi/%.sse2.o $(BUILD)/src/workloads/nbody/%.avx2.o: interleave := \
+# On x86, gcc interleaves independent chains only when asked to. It pays for this, but not for all.
+$(BUILD)/src/workloads/nbody/%.avx2.o: interleave := \
 	$(if $(findstring clang,$(shell $(CC) --version)),,-fschedule-insns -fsched-pressure)
 
 sources := $(wildcard src/*/*.c src/workloads/*/*.c src/workloads/*/*.cu)
