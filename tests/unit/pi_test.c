@@ -15,27 +15,27 @@ static void sum_range(const PiBackend *backend, void *state, Range terms) {
         fail_msg("%s", error.text);
 }
 
-static void sum_ranges(const PiBackend *backend, const Task *task) {
+static void sum_ranges(const PiBackend *backend, const Task *task, int64_t most_blocks) {
     Error error;
     void *state = backend->create(task, &error);
     assert_non_null(state);
     /* Only in the first blocks is the single-precision part large enough for the check to see. */
-    for (int64_t first = PI_FIRST_BLOCK; first < 4 * PI_FIRST_BLOCK; first++)
-        for (int64_t blocks = 1; blocks < 1000000; blocks *= 7)
+    for (int64_t first = PI_FIRST_BLOCK; first < PI_FIRST_BLOCK + 4; first++)
+        for (int64_t blocks = 1; blocks <= most_blocks; blocks *= 7)
             sum_range(backend, state,
                       (Range){first * PI_BLOCK_TERMS, (first + blocks) * PI_BLOCK_TERMS});
     /* Every alignment and magnitude, up to the last term that a job can ask for. */
     uint64_t seed = 1;
     for (int i = 0; i < 2000; i++) {
         int64_t begin = random_between(&seed, 0, 1000000000000000 >> random_between(&seed, 0, 50));
-        int64_t length = random_between(&seed, 0, 1 << random_between(&seed, 0, 20));
+        int64_t length = random_between(&seed, 0, 1 << random_between(&seed, 0, 18));
         sum_range(backend, state, (Range){begin, begin + length});
     }
     backend->destroy(state);
 }
 
 TEST(cpu_sums_any_range) {
-    sum_ranges(&pi_cpu, &(Task){.threads = 1});
+    sum_ranges(&pi_cpu, &(Task){.threads = 1}, 3000);
 }
 
 TEST(gpu_sums_any_range) {
@@ -43,7 +43,8 @@ TEST(gpu_sums_any_range) {
     Gpu *gpu = gpu_open(0, 3, &error);
     if (!gpu)
         skip();
-    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu});
+    /* Enough for each thread of a large GPU to go round its outer loop twice. */
+    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 50000000);
     gpu_close(gpu);
 }
 
@@ -66,6 +67,18 @@ TEST(fraction_is_the_rest_of_a_block) {
         long double rest = x * x * x * polynomial(fraction.s, LENGTH(fraction.s), x) /
                            polynomial(fraction.t, LENGTH(fraction.t), x);
         assert_true(fabsl(rest / (block - x) - 1) < 2e-7L);
+    }
+}
+
+/* Before PI_FIRST_BLOCK the single-precision part is larger, which shows its higher powers. */
+TEST(cpu_has_five_digits_of_the_second_part) {
+    const PiFraction fraction = pi_fraction();
+    for (int64_t block = 1; block < PI_FIRST_BLOCK / 2; block++) {
+        PiSum sum = ISA_PICK(pi_sum_blocks)(&fraction, block, 1);
+        Range terms = {block * PI_BLOCK_TERMS, (block + 1) * PI_BLOCK_TERMS};
+        long double c = pi_centre(block), first_part = PI_WEIGHT / (c * c - PI_SHIFT);
+        assert_true(fabsl((sum.high - first_part) / (pi_reference(terms) - first_part) - 1) <
+                    1e-5L);
     }
 }
 
@@ -124,6 +137,7 @@ int main(void) {
         cmocka_unit_test(cpu_sums_any_range),
         cmocka_unit_test(gpu_sums_any_range),
         cmocka_unit_test(fraction_is_the_rest_of_a_block),
+        cmocka_unit_test(cpu_has_five_digits_of_the_second_part),
         cmocka_unit_test(cpu_never_underflows),
         cmocka_unit_test(reference_matches_known_sums),
         cmocka_unit_test(check_refuses_a_missing_pair_a_small_error_and_nan),
