@@ -71,14 +71,14 @@ TEST(fraction_is_the_rest_of_a_block) {
 }
 
 /* Before PI_FIRST_BLOCK the single-precision part is larger, which shows its higher powers. */
-TEST(cpu_has_five_digits_of_the_second_part) {
+TEST(cpu_gets_the_second_part_right) {
     const PiFraction fraction = pi_fraction();
-    for (int64_t block = 1; block < PI_FIRST_BLOCK / 2; block++) {
+    for (int64_t block = 1; block < 8; block++) {
         PiSum sum = ISA_PICK(pi_sum_blocks)(&fraction, block, 1);
         Range terms = {block * PI_BLOCK_TERMS, (block + 1) * PI_BLOCK_TERMS};
         long double c = pi_centre(block), first_part = PI_WEIGHT / (c * c - PI_SHIFT);
         assert_true(fabsl((sum.high - first_part) / (pi_reference(terms) - first_part) - 1) <
-                    1e-5L);
+                    2e-6L);
     }
 }
 
@@ -137,7 +137,7 @@ int main(void) {
         cmocka_unit_test(cpu_sums_any_range),
         cmocka_unit_test(gpu_sums_any_range),
         cmocka_unit_test(fraction_is_the_rest_of_a_block),
-        cmocka_unit_test(cpu_has_five_digits_of_the_second_part),
+        cmocka_unit_test(cpu_gets_the_second_part_right),
         cmocka_unit_test(cpu_never_underflows),
         cmocka_unit_test(reference_matches_known_sums),
         cmocka_unit_test(check_refuses_a_missing_pair_a_small_error_and_nan),
