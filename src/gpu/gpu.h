@@ -27,6 +27,11 @@ typedef struct {
     bool watchdog;   /* kills long kernels */
 } GpuInfo;
 
+/* True of every Jetson. Some kernels then spend other instructions to save FP64 ones. */
+static inline bool gpu_has_slow_fp64(const GpuInfo *gpu) {
+    return gpu->fp64_slowdown >= 16;
+}
+
 /* The visible devices, without creating a context. With 0, `why_none` has the cause and remedy. */
 int gpu_list(GpuInfo devices[GPU_MOST_DEVICES], Error *why_none);
 

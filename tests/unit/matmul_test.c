@@ -225,15 +225,16 @@ TEST(cpu_workers_form_any_range_of_rows) {
     omp_set_num_threads(1);
 }
 
-TEST(gpu_workers_form_any_range_of_rows_on_separate_and_integrated_gpus) {
+TEST(gpu_workers_form_any_range_of_rows_on_cards_and_on_boards) {
     GpuInfo devices[GPU_MOST_DEVICES];
     Error error;
     if (gpu_list(devices, &error) == 0)
         skip();
     Gpu *gpu = gpu_open(0, 2, &error);
     assert_non_null(gpu);
-    for (int integrated = 0; integrated < 2; integrated++) {
-        gpu->info.integrated = gpu->info.watchdog = integrated;
+    for (int board = 0; board < 2; board++) {
+        gpu->info.integrated = gpu->info.watchdog = board;
+        gpu->info.fp64_slowdown = board ? 32 : 2;
         assert_workers_are_right(gpu, 200);
     }
     gpu_close(gpu);
@@ -246,7 +247,7 @@ int main(void) {
         cmocka_unit_test(generated_elements_do_not_depend_on_how_many_are_made_at_once),
         cmocka_unit_test(one_wrong_or_nan_element_fails_the_check),
         cmocka_unit_test(cpu_workers_form_any_range_of_rows),
-        cmocka_unit_test(gpu_workers_form_any_range_of_rows_on_separate_and_integrated_gpus),
+        cmocka_unit_test(gpu_workers_form_any_range_of_rows_on_cards_and_on_boards),
     };
     omp_set_num_threads(1);
     return cmocka_run_group_tests_name("matmul", tests, NULL, NULL);

@@ -140,7 +140,7 @@ static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error
     if (device->blas)
         return blas_gemm(device->blas, part->single, part->rows, part->columns, part->inner,
                          (int)part->count, part->a, part->b, part->c, stream, error);
-    matmul_launch(part, stream);
+    matmul_launch(part, gpu_has_slow_fp64(&device->gpu->info), stream);
     return gpu_launched("matmul", error);
 }
 

@@ -8,6 +8,7 @@ extern "C" {
 #include "workloads/random.h"
 
 #include <algorithm>
+#include <climits>
 
 namespace {
 
@@ -15,7 +16,7 @@ constexpr int WARP = 32, LEAST_THREADS = 64, MOST_THREADS = 256;
 // Small enough that a multiprocessor holds many blocks, of which some always are loading.
 constexpr int GROUP_BYTES = 16 << 10;
 
-// Exact for dividends and divisors up to MOST_THREADS.
+// Exact for dividends below 4096 and divisors up to 256.
 struct Divisor {
     unsigned reciprocal;
     static Divisor of(int divisor) {
@@ -34,6 +35,8 @@ struct Layout {
     bool in_quads;                   // see Tile
     int b_start;                     // in shared memory, in vectors
 };
+
+template <typename Real> constexpr int LANES = MATMUL_GPU_VECTOR / sizeof(Real);
 
 template <typename Real, int WIDTH> struct alignas(WIDTH * sizeof(Real)) Pack { Real at[WIDTH]; };
 
@@ -109,18 +112,27 @@ template <typename Real, int HEIGHT, int PACKS, int WIDTH> struct Tile {
     }
 };
 
-template <typename Real, int HEIGHT, int PACKS, int WIDTH>
-__global__ void __launch_bounds__(MOST_THREADS)
-    matmul_kernel(const Layout layout, const Real *a, const Real *b, Real *c, int64_t total) {
-    extern __shared__ __align__(128) uint4 shared[];
+extern __shared__ __align__(128) uint4 shared[];
+
+// Returns how many matrices the block has, and moves `c` on to them.
+template <typename Real>
+__device__ int start_group(const Layout &layout, const Real *a, const Real *b, Real **c,
+                           int64_t total) {
     const int64_t first = int64_t(blockIdx.x) * layout.group;
     const int count = total - first < layout.group ? int(total - first) : layout.group;
     const int in_a = layout.rows * layout.inner, in_b = layout.inner * layout.columns;
-    const int in_c = layout.rows * layout.columns;
     start_loading({shared, reinterpret_cast<const uint4 *>(a + first * in_a),
                    vectors_for<Real>(count * in_a)},
                   {shared + layout.b_start, reinterpret_cast<const uint4 *>(b + first * in_b),
                    vectors_for<Real>(count * in_b)});
+    *c += first * (layout.rows * layout.columns);
+    return count;
+}
+
+template <typename Real, int HEIGHT, int PACKS, int WIDTH>
+__global__ void __launch_bounds__(MOST_THREADS)
+    tile_kernel(const Layout layout, const Real *a, const Real *b, Real *c, int64_t total) {
+    const int count = start_group(layout, a, b, &c, total), in_c = layout.rows * layout.columns;
     Tile<Real, HEIGHT, PACKS, WIDTH> tile(layout);
     finish_loading();
 
@@ -128,7 +140,6 @@ __global__ void __launch_bounds__(MOST_THREADS)
     if (busy)
         tile.multiply(layout, reinterpret_cast<Real *>(shared),
                       reinterpret_cast<Real *>(shared + layout.b_start));
-    c += first * in_c;
     if (WIDTH > 1) {
         if (busy)
             tile.store(layout, c);
@@ -142,33 +153,76 @@ __global__ void __launch_bounds__(MOST_THREADS)
     store_shared({reinterpret_cast<uint4 *>(c), shared, vectors_for<Real>(count * in_c)});
 }
 
-template <typename Real, int HEIGHT, int PACKS, int WIDTH>
-void launch(const Product &product, GpuStream stream) {
-    constexpr int LANES = MATMUL_GPU_VECTOR / sizeof(Real);
-    const int rows = product.rows, inner = product.inner, columns = product.columns;
-    Layout layout;
-    layout.rows = rows, layout.inner = inner, layout.columns = columns;
-    layout.row_threads = (rows + HEIGHT - 1) / HEIGHT;
-    layout.column_threads = (columns / WIDTH + PACKS - 1) / PACKS;
-    // Quads would idle too many threads of a tiny matrix, and rows of 256 bytes share their banks.
-    layout.in_quads = WIDTH == LANES && layout.row_threads * layout.column_threads > 8 &&
-                      inner * sizeof(Real) < 256;
-    if (layout.in_quads) {
-        layout.row_threads += layout.row_threads % 2;
-        layout.column_threads += layout.column_threads % 2;
+// A thread forms one element at a time. That reads shared memory twice for each multiply-add, but
+// wastes none of them on overhang.
+template <typename Real>
+__global__ void __launch_bounds__(MOST_THREADS)
+    element_kernel(const Layout layout, const Real *a, const Real *b, Real *c, int64_t total) {
+    const int elements = start_group(layout, a, b, &c, total) * layout.rows * layout.columns;
+    finish_loading();
+#pragma unroll 1
+    for (int element = threadIdx.x; element < elements; element += blockDim.x) {
+        const int row = layout.per_row.into(element), matrix = layout.per_matrix.into(row);
+        const Real *across = reinterpret_cast<Real *>(shared) + row * layout.inner;
+        const Real *down = reinterpret_cast<Real *>(shared + layout.b_start) + element +
+                           (matrix * layout.inner - row) * layout.columns;
+        Real sum = 0;
+#pragma unroll 4
+        for (int k = 0; k < layout.inner; k++)
+            sum += across[k] * down[k * layout.columns];
+        c[element] = sum;
     }
-    const int threads_each = layout.row_threads * layout.column_threads;
-    layout.per_matrix = Divisor::of(threads_each);
-    layout.per_row = Divisor::of(layout.column_threads);
+}
 
-    // Every group must start at a whole vector.
+// With groups of at most `most` matrices, unless more are needed to make up whole vectors.
+template <typename Real> Layout layout_of(const Product &product, int most) {
+    const int rows = product.rows, inner = product.inner, columns = product.columns;
     int step = 1;
-    while ((step * rows * inner | step * inner * columns | step * rows * columns) % LANES)
+    while ((step * rows * inner | step * inner * columns | step * rows * columns) % LANES<Real>)
         step *= 2;
     const int bytes_each = std::max(inner * (rows + columns), rows * columns) * sizeof(Real);
-    const int most = std::min(GROUP_BYTES / bytes_each, MOST_THREADS / threads_each);
-    layout.group = std::max(most / step, 1) * step;
+    Layout layout = {};
+    layout.rows = rows, layout.inner = inner, layout.columns = columns;
+    layout.group = std::max(std::min(GROUP_BYTES / bytes_each, most) / step, 1) * step;
     layout.b_start = (vectors_for<Real>(layout.group * rows * inner) + 7) / 8 * 8; // 128 bytes
+    return layout;
+}
+
+template <typename Real>
+using Kernel = void (*)(Layout, const Real *, const Real *, Real *, int64_t);
+
+template <typename Real>
+void launch(Kernel<Real> kernel, const Layout &layout, int threads, int vectors,
+            const Product &product, GpuStream stream) {
+    const unsigned grid = (product.count + layout.group - 1) / layout.group;
+    kernel<<<grid, threads, vectors * sizeof(uint4), stream>>>(
+        layout, static_cast<const Real *>(product.a), static_cast<const Real *>(product.b),
+        static_cast<Real *>(product.c), product.count);
+}
+
+template <typename Real> void launch_elements(const Product &product, GpuStream stream) {
+    Layout layout = layout_of<Real>(product, INT_MAX);
+    layout.per_row = Divisor::of(layout.columns), layout.per_matrix = Divisor::of(layout.rows);
+    const int in_b = vectors_for<Real>(layout.group * layout.inner * layout.columns);
+    launch<Real>(element_kernel<Real>, layout, MOST_THREADS, layout.b_start + in_b, product,
+                 stream);
+}
+
+template <typename Real, int HEIGHT, int PACKS, int WIDTH>
+void launch_tiles(const Product &product, GpuStream stream) {
+    const int rows = product.rows, inner = product.inner, columns = product.columns;
+    int row_threads = (rows + HEIGHT - 1) / HEIGHT;
+    int column_threads = (columns / WIDTH + PACKS - 1) / PACKS;
+    // Quads would idle too many threads of a tiny matrix, and rows of 256 bytes share their banks.
+    const bool in_quads =
+        WIDTH == LANES<Real> && row_threads * column_threads > 8 && inner * sizeof(Real) < 256;
+    if (in_quads)
+        row_threads += row_threads % 2, column_threads += column_threads % 2;
+    const int threads_each = row_threads * column_threads;
+    Layout layout = layout_of<Real>(product, MOST_THREADS / threads_each);
+    layout.row_threads = row_threads, layout.column_threads = column_threads;
+    layout.per_matrix = Divisor::of(threads_each), layout.per_row = Divisor::of(column_threads);
+    layout.in_quads = in_quads;
 
     const int overhang = PACKS * WIDTH;
     const int vectors =
@@ -176,22 +230,20 @@ void launch(const Product &product, GpuStream stream) {
                  WIDTH > 1 ? 0 : vectors_for<Real>(layout.group * rows * columns));
     const int threads =
         std::max(LEAST_THREADS, (layout.group * threads_each + WARP - 1) / WARP * WARP);
-    const unsigned grid = (product.count + layout.group - 1) / layout.group;
-    matmul_kernel<Real, HEIGHT, PACKS, WIDTH><<<grid, threads, vectors * sizeof(uint4), stream>>>(
-        layout, static_cast<const Real *>(product.a), static_cast<const Real *>(product.b),
-        static_cast<Real *>(product.c), product.count);
+    launch<Real>(tile_kernel<Real, HEIGHT, PACKS, WIDTH>, layout, threads, vectors, product,
+                 stream);
 }
 
 // Larger tiles read shared memory less often; smaller ones waste less on the matrix's edges.
-template <typename Real> void launch_by_elements(const Product &product, GpuStream stream) {
+template <typename Real> void launch_unpacked(const Product &product, GpuStream stream) {
     if (product.rows == 1 && product.columns == 1)
-        launch<Real, 1, 1, 1>(product, stream);
+        launch_elements<Real>(product, stream);
     else if (product.rows <= 18)
-        launch<Real, 4, 4, 1>(product, stream);
+        launch_tiles<Real, 4, 4, 1>(product, stream);
     else if (product.rows <= 28)
-        launch<Real, 7, 4, 1>(product, stream);
+        launch_tiles<Real, 7, 4, 1>(product, stream);
     else
-        launch<Real, 8, 4, 1>(product, stream);
+        launch_tiles<Real, 8, 4, 1>(product, stream);
 }
 
 __global__ void __launch_bounds__(MOST_THREADS)
@@ -208,19 +260,20 @@ __global__ void __launch_bounds__(MOST_THREADS)
 
 } // namespace
 
-void matmul_launch(const Product *product, GpuStream stream) {
+void matmul_launch(const Product *product, bool slow_fp64, GpuStream stream) {
     const int sides = product->inner | product->columns; // packs must divide both
-    if (sides % 2)
-        (product->single ? launch_by_elements<float> : launch_by_elements<double>)(*product,
-                                                                                   stream);
+    if (slow_fp64 && !product->single)
+        launch_elements<double>(*product, stream);
+    else if (sides % 2)
+        (product->single ? launch_unpacked<float> : launch_unpacked<double>)(*product, stream);
     else if (!product->single)
-        launch<double, 4, 1, 2>(*product, stream);
+        launch_tiles<double, 4, 1, 2>(*product, stream);
     else if (sides % 4 == 0)
-        launch<float, 2, 1, 4>(*product, stream);
+        launch_tiles<float, 2, 1, 4>(*product, stream);
     else if (product->columns <= 10)
-        launch<float, 4, 1, 2>(*product, stream);
+        launch_tiles<float, 4, 1, 2>(*product, stream);
     else
-        launch<float, 4, 2, 2>(*product, stream);
+        launch_tiles<float, 4, 2, 2>(*product, stream);
 }
 
 void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool single, void *to,

@@ -7,7 +7,7 @@
 enum { MATMUL_GPU_VECTOR = 16, MATMUL_GPU_STEP = 4 };
 
 /* Queues the product, whose sides are at most MATMUL_SMALL. */
-void matmul_launch(const Product *product, GpuStream stream);
+void matmul_launch(const Product *product, bool slow_fp64, GpuStream stream);
 
 /* Queues the making of elements [first, first + count) of a generated operand. */
 void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool single, void *to,
