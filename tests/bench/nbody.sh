@@ -47,13 +47,28 @@ for precision in single double; do
         "$(slowest_copy "$(jq -r '.runs[0].ranks[].cpus' <<<"$together")" "${job[@]}" | jq ". / $ranks")"
 done
 
+# The models' masses are equal, which the GPU turns to account.
+unequal_masses() {
+    awk -v count="$1" 'BEGIN {
+        for (i = 0; i < count; i++) print (0.5 + rand()) / count, rand(), rand(), rand(), 0, 0, 0 }'
+}
+
 if has_gpu; then
     for precision in single double; do
+        job=(device=gpu nodes=1 "precision=$precision" repeat=3)
+        for steps in 100 10000; do
+            nbody_row "GPU, 1024 $precision, $steps steps / classic" 1024 \
+                "$(a_step "${job[@]}" ranks=1 bodies=1024 steps=$steps)" \
+                "$("$baselines/nbody_gpu" $precision 1024 $steps)"
+        done
         for bodies in 16384 262144; do
             job=(device=gpu nodes=1 "precision=$precision" "bodies=$bodies" repeat=3)
+            classic=$("$baselines/nbody_gpu" $precision $bodies 10)
+            unequal_masses $bodies >"$scratch/bodies.txt"
+            nbody_row "GPU, $bodies $precision, unequal / classic" $bodies \
+                "$(a_step "${job[@]}" ranks=1 input="$scratch/bodies.txt" dt=1e-5)" "$classic"
             ours=$(a_step "${job[@]}" ranks=1)
-            nbody_row "GPU, $bodies $precision / classic kernel" $bodies "$ours" \
-                "$("$baselines/nbody_gpu" $precision $bodies)"
+            nbody_row "GPU, $bodies $precision / classic" $bodies "$ours" "$classic"
         done
         shared=$(result jobs/nbody.yaml "${job[@]}" ranks_per_gpu=4 oversubscribe=true)
         nbody_row "4 ranks ($(jq -r '.runs[0].settings.sharing' <<<"$shared")), $precision / 1 rank" \

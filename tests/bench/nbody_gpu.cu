@@ -1,5 +1,5 @@
-// nbody_gpu single|double BODIES: one step with the classic kernel, in which a thread owns one body
-// and the others pass through shared memory. Gives the best of several block sizes.
+// nbody_gpu single|double BODIES STEPS: one step with the classic kernel, in which a thread owns
+// one body and the others pass through shared memory. Gives the best of several block sizes.
 #include "bench.h"
 
 #include <math.h>
@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 // NaN if anything went wrong.
-template <typename Real, int THREADS> double seconds_a_step(int bodies) {
+template <typename Real, int THREADS> double seconds_a_step(int bodies, int steps) {
     std::vector<Point<Real>> host(2 * bodies), velocities(bodies);
     for (int i = 0; i < bodies; i++)
         host[i] = {Real(drand48()), Real(drand48()), Real(drand48()), Real(drand48() / bodies)};
@@ -46,7 +46,6 @@ template <typename Real, int THREADS> double seconds_a_step(int bodies) {
         return NAN;
     cudaMemcpy(device, host.data(), 2 * size, cudaMemcpyHostToDevice);
     cudaMemset(device + 2 * bodies, 0, size);
-    const int steps = bodies > 65536 ? 2 : 20;
     double samples[3];
     for (double &sample : samples) {
         const double start = bench_now();
@@ -66,17 +65,18 @@ template <typename Real, int THREADS> double seconds_a_step(int bodies) {
     return ok ? bench_median(samples, 3) : NAN;
 }
 
-template <typename Real> double best_seconds(int bodies) {
-    return fmin(fmin(seconds_a_step<Real, 128>(bodies), seconds_a_step<Real, 256>(bodies)),
-                seconds_a_step<Real, 512>(bodies));
+template <typename Real> double best_seconds(int bodies, int steps) {
+    return fmin(
+        fmin(seconds_a_step<Real, 128>(bodies, steps), seconds_a_step<Real, 256>(bodies, steps)),
+        seconds_a_step<Real, 512>(bodies, steps));
 }
 
 int main(int argc, char **argv) {
-    if (argc != 3)
+    if (argc != 4)
         return 1;
-    const int bodies = int(strtod(argv[2], NULL));
-    const double seconds =
-        strcmp(argv[1], "single") == 0 ? best_seconds<float>(bodies) : best_seconds<double>(bodies);
+    const int bodies = int(strtod(argv[2], NULL)), steps = atoi(argv[3]);
+    const double seconds = strcmp(argv[1], "single") == 0 ? best_seconds<float>(bodies, steps)
+                                                          : best_seconds<double>(bodies, steps);
     printf("%.9f\n", seconds);
     return isnan(seconds);
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "workloads/nbody/check.h"
 #include "workloads/nbody/engine.h"
+#include "workloads/nbody/integer_cube.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -27,8 +28,8 @@ static Task task_on(Gpu *device, int threads) {
                   .progress = ignore_progress};
 }
 
-/* Masses span six decades, and some are zero. */
-static NbodySystem random_system(uint64_t *seed, int count, bool single) {
+/* After the first `equal` masses, the others span six decades below them, and some are zero. */
+static NbodySystem random_system(uint64_t *seed, int count, int equal, bool single) {
     NbodySystem system = {.bodies = memory_zeroed((size_t)count, sizeof(Body)),
                           .count = count,
                           .dt = 1e-4,
@@ -36,23 +37,31 @@ static NbodySystem random_system(uint64_t *seed, int count, bool single) {
                           .gravity = 1,
                           .single = single};
     system_generate(&system, "plummer", (uint64_t)random_between(seed, 0, 1000));
-    for (int i = 0; i < count; i++)
-        system.bodies[i].mass *= (double)random_between(seed, 0, 9) * pow(10, -(i % 6));
+    for (int i = equal; i < count; i++)
+        system.bodies[i].mass *= (double)random_between(seed, 0, 9) * pow(10, -1 - i % 6);
     system_choose_frame(&system);
     return system;
 }
 
-/* Two steps in batches of at most `piece` blocks. Returns the forces. */
-static double *simulate(Task *task, NbodySystem *system, double blocks_wanted, int64_t piece,
-                        double *potential) {
+typedef struct {
+    double blocks_wanted;
+    int64_t piece; /* the most blocks in a batch; 0 to measure */
+    int leap;      /* the most evaluations in one; 0 for tiles */
+    int steps;
+} Cuts;
+
+/* Returns the forces. */
+static double *simulate(Task *task, NbodySystem *system, Cuts cuts, double *potential) {
     Error error;
-    NbodyPlan plan = nbody_plan(system->count, system->single, 1, blocks_wanted);
+    NbodyPlan plan = nbody_plan(system->count, system->single, 1, cuts.blocks_wanted);
+    plan.is_small = cuts.leap > 0;
     NbodyEngine *engine = engine_create(task, task->shares, plan, system, &error);
     assert_non_null(engine);
     *potential = NAN;
-    engine->pace.piece = piece;
-    engine->steps = (Range){0, 2};
-    if (!engine_start(engine, &error) || !engine_advance(engine, 2, &error) ||
+    engine->pace.piece = cuts.piece;
+    engine->device->leap = (int)fmin(engine->device->leap, cuts.leap);
+    engine->steps = (Range){0, cuts.steps};
+    if (!engine_start(engine, &error) || !engine_advance(engine, cuts.steps, &error) ||
         !engine_fetch(engine, &error) || !engine_potential(engine, potential, &error))
         fail_msg("%s", error.text);
     double *forces = engine_forces(engine, &error);
@@ -65,7 +74,7 @@ TEST(every_tile_gets_each_partner_once_and_in_order_however_batches_are_cut) {
     uint64_t seed = 1;
     for (int round = 0; round < 2000; round++) {
         const int tiles = (int)random_between(&seed, 1, MOST_TILES);
-        const NbodyPlan plan = {{tiles * 128, 128, tiles}, 1, false};
+        const NbodyPlan plan = {{tiles * 128, 128, tiles}, 1, false, false};
         const Tiling tiling = plan.tiling;
         const int64_t all = tiling_row_start(tiling, tiles), most = random_between(&seed, 1, all);
         int as_column[MOST_TILES] = {0}, as_row[MOST_TILES] = {0};
@@ -145,24 +154,25 @@ static void assert_forces(const NbodySystem *system, const double *forces, doubl
     assert_true(fabs(potential - energy) <= tolerance * fabs(energy));
 }
 
-static void test_all_sizes(Gpu *device) {
+static void test_all_sizes(Gpu *device, int leap) {
     static const int counts[] = {1,   2,   3,   31,   32,   33,   127, 129,
                                  256, 257, 513, 1023, 1024, 1025, 2100};
     uint64_t seed = 3;
     for (size_t i = 0; i < 4 * LENGTH(counts); i++) {
         Task task = task_on(device, 1);
-        NbodySystem system = random_system(&seed, counts[i / 4], i % 2);
+        const int count = counts[i / 4], equal[] = {0, count, 2 * count / 3};
+        NbodySystem system = random_system(&seed, count, equal[i % 3], i % 2);
         double potential, wanted = i % 4 < 2 ? 0 : (double)random_between(&seed, 2, 20);
-        AUTO_FREE double *forces = simulate(&task, &system, wanted, 0, &potential);
+        AUTO_FREE double *forces = simulate(&task, &system, (Cuts){wanted, 0, leap, 2}, &potential);
         assert_forces(&system, forces, potential);
         free(system.bodies);
     }
 }
 
-static void test_same_bits(Gpu *device) {
+static void test_same_bits(Gpu *device, bool leaps) {
     enum { COUNT = 2500 };
     for (int single = 0; single < 2; single++) {
-        static const int pieces[] = {1000, 1, 7, 23};
+        static const int pieces[] = {1000, 1, 3, 23};
         AUTO_FREE Body *first = NULL;
         double first_potential = 0;
         for (int i = 0; i < (int)LENGTH(pieces); i++) {
@@ -170,9 +180,10 @@ static void test_same_bits(Gpu *device) {
             Gpu fewer_streams = device ? *device : (Gpu){0};
             fewer_streams.stream_count = i + 1;
             Task task = task_on(device ? &fewer_streams : NULL, i == 3 ? 3 : 1);
-            NbodySystem system = random_system(&seed, COUNT, single);
+            NbodySystem system = random_system(&seed, COUNT, COUNT / 2, single);
             double potential;
-            free(simulate(&task, &system, 1e9, pieces[i], &potential));
+            const Cuts cuts = {1e9, pieces[i], leaps ? pieces[i] : 0, leaps ? 5 : 2};
+            free(simulate(&task, &system, cuts, &potential));
             if (i == 0) {
                 first = system.bodies, first_potential = potential;
                 continue;
@@ -185,32 +196,98 @@ static void test_same_bits(Gpu *device) {
 }
 
 TEST(cpu_forces_are_right_at_every_ragged_size) {
-    test_all_sizes(NULL);
+    test_all_sizes(NULL, 0);
 }
 
 TEST(cpu_bits_do_not_depend_on_batches_or_threads) {
-    test_same_bits(NULL);
+    test_same_bits(NULL, false);
 }
 
 TEST(gpu_forces_are_right_at_every_ragged_size) {
     if (!gpu)
         skip();
-    test_all_sizes(gpu);
+    for (int kind = 0; kind < 4; kind++) {
+        Gpu device = *gpu;
+        device.info.fp64_slowdown = kind % 2 ? 32 : 2;
+        test_all_sizes(&device, kind < 2 ? 0 : 2);
+    }
 }
 
-TEST(gpu_bits_do_not_depend_on_batches_or_streams) {
+TEST(gpu_bits_do_not_depend_on_batches_leaps_or_streams) {
     if (!gpu)
         skip();
-    test_same_bits(gpu);
+    test_same_bits(gpu, false);
+    test_same_bits(gpu, true);
+}
+
+/* With one multiprocessor, each thread block takes many tickets a step. */
+TEST(gpu_leaps_end_where_the_cpu_does_however_many_blocks_are_running) {
+    enum { COUNT = 1300 };
+    if (!gpu)
+        skip();
+    for (int kind = 0; kind < 4; kind++) {
+        Gpu device = *gpu;
+        device.info.multiprocessors = kind < 2 ? 1 : 100;
+        NbodySystem systems[2];
+        for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+            uint64_t seed = 6;
+            systems[on_gpu] = random_system(&seed, COUNT, 0, kind % 2);
+            systems[on_gpu].frame.velocity[0] = 100;
+            Task task = task_on(on_gpu ? &device : NULL, 1);
+            double potential;
+            AUTO_FREE double *forces =
+                simulate(&task, &systems[on_gpu], (Cuts){.leap = 9, .steps = 20}, &potential);
+            assert_forces(&systems[on_gpu], forces, potential);
+        }
+        for (int i = 0; i < 3 * COUNT; i++)
+            assert_true(fabs(systems[0].bodies[i / 3].velocity[i % 3] -
+                             systems[1].bodies[i / 3].velocity[i % 3]) < (kind % 2 ? 1e-7 : 1e-14));
+        free(systems[0].bodies);
+        free(systems[1].bodies);
+    }
+}
+
+static double cube_by_integers(double square, double estimate) {
+    uint64_t bits[2];
+    memcpy(bits, (double[]){square, estimate}, sizeof bits);
+    bits[0] = integer_inverse_cube(bits[0], (uint32_t)(bits[1] >> 32));
+    memcpy(&square, bits, sizeof square);
+    return square;
+}
+
+TEST(the_inverse_cube_by_integers_is_good_to_the_last_place_or_says_that_it_overflowed) {
+    uint64_t seed = 7;
+    for (int round = 0; round < 100000; round++) {
+        /* Close to a power of two, the estimate may fall on its other side. */
+        const double fraction = (double)random_between(&seed, -(1LL << 52), 1LL << 52) / 0x1p53;
+        const double square = ldexp(1 + (round % 2 ? fraction : fraction / 1e6),
+                                    (int)random_between(&seed, -670, 670));
+        const double miss = (double)random_between(&seed, -1000, 1000) * 0x1p-32;
+        const long double right = 1 / (square * sqrtl(square));
+        const double found = cube_by_integers(square, (1 + miss) / sqrt(square));
+        assert_true(fabsl(found / right - 1) < 0.7 * DBL_EPSILON);
+    }
+    static const double squares[] = {0, 1e-300, NAN, 1e300, INFINITY};
+    for (int i = 0; i < (int)LENGTH(squares); i++)
+        assert_true(cube_by_integers(squares[i], 1 / sqrt(squares[i])) == (i < 3 ? INFINITY : 0));
+}
+
+TEST(kernels_see_the_largest_mass_as_exactly_one) {
+    for (int count = 1; count < 10000; count++) {
+        NbodySystem system = {.bodies = &(Body){.mass = 1.0 / count}, .count = 1};
+        system_choose_frame(&system);
+        const NbodyView view = system_view(&system);
+        assert_true(system_point_part(&system, &view, 0, 3) == 1);
+    }
 }
 
 TEST(the_check_finds_small_wild_and_missing_forces) {
     enum { COUNT = 300 };
     uint64_t seed = 5;
     Task task = task_on(NULL, 1);
-    NbodySystem system = random_system(&seed, COUNT, false);
+    NbodySystem system = random_system(&seed, COUNT, 0, false);
     double potential;
-    AUTO_FREE double *forces = simulate(&task, &system, 0, 0, &potential);
+    AUTO_FREE double *forces = simulate(&task, &system, (Cuts){.steps = 2}, &potential);
     assert_true(nbody_force_error(&task, &system, forces) < 1e-14);
     static const double wrong[] = {1e30, NAN, INFINITY};
     for (int i = 0; i < 30; i++) {
@@ -236,7 +313,7 @@ TEST(a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium
     system_choose_frame(&system);
     Task task = task_on(NULL, 1);
     double potential;
-    free(simulate(&task, &system, 0, 0, &potential));
+    free(simulate(&task, &system, (Cuts){.steps = 2}, &potential));
     assert_true(fabs(potential / 4 + 0.5) < 0.02);
     assert_true(fabs(system_totals(&system, 0, COUNT).kinetic / 4 - 0.25) < 0.01);
 }
@@ -252,7 +329,11 @@ int main(void) {
         cmocka_unit_test(cpu_forces_are_right_at_every_ragged_size),
         cmocka_unit_test(cpu_bits_do_not_depend_on_batches_or_threads),
         cmocka_unit_test(gpu_forces_are_right_at_every_ragged_size),
-        cmocka_unit_test(gpu_bits_do_not_depend_on_batches_or_streams),
+        cmocka_unit_test(gpu_bits_do_not_depend_on_batches_leaps_or_streams),
+        cmocka_unit_test(gpu_leaps_end_where_the_cpu_does_however_many_blocks_are_running),
+        cmocka_unit_test(
+            the_inverse_cube_by_integers_is_good_to_the_last_place_or_says_that_it_overflowed),
+        cmocka_unit_test(kernels_see_the_largest_mass_as_exactly_one),
         cmocka_unit_test(the_check_finds_small_wild_and_missing_forces),
         cmocka_unit_test(
             a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium),

@@ -1,6 +1,7 @@
 /* Bodies, and what a leapfrog step does to one. Shared by the CPU and GPU code. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,15 +30,33 @@ NBODY_INLINE int nbody_at(int body, int parts, int part) {
 /* Points past the last body have no mass, and lie here on every axis, away from any body. */
 #define NBODY_FAR_AWAY 1234567936.0
 
-/* From the user's units to the kernels', in which the system's size and largest mass are near 1.
- * The scales are powers of two, so they cost no accuracy. */
+/* From the user's units to the kernels', fixed at step 0. Lengths are scaled by a power of two to
+ * about 1, and masses so that the largest is 1. In single precision the origin travels with the
+ * centre of mass, so that no digits are spent on where the system as a whole is. */
+typedef struct {
+    double origin[3], velocity[3];
+    double per_length, per_mass;
+} NbodyFrame;
+
+/* The frame at one step. */
 typedef struct {
     double origin[3], per_length, per_mass;
 } NbodyView;
 
+NBODY_INLINE NbodyView nbody_view(const NbodyFrame *frame, int64_t step, double dt) {
+    NbodyView view = {{0}, frame->per_length, frame->per_mass};
+    for (int axis = 0; axis < 3; axis++)
+        view.origin[axis] = fma(frame->velocity[axis], (double)step * dt, frame->origin[axis]);
+    return view;
+}
+
 NBODY_INLINE double nbody_point_part(const Body *body, const NbodyView *view, int part) {
-    return part == 3 ? body->mass * view->per_mass
-                     : (body->position[part] - view->origin[part]) * view->per_length;
+    if (part < 3)
+        return (body->position[part] - view->origin[part]) * view->per_length;
+    /* A number times its inverse may round to just under 1, and the GPU is faster with exactly 1.
+     */
+    const double mass = body->mass * view->per_mass;
+    return mass == 1 - DBL_EPSILON / 2 ? 1 : mass;
 }
 
 /* What lies between two force evaluations. The half kicks stay apart, so that stopping between
@@ -49,6 +68,13 @@ typedef struct {
     int64_t step; /* of the forces at hand */
     NbodyView view;
 } NbodyMove;
+
+/* Several evaluations of the forces, and a whole move between each two. */
+typedef struct {
+    int evaluations;
+    NbodyMove move; /* the first; its view is not used */
+    NbodyFrame frame;
+} NbodyLeap;
 
 /* Every rank moves all bodies, and explicit multiply-adds make CPUs and GPUs agree to the bit. */
 NBODY_INLINE void nbody_move_axis(Body *body, int axis, double sum, const NbodyMove *move) {

@@ -100,15 +100,35 @@ static bool evaluate(NbodyEngine *engine, NbodyLaw law, Error *error) {
     return true;
 }
 
-static bool move_bodies(NbodyEngine *engine, bool closes, bool opens, Error *error) {
-    NbodySystem *system = engine->system;
+static NbodyMove next_move(const NbodySystem *system, bool closes, bool opens) {
     const NbodyFrame *frame = &system->frame;
-    NbodyMove move = {.closes = closes, .opens = opens, .dt = system->dt, .step = system->step};
-    move.kick = system->dt / 2 * (system->gravity / frame->per_mass) * frame->per_length *
-                frame->per_length;
-    system->step += opens;
-    move.view = system_view(system);
+    return (NbodyMove){.closes = closes,
+                       .opens = opens,
+                       .kick = system->dt / 2 * (system->gravity / frame->per_mass) *
+                               frame->per_length * frame->per_length,
+                       .dt = system->dt,
+                       .step = system->step,
+                       .view = nbody_view(frame, system->step + opens, system->dt)};
+}
+
+static bool move_bodies(NbodyEngine *engine, bool closes, bool opens, Error *error) {
+    const NbodyMove move = next_move(engine->system, closes, opens);
+    engine->system->step += opens;
     return engine->backend->move(engine->device, &move, error);
+}
+
+/* A device that leaps also goes on towards `last_step`, and ends with the forces where it stops. */
+static bool find_forces(NbodyEngine *engine, int64_t last_step, Error *error) {
+    NbodySystem *system = engine->system;
+    NbodyDevice *device = engine->device;
+    if (!device->leap)
+        return evaluate(engine, LAW_FORCE, error);
+    const NbodyLeap leap = {(int)fmin(device->leap, (double)(last_step - system->step + 1)),
+                            next_move(system, true, true), system->frame};
+    system->step += leap.evaluations - 1;
+    engine->task->progress(engine->task, engine->fraction);
+    return engine->backend->leap(device, &leap, error) &&
+           wait_for_device(engine, device->depth, error);
 }
 
 static bool copy(NbodyEngine *engine, void *to, const void *from, size_t size, Error *error) {
@@ -175,7 +195,7 @@ bool engine_start(NbodyEngine *engine, Error *error) {
            copy(engine, arrays->fault, &no_fault, sizeof no_fault, error) &&
            pad_points(engine, error) && move_bodies(engine, false, false, error) &&
            (engine->pace.piece > 0 || learn_pace(engine, error)) &&
-           evaluate(engine, LAW_FORCE, error) && wait_for_device(engine, 0, error);
+           find_forces(engine, system->step, error) && wait_for_device(engine, 0, error);
 }
 
 bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
@@ -185,7 +205,7 @@ bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
     bool is_open = false;
     for (; system->step < step; is_open = true) {
         engine->fraction = (double)(system->step - steps.begin) / (double)range_length(steps);
-        if (!move_bodies(engine, is_open, true, error) || !evaluate(engine, LAW_FORCE, error))
+        if (!move_bodies(engine, is_open, true, error) || !find_forces(engine, step, error))
             return false;
         if (clock_now() - checked > FAULT_CHECK_SECONDS) {
             if (!has_no_fault(engine, error))

@@ -8,6 +8,9 @@
 
 enum { EVENTS = 2 * GPU_MOST_STREAMS + 8 };
 
+/* Bounding the relay also keeps a leap under about 0.1 s on any board. */
+enum { MOST_IN_A_LEAP = 256, RELAY_BYTES_A_MULTIPROCESSOR = 512 << 10 };
+
 typedef struct {
     NbodyDevice device;
     const Gpu *gpu;
@@ -30,6 +33,7 @@ static void destroy(NbodyDevice *device) {
     gpu_free(device->arrays.points);
     gpu_free(device->arrays.running);
     gpu_free(device->arrays.fault);
+    gpu_free(device->arrays.relay);
     (state->shares_forces ? gpu_free_pinned : gpu_free)(device->arrays.forces);
     gpu_free_pinned(device->partial);
     gpu_free(state->slots);
@@ -44,6 +48,15 @@ static void *allocate(const State *state, size_t size, Error *error) {
     return NULL;
 }
 
+static bool prepare_leaps(State *state, const NbodyPlan *plan, Error *error) {
+    NbodyDevice *device = &state->device;
+    const size_t step_size = nbody_relay_size(plan->tiling.bodies, real_size(plan->single), 1);
+    const double room = (double)RELAY_BYTES_A_MULTIPROCESSOR * state->gpu->info.multiprocessors;
+    device->leap = (int)fmin(ceil(room / (double)step_size), MOST_IN_A_LEAP);
+    device->arrays.relay = gpu_alloc((size_t)device->leap * step_size, error);
+    return device->arrays.relay;
+}
+
 static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     NbodyDevice *device = &state->device;
@@ -54,6 +67,7 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
     device->slots =
         (int)fmin(task->gpu->info.multiprocessors * (int64_t)(NBODY_GPU_SLOTS / streams),
                   (double)tiling_row_start(plan->tiling, plan->tiling.tiles));
+    arrays->slow_fp64 = gpu_has_slow_fp64(&task->gpu->info);
     device->depth = 2 * streams + 2;
     state->stream_slots_size = (size_t)device->slots * plan_slot_size(plan);
     bool ok = gpu_event_create(&state->moved, error);
@@ -68,7 +82,7 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
         (arrays->forces = (state->shares_forces ? gpu_alloc_pinned : gpu_alloc)(sums, error)) &&
         (device->partial = gpu_alloc_pinned(sums, error)) &&
         (state->slots = allocate(state, (size_t)streams * state->stream_slots_size, error)) &&
-        gpu_wait(error))
+        (!plan->is_small || prepare_leaps(state, plan, error)) && gpu_wait(error))
         return device;
     destroy(device);
     return NULL;
@@ -125,6 +139,18 @@ static bool deliver(NbodyDevice *device, Range values, void *into, Error *error)
     return end_operation(state, error);
 }
 
+static bool leap(NbodyDevice *device, const NbodyLeap *leap, Error *error) {
+    State *state = (State *)device;
+    const NbodyArrays *arrays = &device->arrays;
+    GpuStream stream = state->gpu->streams[state->stream];
+    const size_t size =
+        nbody_relay_size(arrays->tiling.bodies, real_size(arrays->single), leap->evaluations - 1);
+    if (!gpu_fill(arrays->relay, 0xff, size, stream, error))
+        return false;
+    nbody_launch_leap(arrays, leap, state->gpu->info.multiprocessors, stream);
+    return end_operation(state, error);
+}
+
 static bool finished(NbodyDevice *device, int64_t *count, Error *error) {
     State *state = (State *)device;
     for (bool reached = true; reached && state->finished < device->queued;) {
@@ -142,6 +168,7 @@ const NbodyBackend nbody_gpu = {
     .move = move_bodies,
     .add = add,
     .deliver = deliver,
+    .leap = leap,
     .finished = finished,
     .destroy = destroy,
 };

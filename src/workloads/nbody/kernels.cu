@@ -1,49 +1,15 @@
-#include <math.h>
-#include <stdint.h>
-
-extern "C" {
-#include "workloads/nbody/kernels.h"
-}
+// Forces and potentials by tiles (see tiles.h), and the move between two evaluations.
+#include "workloads/nbody/kernels.cuh"
 
 namespace {
 
-constexpr int WARP = NBODY_GROUP, MOST_WARPS = 4, THREADS = MOST_WARPS * WARP;
+constexpr int MOST_WARPS = 4, THREADS = MOST_WARPS * WARP;
 
 // Row bodies in a thread's registers. A warp's are a section, and a tile has one for each warp.
 template <typename Real> constexpr int HELD = sizeof(Real) == 4 ? 8 : 4;
 
-template <typename Real> struct alignas(16) Point { Real x, y, z, mass; };
-
-template <typename Real> struct Sum { Real x, y, z; };
-
-// Good to 2^-22. Unlike rsqrtf, it spends nothing on subnormal arguments.
-__device__ float inverse_root(float square) {
-    float y;
-    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(square));
-    return y;
-}
-
-__device__ float inverse_cube(float square) {
-    const float y = inverse_root(square);
-    return y * y * y;
-}
-
-// Good to about 2^-20, so the series in e below stop short by less than 2^-55.
-__device__ double estimate_inverse_root(double square) {
-    double y;
-    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(square));
-    return y;
-}
-
-__device__ double inverse_root(double square) {
-    const double y = estimate_inverse_root(square), e = fma(-square, y * y, 1.0);
-    return fma(y * e, fma(e, 0.375, 0.5), y);
-}
-
-__device__ double inverse_cube(double square) {
-    const double y = estimate_inverse_root(square), y2 = y * y, e = fma(-square, y2, 1.0);
-    return y2 * y * fma(e, fma(e, 1.875, 1.5), 1.0);
-}
+// UNIT_MASSES leaves out multiplications by 1, so it changes no bit.
+enum Meeting { ANY_MASSES, UNIT_MASSES, DIAGONAL };
 
 template <typename Real>
 __device__ Point<Real> load_point(const Real *points, int group, int lane) {
@@ -55,20 +21,23 @@ template <typename Real> __device__ Sum<Real> load_sum(const Real *sums) {
     return {sums[0], sums[WARP], sums[2 * WARP]};
 }
 
-template <typename Real> __device__ void store_sum(Real *sums, Sum<Real> a, Sum<Real> b) {
-    sums[0] = a.x + b.x, sums[WARP] = a.y + b.y, sums[2 * WARP] = a.z + b.z;
+template <typename Real>
+__device__ void store_sum(Real *sums, Sum<Real> before, Real factor, Sum<Real> sum) {
+    sums[0] = fma(factor, sum.x, before.x);
+    sums[WARP] = fma(factor, sum.y, before.y);
+    sums[2 * WARP] = fma(factor, sum.z, before.z);
 }
 
 // A warp's section meets a group of 32 column bodies, which `ring` holds twice over. In turn t a
 // lane meets column (lane + t) % 32, whose sum travels with it from lane to lane and ends in its
 // own. On the diagonal, `start` is the group's place in the section, and a row meets only later
 // columns.
-template <NbodyLaw law, bool diagonal, typename Real>
+template <NbodyLaw law, typename Math, Meeting meeting, typename Real>
 __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Real> *sums,
                                                 const Point<Real> *ring, Real softening, int lane,
                                                 int start) {
     Sum<Real> theirs = {0, 0, 0};
-#pragma unroll(diagonal || law == LAW_POTENTIAL ? 1 : 4)
+#pragma unroll(meeting == DIAGONAL || law == LAW_POTENTIAL || Math::IS_LONG ? 1 : 4)
     for (int turn = 0; turn < WARP; turn++) {
         const Point<Real> column = ring[lane + turn];
         const int lead = start + (lane + turn) % WARP - lane;
@@ -76,16 +45,18 @@ __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Rea
         for (int i = 0; i < HELD<Real>; i++) {
             const Real dx = column.x - rows[i].x, dy = column.y - rows[i].y,
                        dz = column.z - rows[i].z;
-            const Real square = fma(dz, dz, fma(dy, dy, fma(dx, dx, softening)));
-            Real strength = law == LAW_FORCE ? inverse_cube(square) : inverse_root(square);
-            if (diagonal && lead <= i * WARP)
+            const Real square = squared(dx, dy, dz, softening);
+            Real strength =
+                law == LAW_FORCE ? Math::inverse_cube(square) : Math::inverse_root(square);
+            if (meeting == DIAGONAL && lead <= i * WARP)
                 strength = 0;
             if (law == LAW_POTENTIAL) {
                 sums[i].x = fma(strength, column.mass, sums[i].x);
                 theirs.x = fma(strength, rows[i].mass, theirs.x);
                 continue;
             }
-            const Real on_row = strength * column.mass, on_column = strength * -rows[i].mass;
+            const Real on_row = meeting == UNIT_MASSES ? strength : strength * column.mass;
+            const Real on_column = meeting == UNIT_MASSES ? -strength : strength * -rows[i].mass;
             sums[i] = {fma(on_row, dx, sums[i].x), fma(on_row, dy, sums[i].y),
                        fma(on_row, dz, sums[i].z)};
             theirs = {fma(on_column, dx, theirs.x), fma(on_column, dy, theirs.y),
@@ -102,11 +73,12 @@ __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Rea
 
 // A thread block does one block of pairs. Warp w holds row section w, and in phase p meets column
 // section (w + p) % warps: no two warps add to one sum at a time, and the order is fixed.
-template <NbodyLaw law, typename Real>
+template <NbodyLaw law, typename Math, typename Real = typename Math::Real>
 __global__ void __launch_bounds__(THREADS, 4)
     block_kernel(Tiling tiling, Batch batch, const Real *__restrict__ points, Real softening,
                  Real *slots) {
     constexpr int held = HELD<Real>, group_values = WARP * SUM_PARTS;
+    constexpr Real factor = law == LAW_FORCE ? Math::CUBE_FACTOR : 1;
     __shared__ Point<Real> rings[MOST_WARPS][2 * WARP];
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
     const TilePair pair = batch_block(tiling, batch, blockIdx.x);
@@ -115,9 +87,12 @@ __global__ void __launch_bounds__(THREADS, 4)
     row_sums += warp * held * group_values;
 
     Point<Real> rows[held];
+    bool unit_rows = law == LAW_FORCE;
 #pragma unroll
-    for (int i = 0; i < held; i++)
+    for (int i = 0; i < held; i++) {
         rows[i] = load_point(points, (pair.row * warps + warp) * held + i, lane);
+        unit_rows = unit_rows && rows[i].mass == 1;
+    }
 
     for (int phase = 0; phase < warps; phase++) {
         const int section = (warp + phase) % warps;
@@ -128,20 +103,23 @@ __global__ void __launch_bounds__(THREADS, 4)
         for (int i = 0; i < held && !mirrored && (first_group + i) * WARP < tiling.bodies; i++) {
             Real *place = column_sums + (section * held + i) * group_values;
             const Sum<Real> before = phase ? load_sum(place) : Sum<Real>{0, 0, 0};
-            rings[warp][lane] = rings[warp][lane + WARP] =
-                load_point(points, first_group + i, lane);
+            const Point<Real> column = load_point(points, first_group + i, lane);
+            Point<Real> *ring = rings[warp];
+            ring[lane] = ring[lane + WARP] = column;
             __syncwarp();
             store_sum(
-                place, before,
+                place, before, factor,
                 pair.row == pair.column && phase == 0
-                    ? meet_group<law, true>(rows, sums, rings[warp], softening, lane, i * WARP)
-                    : meet_group<law, false>(rows, sums, rings[warp], softening, lane, 0));
+                    ? meet_group<law, Math, DIAGONAL>(rows, sums, ring, softening, lane, i * WARP)
+                : law == LAW_FORCE && __all_sync(~0u, unit_rows && column.mass == 1)
+                    ? meet_group<law, Math, UNIT_MASSES>(rows, sums, ring, softening, lane, 0)
+                    : meet_group<law, Math, ANY_MASSES>(rows, sums, ring, softening, lane, 0));
             __syncwarp();
         }
 #pragma unroll
         for (int i = 0; i < held; i++) {
             Real *place = row_sums + i * group_values;
-            store_sum(place, phase ? load_sum(place) : Sum<Real>{0, 0, 0}, sums[i]);
+            store_sum(place, phase ? load_sum(place) : Sum<Real>{0, 0, 0}, factor, sums[i]);
         }
         __syncthreads();
     }
@@ -180,14 +158,8 @@ __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, Nbody
         return;
     Body body = arrays.bodies[i];
     if (move.closes || move.opens) {
-        const Sum<Real> sum =
-            load_sum(static_cast<const Real *>(arrays.forces) + nbody_at(i, SUM_PARTS, 0));
-        if (!isfinite(sum.x) || !isfinite(sum.y) || !isfinite(sum.z))
-            atomicMin(reinterpret_cast<unsigned long long *>(arrays.fault),
-                      static_cast<unsigned long long>(nbody_fault(move.step, i)));
-        nbody_move_axis(&body, 0, sum.x, &move);
-        nbody_move_axis(&body, 1, sum.y, &move);
-        nbody_move_axis(&body, 2, sum.z, &move);
+        const Real *forces = static_cast<const Real *>(arrays.forces) + nbody_at(i, SUM_PARTS, 0);
+        move_body(&body, i, load_sum(forces), move, arrays.fault);
         arrays.bodies[i] = body;
     }
 #pragma unroll
@@ -196,25 +168,24 @@ __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, Nbody
             Real(nbody_point_part(&body, &move.view, part));
 }
 
-template <typename Real>
-void launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, Real *slots,
-                   GpuStream stream) {
-    const auto kernel =
-        law == LAW_FORCE ? block_kernel<LAW_FORCE, Real> : block_kernel<LAW_POTENTIAL, Real>;
-    const int threads = arrays->tiling.tile / HELD<Real>;
-    kernel<<<batch.blocks, threads, 0, stream>>>(arrays->tiling, batch,
-                                                 static_cast<const Real *>(arrays->points),
-                                                 Real(arrays->softening_squared), slots);
+template <NbodyLaw law, typename Math>
+void launch_blocks(const NbodyArrays *arrays, Batch batch, void *slots, GpuStream stream) {
+    using Real = typename Math::Real;
+    block_kernel<law, Math><<<batch.blocks, arrays->tiling.tile / HELD<Real>, 0, stream>>>(
+        arrays->tiling, batch, static_cast<const Real *>(arrays->points),
+        Real(arrays->softening_squared), static_cast<Real *>(slots));
 }
 
 } // namespace
 
 void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, void *slots,
                          GpuStream stream) {
-    if (arrays->single)
-        launch_blocks(arrays, law, batch, static_cast<float *>(slots), stream);
-    else
-        launch_blocks(arrays, law, batch, static_cast<double *>(slots), stream);
+    const auto forces = arrays->single      ? launch_blocks<LAW_FORCE, Single>
+                        : arrays->slow_fp64 ? launch_blocks<LAW_FORCE, SparingDouble>
+                                            : launch_blocks<LAW_FORCE, Double>;
+    const auto potentials = arrays->single ? launch_blocks<LAW_POTENTIAL, Single>
+                                           : launch_blocks<LAW_POTENTIAL, Double>;
+    (law == LAW_FORCE ? forces : potentials)(arrays, batch, slots, stream);
 }
 
 void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slots,

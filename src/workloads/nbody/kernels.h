@@ -12,3 +12,13 @@ void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slo
 void nbody_launch_deliver(const NbodyArrays *arrays, int first, int values, void *into,
                           GpuStream stream);
 void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream);
+
+/* A count of tickets, then the bodies and points after each of `moves`. */
+NBODY_INLINE size_t nbody_relay_size(int bodies, size_t real_size, int moves) {
+    const size_t groups = (size_t)(bodies + NBODY_GROUP - 1) / NBODY_GROUP;
+    return 256 + (size_t)moves * groups * NBODY_GROUP * (sizeof(Body) + POINT_PARTS * real_size);
+}
+
+/* All bits of the relay are set. It leaves the last forces and bodies, but not their points. */
+void nbody_launch_leap(const NbodyArrays *arrays, const NbodyLeap *leap, int multiprocessors,
+                       GpuStream stream);

@@ -14,7 +14,7 @@ static Tiling tiling_of(int bodies, int tile) {
 NbodyPlan nbody_plan(int bodies, bool single, int ranks, double blocks_wanted) {
     /* The largest tile's points and sums fit a CPU's first cache; the smallest is one warp's. */
     const int largest = single ? NBODY_LARGEST_TILE : NBODY_LARGEST_TILE / 2;
-    NbodyPlan plan = {tiling_of(bodies, largest), 1, single};
+    NbodyPlan plan = {tiling_of(bodies, largest), 1, single, false};
     if (ranks > 1) {
         plan.bands =
             (int)fmin(fmax(floor((double)bodies / LEAST_BAND_BODIES), 1), NBODY_MOST_BANDS);
@@ -24,6 +24,8 @@ NbodyPlan nbody_plan(int bodies, bool single, int ranks, double blocks_wanted) {
     while (plan.tiling.tile > largest / 4 &&
            (double)tiling_row_start(plan.tiling, plan.tiling.tiles) < blocks_wanted)
         plan.tiling = tiling_of(bodies, plan.tiling.tile / 2);
+    plan.is_small =
+        ranks == 1 && (double)tiling_row_start(plan.tiling, plan.tiling.tiles) < blocks_wanted / 2;
     return plan;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     Tiling tiling;
     int bands;
     bool single;
+    bool is_small; /* one rank, which even the smallest tiles would leave half idle */
 } NbodyPlan;
 
 /* How many blocks keep one rank busy: on `gpu`, or (NULL) on its threads. */

@@ -28,17 +28,12 @@ void system_choose_frame(NbodySystem *system) {
             size = fmax(size, fabs(system->bodies[i].position[axis] - frame.origin[axis]));
     }
     frame.per_length = scale_for(size);
-    frame.per_mass = scale_for(heaviest);
+    frame.per_mass = heaviest > 0 ? 1 / heaviest : 1;
     system->frame = frame;
 }
 
 NbodyView system_view(const NbodySystem *system) {
-    const NbodyFrame *frame = &system->frame;
-    NbodyView view = {.per_length = frame->per_length, .per_mass = frame->per_mass};
-    for (int axis = 0; axis < 3; axis++)
-        view.origin[axis] =
-            fma(frame->velocity[axis], (double)system->step * system->dt, frame->origin[axis]);
-    return view;
+    return nbody_view(&system->frame, system->step, system->dt);
 }
 
 double system_point_part(const NbodySystem *system, const NbodyView *view, int body, int part) {

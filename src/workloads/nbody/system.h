@@ -3,13 +3,6 @@
 
 #include "workloads/nbody/body.h"
 
-/* The kernels' frame, fixed at step 0. In single precision it travels with the centre of mass, so
- * that no digits are spent on where the system as a whole is. */
-typedef struct {
-    double origin[3], velocity[3];
-    double per_length, per_mass;
-} NbodyFrame;
-
 typedef struct {
     double kinetic, potential, momentum[3];
     double motion; /* the sum of the momenta's sizes */

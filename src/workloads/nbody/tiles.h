@@ -93,10 +93,12 @@ typedef enum { LAW_FORCE, LAW_POTENTIAL } NbodyLaw;
 typedef struct {
     Tiling tiling;
     bool single;
+    bool slow_fp64;
     double softening_squared;
     Body *bodies; /* not padded */
     void *points;
     double *running; /* zero between evaluations */
     void *forces;    /* the whole job's sums */
     uint64_t *fault;
+    char *relay; /* see kernels_leap.cu */
 } NbodyArrays;
