@@ -24,16 +24,16 @@ instruction_counts() {
                 grep -F -- "$pattern" | awk -v name="$arch $kernel" '{ print name, $1, $2 }'
         done <<'KERNELS'
 pi      MUFU.RCP64H  pi             pi_kernel
-nbody   MUFU.RSQ     nbody-single   block_kernel<(NbodyLaw)0, float>
-nbody   MUFU.RSQ     nbody-double   block_kernel<(NbodyLaw)0, double>
-matmul  DFMA         matmul-double  matmul_kernel<double, 4, 4, 1>
+nbody   MUFU.RSQ     nbody-single   block_kernel<(NbodyLaw)0, Single
+nbody   MUFU.RSQ     nbody-double   block_kernel<(NbodyLaw)0, SparingDouble
+matmul  DFMA         matmul-double  element_kernel<double>
 KERNELS
     done
 }
 
 fp64_counts_hold() {
     instruction_counts | awk '
-        BEGIN { most["pi"] = 37; most["nbody-double"] = 20; most["matmul-double"] = 1 }
+        BEGIN { most["pi"] = 6; most["nbody-double"] = 12; most["matmul-double"] = 1 }
         { printf "# sm_%s, %s: %s instructions, %s of them FP64\n", $1, $2, $3, $4 }
         $4 > most[$2] + 0 { print "more FP64 than " most[$2] + 0; failed = 1 }
         END { exit failed || NR != 8 }'

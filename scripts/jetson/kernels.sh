@@ -110,6 +110,7 @@ compiles_with_cuda_10() {
     local folder=$work/kernels/nvrtc
     grep -rhoP '^#include <\K[^>]+' src | sort -u | xargs -I{} install -D /dev/null "$folder/include/{}"
     echo 'typedef struct json_t json_t;' >"$folder/include/jansson.h"
+    echo '#define INFINITY __int_as_float(0x7f800000)' >"$folder/include/math.h"
     printf 'namespace std { template <class T> T %s(T a, T b) { return a %s b ? a : b; } }\n' \
         min '<' max '>' >"$folder/include/algorithm"
     gcc -o "$folder/nvrtc" scripts/jetson/nvrtc.c -L"$cuda_10/lib" -lnvrtc

@@ -68,6 +68,13 @@ static void free_operands(const Product *product, void (*release)(void *)) {
     release(product->c);
 }
 
+/* The kernel's last vector may pass an operand's end, which for a short chunk is anywhere. */
+static bool clear_padding(void *operand, size_t bytes, bool streamed, GpuStream stream,
+                          Error *error) {
+    size_t from = streamed ? 0 : bytes;
+    return gpu_fill((char *)operand + from, 0, bytes + MATMUL_GPU_VECTOR - from, stream, error);
+}
+
 static bool allocate(void *opaque, Slot *slot, Error *error) {
     Device *device = opaque;
     const Problem *problem = device->problem;
@@ -84,9 +91,14 @@ static bool allocate(void *opaque, Slot *slot, Error *error) {
     if ((own->has_twin || own->in_place) &&
         !allocate_operands(&own->pinned, gpu_alloc_pinned, error))
         return false;
-    if (own->in_place)
+    if (own->in_place) {
         slot->product = own->pinned;
-    return own->in_place || allocate_operands(&slot->product, gpu_alloc, error);
+        return true;
+    }
+    ProductBytes bytes = product_bytes(&slot->product);
+    return allocate_operands(&slot->product, gpu_alloc, error) &&
+           clear_padding(slot->product.a, bytes.a, problem->streamed, own->stream, error) &&
+           clear_padding(slot->product.b, bytes.b, problem->streamed, own->stream, error);
 }
 
 static void release(Slot *slot) {

@@ -8,7 +8,6 @@ extern "C" {
 #include "workloads/random.h"
 
 #include <algorithm>
-#include <climits>
 
 namespace {
 
@@ -201,7 +200,7 @@ void launch(Kernel<Real> kernel, const Layout &layout, int threads, int vectors,
 }
 
 template <typename Real> void launch_elements(const Product &product, GpuStream stream) {
-    Layout layout = layout_of<Real>(product, INT_MAX);
+    Layout layout = layout_of<Real>(product, GROUP_BYTES);
     layout.per_row = Divisor::of(layout.columns), layout.per_matrix = Divisor::of(layout.rows);
     const int in_b = vectors_for<Real>(layout.group * layout.inner * layout.columns);
     launch<Real>(element_kernel<Real>, layout, MOST_THREADS, layout.b_start + in_b, product,
@@ -224,7 +223,7 @@ void launch_tiles(const Product &product, GpuStream stream) {
     layout.per_matrix = Divisor::of(threads_each), layout.per_row = Divisor::of(column_threads);
     layout.in_quads = in_quads;
 
-    const int overhang = PACKS * WIDTH;
+    const int overhang = column_threads * PACKS * WIDTH - columns;
     const int vectors =
         std::max(layout.b_start + vectors_for<Real>(layout.group * inner * columns + overhang),
                  WIDTH > 1 ? 0 : vectors_for<Real>(layout.group * rows * columns));

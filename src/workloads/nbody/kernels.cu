@@ -80,7 +80,9 @@ __global__ void __launch_bounds__(THREADS, 4)
     constexpr int held = HELD<Real>, group_values = WARP * SUM_PARTS;
     constexpr Real factor = law == LAW_FORCE ? Math::CUBE_FACTOR : 1;
     __shared__ Point<Real> rings[MOST_WARPS][2 * WARP];
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
+    const int lane = threadIdx.x % WARP, warps = blockDim.x / WARP;
+    // The shuffle tells the compiler that all lanes agree, which frees registers.
+    const int warp = __shfl_sync(~0u, threadIdx.x / WARP, 0);
     const TilePair pair = batch_block(tiling, batch, blockIdx.x);
     Real *row_sums = slots + size_t(blockIdx.x) * tiling_slot_values(tiling) + lane;
     Real *column_sums = row_sums + tiling.tile * SUM_PARTS;
