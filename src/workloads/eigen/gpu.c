@@ -112,8 +112,11 @@ static void *create(Task *task, const EigenProblem *problem, Error *error) {
          (state->values = gpu_alloc(value_bytes, error)) &&
          (state->info = gpu_alloc((size_t)state->at_most * sizeof(int), error)) &&
          plan_calls(state, json_get_text(task->settings, "solver"), error);
+    /* syevd reads parts of its workspace before it has written them. */
     for (int i = 0; ok && i < state->lane_count; i++)
-        ok = (state->lanes[i].workspace = gpu_alloc(state->workspace_bytes, error));
+        ok = (state->lanes[i].workspace = gpu_alloc(state->workspace_bytes, error)) &&
+             gpu_zero(state->lanes[i].workspace, state->workspace_bytes, task->gpu->streams[i],
+                      error);
     if (ok)
         return state;
     destroy(state);

@@ -72,7 +72,7 @@ static void free_operands(const Product *product, void (*release)(void *)) {
 static bool clear_padding(void *operand, size_t bytes, bool streamed, GpuStream stream,
                           Error *error) {
     size_t from = streamed ? 0 : bytes;
-    return gpu_fill((char *)operand + from, 0, bytes + MATMUL_GPU_VECTOR - from, stream, error);
+    return gpu_zero((char *)operand + from, bytes + MATMUL_GPU_VECTOR - from, stream, error);
 }
 
 static bool allocate(void *opaque, Slot *slot, Error *error) {

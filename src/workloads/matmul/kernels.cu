@@ -1,6 +1,6 @@
 // Small products at the speed of memory. A thread block copies a group of whole matrices to shared
-// memory, and each thread then forms a tile of one product in registers. Only
-// the tile's shape is a template argument, so a few instances serve every size.
+// memory, and each thread then forms a tile of one product in registers. Only the tile's shape is a
+// template argument, so a few instances serve every size.
 extern "C" {
 #include "workloads/matmul/kernels.h"
 }
@@ -11,7 +11,7 @@ extern "C" {
 
 namespace {
 
-constexpr int WARP = 32, LEAST_THREADS = 64, MOST_THREADS = 256;
+constexpr int WARP = 32, LEAST_THREADS = 64, MOST_THREADS = 256, SECTOR_BYTES = 32;
 // Small enough that a multiprocessor holds many blocks, of which some always are loading.
 constexpr int GROUP_BYTES = 16 << 10;
 
@@ -32,6 +32,7 @@ struct Layout {
     int row_threads, column_threads; // for each matrix
     Divisor per_matrix, per_row;     // of threads
     bool in_quads;                   // see Tile
+    bool gathers;                    // results in shared memory, to store whole vectors
     int b_start;                     // in shared memory, in vectors
 };
 
@@ -139,14 +140,12 @@ __global__ void __launch_bounds__(MOST_THREADS)
     if (busy)
         tile.multiply(layout, reinterpret_cast<Real *>(shared),
                       reinterpret_cast<Real *>(shared + layout.b_start));
-    if (WIDTH > 1) {
+    if (WIDTH > 1 && !layout.gathers) {
         if (busy)
             tile.store(layout, c);
         return;
     }
-    // Single elements would be scattered, so they are gathered into vectors where the operands
-    // were.
-    __syncthreads();
+    __syncthreads(); // the results take the operands' place
     if (busy)
         tile.store(layout, reinterpret_cast<Real *>(shared));
     store_shared({reinterpret_cast<uint4 *>(c), shared, vectors_for<Real>(count * in_c)});
@@ -222,11 +221,13 @@ void launch_tiles(const Product &product, GpuStream stream) {
     layout.row_threads = row_threads, layout.column_threads = column_threads;
     layout.per_matrix = Divisor::of(threads_each), layout.per_row = Divisor::of(column_threads);
     layout.in_quads = in_quads;
+    // Threads' own stores would leave memory's sectors half filled.
+    layout.gathers = WIDTH == 1 || columns * sizeof(Real) % SECTOR_BYTES;
 
     const int overhang = column_threads * PACKS * WIDTH - columns;
     const int vectors =
         std::max(layout.b_start + vectors_for<Real>(layout.group * inner * columns + overhang),
-                 WIDTH > 1 ? 0 : vectors_for<Real>(layout.group * rows * columns));
+                 layout.gathers ? vectors_for<Real>(layout.group * rows * columns) : 0);
     const int threads =
         std::max(LEAST_THREADS, (layout.group * threads_each + WARP - 1) / WARP * WARP);
     launch<Real>(tile_kernel<Real, HEIGHT, PACKS, WIDTH>, layout, threads, vectors, product,
@@ -237,6 +238,8 @@ void launch_tiles(const Product &product, GpuStream stream) {
 template <typename Real> void launch_unpacked(const Product &product, GpuStream stream) {
     if (product.rows == 1 && product.columns == 1)
         launch_elements<Real>(product, stream);
+    else if (product.rows == 9)
+        launch_tiles<Real, 3, 3, 1>(product, stream);
     else if (product.rows <= 18)
         launch_tiles<Real, 4, 4, 1>(product, stream);
     else if (product.rows <= 28)

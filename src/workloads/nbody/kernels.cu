@@ -37,7 +37,9 @@ __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Rea
                                                 const Point<Real> *ring, Real softening, int lane,
                                                 int start) {
     Sum<Real> theirs = {0, 0, 0};
-#pragma unroll(meeting == DIAGONAL || law == LAW_POTENTIAL || Math::IS_LONG ? 1 : 4)
+    // The fastest on Hopper.
+    constexpr int UNROLL = sizeof(Real) == 8 ? 4 : meeting == UNIT_MASSES ? 2 : 1;
+#pragma unroll(meeting == DIAGONAL || law == LAW_POTENTIAL || Math::IS_LONG ? 1 : UNROLL)
     for (int turn = 0; turn < WARP; turn++) {
         const Point<Real> column = ring[lane + turn];
         const int lead = start + (lane + turn) % WARP - lane;
@@ -59,8 +61,10 @@ __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Rea
             const Real on_column = meeting == UNIT_MASSES ? -strength : strength * -rows[i].mass;
             sums[i] = {fma(on_row, dx, sums[i].x), fma(on_row, dy, sums[i].y),
                        fma(on_row, dz, sums[i].z)};
-            theirs = {fma(on_column, dx, theirs.x), fma(on_column, dy, theirs.y),
-                      fma(on_column, dz, theirs.z)};
+            // Backwards, so that dz is still at hand: reading registers is what limits this loop.
+            theirs.z = fma(on_column, dz, theirs.z);
+            theirs.y = fma(on_column, dy, theirs.y);
+            theirs.x = fma(on_column, dx, theirs.x);
         }
         theirs.x = __shfl_sync(~0u, theirs.x, lane + 1);
         if (law == LAW_FORCE) {
