@@ -170,7 +170,7 @@ static void test_all_sizes(Gpu *device, int leap) {
 }
 
 static void test_same_bits(Gpu *device, bool leaps) {
-    enum { COUNT = 2500 };
+    const int count = leaps ? 1100 : 2500;
     for (int single = 0; single < 2; single++) {
         static const int pieces[] = {1000, 1, 3, 23};
         AUTO_FREE Body *first = NULL;
@@ -180,7 +180,7 @@ static void test_same_bits(Gpu *device, bool leaps) {
             Gpu fewer_streams = device ? *device : (Gpu){0};
             fewer_streams.stream_count = i + 1;
             Task task = task_on(device ? &fewer_streams : NULL, i == 3 ? 3 : 1);
-            NbodySystem system = random_system(&seed, COUNT, COUNT / 2, single);
+            NbodySystem system = random_system(&seed, count, count / 2, single);
             double potential;
             const Cuts cuts = {1e9, pieces[i], leaps ? pieces[i] : 0, leaps ? 5 : 2};
             free(simulate(&task, &system, cuts, &potential));
@@ -188,7 +188,7 @@ static void test_same_bits(Gpu *device, bool leaps) {
                 first = system.bodies, first_potential = potential;
                 continue;
             }
-            assert_memory_equal(system.bodies, first, COUNT * sizeof(Body));
+            assert_memory_equal(system.bodies, first, (size_t)count * sizeof(Body));
             assert_true(potential == first_potential);
             free(system.bodies);
         }

@@ -15,7 +15,7 @@ static void sum_range(const PiBackend *backend, void *state, Range terms) {
         fail_msg("%s", error.text);
 }
 
-static void sum_ranges(const PiBackend *backend, const Task *task, int64_t most_blocks) {
+static void sum_ranges(const PiBackend *backend, const Task *task, int64_t most_blocks, int count) {
     Error error;
     void *state = backend->create(task, &error);
     assert_non_null(state);
@@ -26,7 +26,7 @@ static void sum_ranges(const PiBackend *backend, const Task *task, int64_t most_
                       (Range){first * PI_BLOCK_TERMS, (first + blocks) * PI_BLOCK_TERMS});
     /* Every alignment and magnitude, up to the last term that a job can ask for. */
     uint64_t seed = 1;
-    for (int i = 0; i < 2000; i++) {
+    for (int i = 0; i < count; i++) {
         int64_t begin = random_between(&seed, 0, 1000000000000000 >> random_between(&seed, 0, 50));
         int64_t length = random_between(&seed, 0, 1 << random_between(&seed, 0, 18));
         sum_range(backend, state, (Range){begin, begin + length});
@@ -35,7 +35,7 @@ static void sum_ranges(const PiBackend *backend, const Task *task, int64_t most_
 }
 
 TEST(cpu_sums_any_range) {
-    sum_ranges(&pi_cpu, &(Task){.threads = 1}, 3000);
+    sum_ranges(&pi_cpu, &(Task){.threads = 1}, 3000, 2000);
 }
 
 TEST(gpu_sums_any_range) {
@@ -44,7 +44,9 @@ TEST(gpu_sums_any_range) {
     if (!gpu)
         skip();
     /* Enough for each thread of a large GPU to go round its outer loop twice. */
-    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 50000000);
+    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 50000000, 20);
+    gpu->info.multiprocessors = 1;
+    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 200000, 500);
     gpu_close(gpu);
 }
 

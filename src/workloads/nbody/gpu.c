@@ -79,7 +79,8 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
         (arrays->points = gpu_alloc(padded * POINT_PARTS * real_size(plan->single), error)) &&
         (arrays->running = allocate(state, padded * SUM_PARTS * sizeof(double), error)) &&
         (arrays->fault = gpu_alloc(sizeof *arrays->fault, error)) &&
-        (arrays->forces = (state->shares_forces ? gpu_alloc_pinned : gpu_alloc)(sums, error)) &&
+        (arrays->forces =
+             state->shares_forces ? gpu_alloc_pinned(sums, error) : allocate(state, sums, error)) &&
         (device->partial = gpu_alloc_pinned(sums, error)) &&
         (state->slots = allocate(state, (size_t)streams * state->stream_slots_size, error)) &&
         (!plan->is_small || prepare_leaps(state, plan, error)) && gpu_wait(error))
