@@ -2,8 +2,8 @@
 # docs/performance.md explains the model, and where its figures come from.
 
 # A core's cycles: for a term, a pair, and a 5x5 product.
-def cortex_a57: {pi: (122 / 128), "nbody-single": (51 / 8), "nbody-double": (68 / 4), "matmul-double": 81};
-def cortex_a78: {pi: (55 / 128), "nbody-single": (30 / 8), "nbody-double": (35 / 4), "matmul-double": 96};
+def cortex_a57: {pi: (88 / 128), "nbody-single": (51 / 8), "nbody-double": (68 / 4), "matmul-double": 81};
+def cortex_a78: {pi: (39 / 128), "nbody-single": (30 / 8), "nbody-double": (35 / 4), "matmul-double": 96};
 
 def boards: [
     {name: "Nano", arch: "53", sms: 1, fp64: 4, gpu_hz: 0.9216e9, bytes: 25.6e9, cpu: cortex_a57, cpu_hz: 1.43e9},
@@ -11,7 +11,8 @@ def boards: [
     {name: "AGX Orin", arch: "87", sms: 16, fp64: 2, gpu_hz: 1.3e9, bytes: 204.8e9, cpu: cortex_a78, cpu_hz: 2.2e9}];
 
 def network: {bytes: 117e6, latency: 100e-6, message: 20e-6};
-def least_gpu_step: 40e-6;
+# On any board, the steps of up to 128 bodies share their launches.
+def least_gpu_step: if .bodies <= 128 then 10e-6 else 40e-6 end;
 
 def counts: [$counts | split("\n")[] | split(" ") |
     {arch: .[0], kernel: .[1], all: (.[2] | tonumber), fp64: (.[3] | tonumber)}];
@@ -24,12 +25,10 @@ def gpu_seconds($board; $kernel):
 
 def cpu_seconds($board; $kernel): $board.cpu[$kernel] / $board.cpu_hz;
 
-def round_up($step): (. / $step | ceil) * $step;
-
 def seconds($board):
     (.device == "gpu") as $on_gpu | "\(.workload)-\(.precision)" as $kernel |
     if .workload == "pi" then
-        .terms * (if $on_gpu then gpu_seconds($board; "pi") / 32 else cpu_seconds($board; "pi") end)
+        .terms * (if $on_gpu then gpu_seconds($board; "pi") / 128 else cpu_seconds($board; "pi") end)
     elif .workload == "nbody" then
         (.bodies * .bodies / 2) as $pairs |
         .steps * (if $on_gpu then [$pairs * gpu_seconds($board; $kernel), least_gpu_step] | max
@@ -38,7 +37,7 @@ def seconds($board):
     elif .size > 32 then .batch * pow(.size; 3) * fp64_seconds($board)
     else
         .batch * ([24 * .size * .size / $board.bytes,
-                   if $on_gpu then pow(.size | round_up(4); 2) * .size * gpu_seconds($board; $kernel)
+                   if $on_gpu then pow(.size; 3) * gpu_seconds($board; $kernel)
                    else cpu_seconds($board; $kernel) end] | max)
     end;
 
