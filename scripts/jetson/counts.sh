@@ -8,33 +8,39 @@ install_disassembler() {
     cached "$disassembler" conda_forge cuda-nvdisasm=12.2
 }
 
-# instruction_counts: lines of ARCH KERNEL ALL FP64.
+# instruction_counts: lines of ARCH KERNEL ALL FP64 MOST_FP64.
 instruction_counts() {
-    local arch workload mark kernel pattern code compile
+    local arch file mark kernel pattern code compile
     mkdir -p "$work/counts"
     compile=$(make -s "${with_cuda_12[@]}" GENCODE= print-NVCC print-nvcc_flags | tr '\n' ' ')
     for arch in 53 87; do
         # A unit of work has one instruction of the kind in the second column.
-        while read -r workload mark kernel pattern; do
-            code=$work/counts/$workload.$arch
+        while read -r file mark kernel pattern; do
+            code=$work/counts/$kernel.$arch
             # shellcheck disable=SC2086
-            $compile -arch=sm_$arch -cubin -o "$code" "src/workloads/$workload/kernels.cu"
+            $compile -arch=sm_$arch -cubin -o "$code" "src/workloads/$file.cu"
             "$disassembler/bin/nvdisasm" -c "$code" |
                 awk -v mark="$mark" -f scripts/jetson/instructions.awk | c++filt |
-                grep -F -- "$pattern" | awk -v name="$arch $kernel" '{ print name, $1, $2 }'
+                grep -F -- "$pattern" | awk -v name="$arch $kernel" '{ print name, $1, $2, $3 }'
         done <<'KERNELS'
-pi      MUFU.RCP64H  pi             pi_kernel
-nbody   MUFU.RSQ     nbody-single   block_kernel<(NbodyLaw)0, Single
-nbody   MUFU.RSQ     nbody-double   block_kernel<(NbodyLaw)0, SparingDouble
-matmul  DFMA         matmul-double  element_kernel<double>
+pi/kernels          MUFU.RCP64H  pi             pi_kernel
+nbody/kernels       MUFU.RSQ     nbody-single   block_kernel<(NbodyLaw)0, Single
+nbody/kernels       MUFU.RSQ     nbody-double   block_kernel<(NbodyLaw)0, SparingDouble
+nbody/kernels_leap  MUFU.RSQ     leap-double    leap_kernel<SparingDouble
+matmul/kernels      DFMA         matmul-double  element_kernel<double>
 KERNELS
     done
 }
 
 fp64_counts_hold() {
     instruction_counts | awk '
-        BEGIN { most["pi"] = 6; most["nbody-double"] = 12; most["matmul-double"] = 1 }
-        { printf "# sm_%s, %s: %s instructions, %s of them FP64\n", $1, $2, $3, $4 }
-        $4 > most[$2] + 0 { print "more FP64 than " most[$2] + 0; failed = 1 }
-        END { exit failed || NR != 8 }'
+        BEGIN {
+            least["pi"] = most["pi"] = 6
+            least["nbody-double"] = 12; most["nbody-double"] = 14
+            least["leap-double"] = most["leap-double"] = 10
+            least["matmul-double"] = most["matmul-double"] = 1
+        }
+        { printf "# sm_%s, %s: %s instructions, %s of them FP64 (%s in its dearest loop)\n", $1, $2, $3, $4, $5 }
+        $4 > least[$2] + 0 || $5 > most[$2] + 0 { print "too much FP64"; failed = 1 }
+        END { exit failed || NR != 10 }'
 }

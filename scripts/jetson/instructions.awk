@@ -1,21 +1,26 @@
-# Reads `nvdisasm -c`, and prints for each kernel the instructions for one unit of work: all, then
-# those of the FP64 unit, then the kernel's name. A unit of work is one instruction that matches
-# `mark`. The count is that of the innermost loop that spends least on one; a loop with a call
-# in it is a slow path.
+# Reads `nvdisasm -c`, and prints for each kernel the instructions for one unit of work, which is
+# one instruction that matches `mark`. The columns: all of them and those of the FP64 unit, in the
+# innermost loop that spends least; the most FP64 in any such loop; the kernel's name. A loop with a
+# call in it is a slow path.
 
 function end_kernel() {
     if (least)
-        printf "%.2f %.2f %s\n", least, least_fp64, name
-    least = all = fp64 = marks = calls = 0
+        printf "%.2f %.2f %.2f %s\n", least, least_fp64, most_fp64, name
+    least = most_fp64 = all = fp64 = marks = calls = 0
     last_loop_end = -1
 }
 
-function end_loop(label, units) {
+function end_loop(label, units, each, each_fp64) {
     units = marks - marks_at[label]
-    if (units && all_at[label] >= last_loop_end && calls == calls_at[label] &&
-        (!least || (all - all_at[label]) / units < least)) {
-        least = (all - all_at[label]) / units
-        least_fp64 = (fp64 - fp64_at[label]) / units
+    if (units && all_at[label] >= last_loop_end && calls == calls_at[label]) {
+        each = (all - all_at[label]) / units
+        each_fp64 = (fp64 - fp64_at[label]) / units
+        if (!least || each < least) {
+            least = each
+            least_fp64 = each_fp64
+        }
+        if (each_fp64 > most_fp64)
+            most_fp64 = each_fp64
     }
     last_loop_end = all
 }
