@@ -51,18 +51,20 @@ coincidence_on_the_way_is_an_error() {
     [[ ! -e end.txt ]]
 }
 
-# True once the run has a checkpoint, and rank 1 is killed if it still exists.
+# True once the run has a checkpoint, and rank $1 is killed if it still exists.
 kill_after_a_snapshot() {
     grep -q '"checkpoint": *"snapshot' broken/result.json || is_gone "$launcher" || return
-    kill -KILL "$(rank_pid 1)" || true
+    kill -KILL "$(rank_pid "$1")" || true
 }
 
 # Leaves the result folder "broken", of a job of $steps steps: the first too long to outrun the kill.
 break_a_run() {
+    local victim=1
+    [[ " $* " != *' ranks=1 '* ]] || victim=0
     for steps in 1500 10000 70000; do
         rm -rf broken resumed.txt
         start "${SPHERE[@]}" bodies=300 snapshot_every=20 steps=$steps output=resumed.txt --out broken "$@"
-        within 60 kill_after_a_snapshot
+        within 60 kill_after_a_snapshot "$victim"
         finish
         [[ $status == 0 ]] || break
     done

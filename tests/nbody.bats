@@ -132,6 +132,11 @@ END
     holds '.runs[0].warnings | tostring | contains("smaller dt") | not'
 }
 
+@test "masses too small to have a reciprocal are no fault" {
+    printf '1e-310 %s 0 0 0 1 0\n' -1 1 >dust.txt
+    succeeds "${FIGURE8[@]}" device=cpu input=dust.txt steps=2 precision=double,single
+}
+
 @test "a job that cannot fit in memory is refused" {
     capture "$CLUSTERRUN" plan "${SPHERE[@]}" device=cpu ranks=64 bodies=1e8
     exited 2
@@ -171,6 +176,19 @@ END
 @test "GPU: resuming gives the same bits" {
     needs_gpu
     resuming_gives_the_same_bits device=gpu ranks_per_gpu=2 precision=single
+}
+
+@test "GPU: so does resuming steps that share launches" {
+    needs_gpu
+    resuming_gives_the_same_bits device=gpu ranks=1 precision=double
+}
+
+@test "GPU: resuming with more multiprocessors, which leap, says that the bits may differ" {
+    needs_gpu
+    [[ ! ${CLUSTERRUN_GPU_AS-} ]] || skip 'the GPU already poses as a board'
+    CLUSTERRUN_GPU_AS=nano break_a_run device=gpu ranks=1 precision=single
+    succeeds --resume broken
+    holds '.runs[0] | .resumed_from_step >= 20 and (.warnings | tostring | contains("bits may differ"))'
 }
 
 @test "GPU: CPU ranks join in" {

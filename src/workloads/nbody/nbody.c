@@ -57,6 +57,9 @@ static json_t *describe_layout(Task *task, const NbodyPlan *plan) {
     json_auto_t *mine = json_pack(
         "{so si si}", "device", json_text(task->gpu ? task->gpu->info.name : isa_name(isa_best())),
         "threads", task->threads, "node", first_on_node);
+    /* Leaps add in another order, and a board's power mode can decide whether they are taken. */
+    if (task->gpu)
+        json_object_set_new(mine, "leaps", json_boolean(plan->is_small));
     return json_pack("{ss si so}", "version", CLUSTERRUN_VERSION, "tile", plan->tiling.tile,
                      "ranks", team_gather_json(task, mine));
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 /* A power of four, so that square roots scale exactly too. */
@@ -28,7 +29,7 @@ void system_choose_frame(NbodySystem *system) {
             size = fmax(size, fabs(system->bodies[i].position[axis] - frame.origin[axis]));
     }
     frame.per_length = scale_for(size);
-    frame.per_mass = heaviest > 0 ? 1 / heaviest : 1;
+    frame.per_mass = heaviest > 0 ? 1 / fmax(heaviest, DBL_MIN) : 1;
     system->frame = frame;
 }
 
