@@ -23,9 +23,12 @@ static void multiply(void) {
 static void root(void) {
     const double factor = small;
     double *value = (double *)values;
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < CHAINS * DOUBLE_LANES; i++)
             value[i] = factor / sqrt(value[i]);
+        /* Or gcc 13 swaps the loops, which leaves one scalar chain. */
+        __asm__ volatile("" ::: "memory");
+    }
 }
 
 int main(int argc, char **argv) {
