@@ -187,10 +187,8 @@ EOF
 @test "a real GPU's power, heat and clock are measured" {
     unset CLUSTERRUN_SYSROOT
     needs_gpu
-    succeeds "$JOBS/pi.yaml" device=gpu ranks=1 terms=1e10 warmup=1
-    terms=$(value '.runs[0].rate.value * 2.5 | floor')
+    pi_lasts 2 device=gpu ranks=1
     holds '.nodes[0].board == null' 2>/dev/null || skip 'a Jetson has rails instead of NVML'
-    succeeds "$JOBS/pi.yaml" device=gpu ranks=1 repeat=1 terms="$terms"
     holds '.runs[0] | (.energy.source | startswith("NVML")) and .energy.watts > 5
         and .energy.watts < 2000 and .sensors[0].gpu_celsius > 10 and .sensors[0].gpu_mhz > 100'
 }

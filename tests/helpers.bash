@@ -142,6 +142,18 @@ needs_gpu() {
     has_gpu || skip 'no usable GPU'
 }
 
+# pi_lasts SECONDS KEY=VALUE...: succeeds with a pi job that takes at least so long. One short run
+# cannot size it, since other suites may be using the device just then.
+pi_lasts() {
+    local terms=1000000000
+    for _ in {1..6}; do
+        succeeds "$JOBS/pi.yaml" repeat=1 terms="$terms" "${@:2}" || return
+        [[ $(value ".runs[0].seconds.median >= $1") == false ]] || return 0
+        terms=$(value ".runs[0].rate.value * 1.7 * $1 | floor")
+    done
+    die "no run lasted $1 s"
+}
+
 needs_cores() {
     (($("$CLUSTERRUN" plan "$JOBS/pi.yaml" device=cpu --json | jq '.nodes[0].cores') >= $1)) ||
         skip "fewer than $1 cores"

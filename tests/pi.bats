@@ -50,12 +50,19 @@ sums_are_exact() {
     holds '[.runs[].ranks[] | .device == "gpu" and .gpu == 0] | all'
 }
 
+long_sum_is_exact() {
+    pi_lasts 0.3 device="$1" ranks=1
+    holds '.runs[0] | .verified and .seconds.median >= 0.3
+        and (.answer.error - 1 / .settings.terms | fabs < 3e-15)'
+}
+
+@test "work that takes several pieces on the CPU" {
+    long_sum_is_exact cpu
+}
+
 @test "work that takes several launches on the GPU" {
     needs_gpu
-    succeeds "$JOBS/pi.yaml" device=gpu ranks=1 streams=1
-    terms=$(value '.runs[0].rate.value * 0.5 | floor')
-    succeeds "$JOBS/pi.yaml" device=gpu ranks=1 terms="$terms"
-    holds '.runs[0] | .verified and (.answer.error - 1 / .settings.terms | fabs < 3e-15)'
+    long_sum_is_exact gpu
 }
 
 @test "four ranks share a GPU, under MPS where there is one, and leave no server behind" {
