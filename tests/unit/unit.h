@@ -11,6 +11,9 @@
 #undef fail
 #undef fail_msg
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), assert_true(0))
+/* Its skip() jumps out of the test, which the static analyser cannot see. */
+#undef skip
+#define skip() (_skip(__FILE__, __LINE__), __builtin_unreachable())
 
 #define TEST(name) static void name(void **unused_state __attribute__((unused)))
 
