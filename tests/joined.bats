@@ -10,6 +10,27 @@ load helpers
     [[ $(find results -name result.json | wc -l) == 1 ]]
 }
 
+@test "standard output waits until mpirun has read standard error, but not for ever" {
+    cat >late-reader <<'END'
+{ "$@" --out out >output; } 2>&1 | {
+    until grep -qs '^  "status": "ok"' out/result.json; do sleep 0.05; done
+    sleep 0.3
+    cp output early
+    while [ "$NEVER" ] && [ ! -s output ]; do sleep 0.05; done
+    cat >&2
+}
+END
+    job=(-np 1 sh late-reader "$CLUSTERRUN" "$JOBS/pi.yaml" device=cpu 'terms=10,100')
+    mpi_run "${job[@]}"
+    [[ -e early && ! -s early ]]
+    grep -q '^Saved in out' output
+    rm -r out early
+    NEVER=yes mpi_run "${job[@]}" --json
+    exited 0
+    [[ -e early && ! -s early ]]
+    cmp output out/result.json
+}
+
 @test "ranks keep to the cores that they were given, and divide those they share" {
     needs_cores 2
     succeeds plan "$JOBS/pi.yaml" device=cpu ranks=2

@@ -1,22 +1,41 @@
 /* What the commands have in common. */
 #include "cli/cli.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "plan/plan.h"
 #include "report/table.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+static const double MPIRUN_READS_WITHIN = 5; /* seconds */
+
+/* When a read by Open MPI 5's mpirun ends in the middle of a line, it puts that piece on whichever
+ * stream it reads next. So only one of them may have anything waiting. */
+static FILE *stdout_after_stderr(void) {
+    struct stat kind;
+    if (!getenv("OMPI_COMM_WORLD_SIZE") || fstat(STDERR_FILENO, &kind) || !S_ISFIFO(kind.st_mode))
+        return stdout;
+    double deadline = clock_now() + MPIRUN_READS_WITHIN;
+    int unread = 0;
+    while (ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0 && clock_now() < deadline)
+        clock_sleep(0.001);
+    return stdout;
+}
+
 FILE *cli_text_stream(const Options *options) {
-    return options->json ? stderr : stdout;
+    return options->json ? stderr : stdout_after_stderr();
 }
 
 void cli_print_json(const json_t *document) {
     AUTO_FREE char *text = result_text(document);
-    fputs(text, stdout);
+    fputs(text, stdout_after_stderr());
 }
 
 static Error last_failure;

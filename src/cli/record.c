@@ -157,9 +157,9 @@ int record_close(Record *record) {
     json_object_set_new(record->result, "findings", findings_of(record->result));
     record_save(record);
     save_reports(record);
-    FILE *stream = cli_text_stream(record->options);
     if (is_sweep(record))
         fputc('\n', stderr);
+    FILE *stream = cli_text_stream(record->options);
     summary_print(stream, record->result);
     if (!record->unsaved)
         print_safely(stream, "\nSaved in %s\n", record->folder);
