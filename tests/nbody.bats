@@ -132,6 +132,16 @@ END
     holds '.runs[0].warnings | tostring | contains("smaller dt") | not'
 }
 
+@test "past a drift of 0.1 the check line says so, and a sweep shows the drift" {
+    local job=("${SPHERE[@]}" device=cpu ranks=1 bodies=50 softening=0)
+    succeeds "${job[@]}" dt=0.5 --out one
+    grep -E '^ +check +passed: the arithmetic is right, but the orbits are not.*smaller dt' one/report.txt
+    succeeds "${job[@]}" dt=1e-4,0.5 --out two
+    holds '[.runs[] | .verified and .check_remark != null] == [false, true]'
+    grep -E '^ +1 .* energy_drift [0-9.e-]+ +-$' two/report.txt
+    grep -E '^ +2 .* energy_drift [0-9.]+ +the arithmetic is right' two/report.txt
+}
+
 @test "masses too small to have a reciprocal are no fault" {
     printf '1e-310 %s 0 0 0 1 0\n' -1 1 >dust.txt
     succeeds "${FIGURE8[@]}" device=cpu input=dust.txt steps=2 precision=double,single

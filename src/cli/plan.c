@@ -42,9 +42,9 @@ static void imagine_gpus(Crew *crew, int count) {
 }
 
 static void print_plan(const Options *options, const Job *job, const Crew *crew, json_t *runs) {
-    static const char *const measured[] = {"verified",   "answer",  "seconds",    "phases",
-                                           "rate",       "speedup", "efficiency", "energy",
-                                           "checkpoint", "work",    "study",      "sensors"};
+    static const char *const measured[] = {
+        "verified", "answer",     "seconds", "phases", "rate",    "speedup",     "efficiency",
+        "energy",   "checkpoint", "work",    "study",  "sensors", "check_remark"};
     size_t i;
     json_t *run;
     json_array_foreach (runs, i, run) {

@@ -81,6 +81,7 @@ static bool check_answer(const Workload *workload, void *state, Task *task, json
     json_set_real(report, "check_seconds", clock_now() - start);
     json_set_real(report, "bytes", verdict.bytes);
     json_set_text(report, "wrong", verdict.passed ? NULL : verdict.why_not.text);
+    json_set_text(report, "check_remark", *verdict.remark.text ? verdict.remark.text : NULL);
     return true;
 }
 

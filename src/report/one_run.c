@@ -91,9 +91,13 @@ json_t *one_run_facts(const json_t *run) {
     json_object_foreach (json_object_get(run, "answer"), name, value)
         add_fact(table, name, value, true);
     if (json_has(run, "seconds")) {
-        table_heading(table, !json_has(run, "verified")       ? "check|none"
-                             : json_get_flag(run, "verified") ? "check|passed"
-                                                              : "check|FAILED");
+        const char *remark = json_get_text(run, "check_remark");
+        table_heading(table, "check");
+        table_cell(table, "%s%s%s",
+                   !json_has(run, "verified")       ? "none"
+                   : json_get_flag(run, "verified") ? "passed"
+                                                    : "FAILED",
+                   remark ? ": " : "", remark ? remark : "");
         add_times(table, run);
     } else {
         table_heading(table, "status");

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/table.h"
 #include "report/words.h"
+#include "workloads/workload.h"
 
 /* Shows the field at `path` in a run, or with no path the run; `show` is not called where that is
  * null. */
@@ -48,11 +49,14 @@ static char *as_ratio(const json_t *study) {
 /* A built-in workload leads with its main figure. A program's metrics, which come with no rate, are
  * all the user's own choice. */
 static char *as_answer(const json_t *run) {
+    const char *name = json_string_value(json_at(run, "settings.workload"));
+    const Workload *workload = workload_find(name);
+    const char *only = workload ? workload->main_answer : NULL;
     char *text = NULL;
-    const char *name;
     json_t *value;
     json_object_foreach (json_object_get(run, "answer"), name, value) {
-        if (text_equal(name, "seconds") || (text && json_has(run, "rate")))
+        if (text_equal(name, "seconds") || (text && json_has(run, "rate")) ||
+            (only && !text_equal(name, only)))
             continue;
         AUTO_FREE char *words = words_for_value(value);
         text_append(&text, "%s%s %s", text ? ", " : "", name, words);
@@ -84,6 +88,7 @@ static const Column details[] = {
     {"watts", "energy.watts", as_three_digits},
     {"work/joule", "energy.work_per_joule", as_three_digits},
     {"answer", NULL, as_answer},
+    {"check", "check_remark", words_for_value},
     {0},
 };
 

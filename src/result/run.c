@@ -11,11 +11,12 @@
 
 json_t *run_create(json_t *settings) {
     return json_pack(
-        "{so ss sn sn sn sn s{sn sn sn sn} sn sn sn sn s[] sb sb s{} sn s[] s[] sn sn sn sn sb}",
+        "{so ss sn sn sn sn s{sn sn sn sn} sn sn sn sn s[] sb sb s{} sn s[] s[] sn sn sn sn sb sn}",
         "settings", settings, "status", "queued", "reason", "verified", "answer", "seconds",
         "phases", "launch", "setup", "check", "total", "rate", "speedup", "efficiency", "energy",
         "ranks", "cores_shared", false, "sharing_is_auto", false, "memory", "checkpoint", "notes",
-        "warnings", "for_one_rank", "work", "study", "sensors", "shares_fixed", false);
+        "warnings", "for_one_rank", "work", "study", "sensors", "shares_fixed", false,
+        "check_remark");
 }
 
 bool run_is_workloads_field(const char *name) {
@@ -127,6 +128,8 @@ void run_complete(json_t *run, const json_t *reports, const char *rate_unit, dou
     json_set_real(run, "work", work > 0 ? work : NAN);
     json_object_set_new(run, "verified", json_boolean(!json_has(run, "reason")));
     json_object_set(run, "answer", json_object_get(first, "answer"));
+    if (!json_has(run, "reason"))
+        json_set_text(run, "check_remark", json_get_text(first, "check_remark"));
     json_object_set_new(run, "seconds", seconds);
     if (rate_unit)
         json_object_set_new(

@@ -13,6 +13,7 @@ typedef struct {
     bool passed;    /* the run is verified when this is true on every rank */
     bool unchecked; /* of a guest: it passed, since nothing was there to check it by */
     Error why_not;  /* when it is not */
+    Error remark;   /* optional, when it is: what "passed" does not mean here; rank 0's is kept */
     json_t *answer; /* an empty object to fill in; rank 0's is kept */
     json_t *extra;  /* likewise: further fields of the run, which the summary prints too */
     double bytes;   /* the least that a repeat must move through memory, if bandwidth is of use */
@@ -41,6 +42,7 @@ typedef struct {
     const char *size_key;       /* the count to lower when the job does not fit in memory */
     const char *other_size_key; /* optional: the one to try where lowering that is not enough */
     const char *rate_unit;      /* NULL where the work is not known */
+    const char *main_answer;    /* optional: the field that a sweep shows, if not the first */
     const char *tiny_job; /* "KEY=VALUE ...", which `doctor` runs on every node; may be NULL */
     /* For `scaling: weak`: the work is proportional to this count, raised to this power. */
     struct {

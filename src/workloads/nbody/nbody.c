@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #define LARGE_DRIFT 1e-3
+#define RUINOUS_DRIFT 0.1
 
 enum { TRIAL_STEPS = 4 };
 
@@ -230,6 +231,9 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
         break;
     }
     verdict->passed = drift_is_allowed(task, drift, &verdict->why_not);
+    if (drift > RUINOUS_DRIFT)
+        error_set(&verdict->remark, "the arithmetic is right, but the orbits are not; use a "
+                                    "smaller dt, or more softening");
     /* A wrong answer must not replace a file. */
     const char *output = json_get_text(task->settings, "output");
     return !verdict->passed || task->rank != 0 || !output ||
@@ -243,6 +247,7 @@ const Workload nbody_workload = {
     .size_key = "bodies",
     .tiny_job = "bodies=300 steps=2",
     .rate_unit = "interactions/s",
+    .main_answer = "energy_drift",
     .growth = {"bodies", 2},
     .pictures = nbody_pictures,
     .resolve = nbody_resolve,
