@@ -112,3 +112,35 @@ gives() {
     done
     refuses 'could mean 0.05% or 5%' compare "$FIXTURE" "$FIXTURE" --threshold 0.05
 }
+
+# older FOLDER FILTER: makes a result one from before pi had a method, and then changes it.
+older() {
+    jq "del(.runs[].settings.method) | $2" "$1/result.json" >older.json
+    mv older.json "$1/result.json"
+}
+
+@test "a run from before a key that changed its speed is paired, but its time is not judged" {
+    job=("$JOBS/pi.yaml" device=cpu terms=1e6 ranks=1 repeat=3)
+    succeeds "${job[@]}" --out old
+    older old '.runs[].seconds |= {median: 1e-9, min: 1e-9, max: 1e-9, samples: [1e-9, 1e-9, 1e-9]}'
+    succeeds "${job[@]}" method=plain,merged --out new
+    succeeds compare old new
+    holds '[.runs[] | .new.run, .verdict] == [2, "not comparable", 1, "only in NEW"]'
+    holds '.status == "ok" and .runs[0].ratio == null and (.warnings[0] | test("not comparable"))'
+    succeeds compare old old
+    holds '.runs[0].verdict == "within noise"'
+    cp old/result.json old.json
+    jq '.runs[1].status = "wrong"' new/result.json >new.json
+    gives 1
+}
+
+@test "a sweep from before such a key is resumed, with the old times kept out of the study" {
+    job=("$JOBS/pi.yaml" device=cpu terms=1e6 "ranks=1,2,3" oversubscribe=true)
+    succeeds "${job[@]}" --out old
+    older old '.runs[1, 2].status = "queued"'
+    capture "$CLUSTERRUN" "${job[@]}" method=plain --resume old
+    exited 2
+    complains 'method is not what it was'
+    succeeds "${job[@]}" --resume old
+    holds '[.runs[].study.baseline] == [null, 2, 2] and (.runs[0].warnings | any(test("not comparable")))'
+}

@@ -31,6 +31,7 @@ static json_t *without_places(const Key *key, const json_t *value) {
 
 static bool same_problem(const json_t *run, const json_t *old_run, Error *error) {
     json_auto_t *now = run_stated_settings(run), *before = run_stated_settings(old_run);
+    run_add_later_keys(before);
     if (json_says(now, "scaling", "weak") != json_says(before, "scaling", "weak"))
         return fail(error, "scaling is not what it was; start a new job to change it");
     const char *name = json_get_text(now, "workload");
@@ -114,6 +115,11 @@ bool resume_merge(json_t *result, const json_t *earlier, Error *error) {
             return fail_within(error, "run %zu", i + 1);
         if (json_says(old, "status", "ok") || json_says(old, "status", "wrong")) {
             follow_moved_files(old, run);
+            if (run_predates(old))
+                run_warn(old,
+                         "this was run before the key '%s' was added, so its time is not "
+                         "comparable with later runs'; start a new job to have them in one study",
+                         run_predates(old));
             json_array_set(runs, i, old);
         } else {
             json_set_text(run, "checkpoint", json_get_text(old, "checkpoint"));

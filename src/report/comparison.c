@@ -17,7 +17,7 @@ typedef struct {
     const json_t *varied;    /* the keys that tell them apart */
     json_t *document;
     double threshold;
-    int pairs, measured, slower, broken, unsure;
+    int pairs, measured, slower, broken, unsure, incomparable;
 } Comparison;
 
 /* With what the workload recorded in words, such as the kernels that a library chose. */
@@ -68,6 +68,20 @@ static const char *judge_times(Comparison *comparison, json_t *row, const json_t
     return "within noise";
 }
 
+static bool times_are_comparable(Comparison *comparison, const json_t *old, const json_t *new) {
+    if (run_predates(old) == run_predates(new))
+        return true;
+    Error text;
+    error_set(&text,
+              "times of %s from before it had the key '%s' are not comparable with later ones; "
+              "run the older job again for a new reference",
+              json_get_text(json_object_get(old, "settings"), "workload"),
+              run_predates(run_predates(old) ? old : new));
+    json_append_once(json_object_get(comparison->document, "warnings"), text.text);
+    comparison->incomparable++;
+    return false;
+}
+
 static const char *judge(Comparison *comparison, json_t *row, const json_t *old,
                          const json_t *new) {
     if (!old)
@@ -80,6 +94,8 @@ static const char *judge(Comparison *comparison, json_t *row, const json_t *old,
                    ? json_get_text(new, "status")
                    : "missing";
     }
+    if (!times_are_comparable(comparison, old, new))
+        return "not comparable";
     if (samples_are_usable(old) && samples_are_usable(new))
         return judge_times(comparison, row, old, new);
     comparison->unsure++;
@@ -127,6 +143,9 @@ static void conclude(const Comparison *c) {
                   "Cannot tell: %d pair%s had too few timed repeats. Each side needs %d or more, "
                   "and more than that if they are noisy; run both with repeat=5 or higher.",
                   c->unsure, text_plural(c->unsure), SAMPLES_NEEDED);
+    } else if (c->measured == 0 && c->incomparable > 0) {
+        status = "ok";
+        error_set(&text, "What passed in OLD still passes, but no times could be compared.");
     } else if (c->measured == 0) {
         error_set(&text, "Cannot tell: no run that both results have passed in OLD.");
     } else {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "report/words.h"
+#include "result/run.h"
 #include "result/study.h"
 
 enum { EXACT = -1, MOST_FOLDERS = 3 };
@@ -16,8 +17,11 @@ typedef struct {
 static json_t *setting_names(const json_t *runs) {
     json_t *names = json_object(), *run;
     size_t i;
-    json_array_foreach (runs, i, run)
-        json_object_update_missing(names, json_object_get(run, "settings"));
+    json_array_foreach (runs, i, run) {
+        json_auto_t *settings = json_copy(json_object_get(run, "settings"));
+        run_add_later_keys(settings);
+        json_object_update_missing(names, settings);
+    }
     return names;
 }
 

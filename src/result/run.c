@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "result/samples.h"
 #include "result/shape.h"
+#include "spec/tables.h"
+#include "workloads/workload.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -28,6 +30,29 @@ json_t *run_stated_settings(const json_t *run) {
     json_t *settings = json_copy(json_object_get(run, "settings"));
     json_object_update(settings, json_object_get(run, "for_one_rank"));
     return settings;
+}
+
+static const Key *workload_keys(const json_t *settings) {
+    const Workload *workload = workload_find(json_get_text(settings, "workload"));
+    return workload ? workload->keys : NULL;
+}
+
+void run_add_later_keys(json_t *settings) {
+    const Key *tables[] = {run_keys, workload_keys(settings)};
+    Error unused;
+    for (size_t i = 0; i < LENGTH(tables); i++)
+        for (const Key *key = tables[i]; key && key->name; key++)
+            if (key->formerly && !json_object_get(settings, key->name))
+                json_object_set_new(settings, key->name,
+                                    key_parse(key, key->formerly, NULL, &unused));
+}
+
+const char *run_predates(const json_t *run) {
+    const json_t *settings = json_object_get(run, "settings");
+    for (const Key *key = workload_keys(settings); key && key->name; key++)
+        if (key->changed_speed && !json_object_get(settings, key->name))
+            return key->name;
+    return NULL;
 }
 
 void run_end(json_t *run, const char *status, const char *reason) {

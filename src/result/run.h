@@ -14,6 +14,12 @@ bool run_is_workloads_field(const char *name);
  */
 json_t *run_stated_settings(const json_t *run);
 
+/* Adds to `settings`, a run's or a copy, what the keys that are newer than the run count as. */
+void run_add_later_keys(json_t *settings);
+
+/* The name of a key that is newer than the run and came with a change of speed, or NULL. */
+const char *run_predates(const json_t *run);
+
 /* `reason` may be NULL. */
 void run_end(json_t *run, const char *status, const char *reason);
 

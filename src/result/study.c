@@ -37,7 +37,9 @@ static const Key *key_of(const json_t *settings, const char *name) {
 json_t *study_conditions(const json_t *run) {
     static const char *const incidental[] = {
         "name", "repeat", "warmup", "timeout", "ranks_per_node", "ranks_per_gpu", "oversubscribe"};
-    json_t *conditions = json_object(), *settings = json_object_get(run, "settings"), *value;
+    json_t *conditions = json_object(), *value;
+    json_auto_t *settings = json_copy(json_object_get(run, "settings"));
+    run_add_later_keys(settings);
     const char *name;
     json_object_foreach (settings, name, value) {
         const Key *key = key_of(settings, name);
@@ -58,6 +60,7 @@ static json_t *problem_of(const json_t *run) {
     json_object_del(problem, "threads");
     if (setting(run, "ranks") == 1)
         json_object_del(problem, "balance");
+    json_set_text(problem, "predates", run_predates(run)); /* a resumed sweep may have both kinds */
     return problem;
 }
 

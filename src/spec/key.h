@@ -25,15 +25,17 @@ typedef enum {
 typedef struct Key {
     const char *name;
     KeyType type;
-    double least, most;       /* for counts, reals and durations; both ends are allowed */
-    const char *words;        /* the choices, or what may stand for a number: "all doubling" */
-    const char *fallback;     /* the default, as a user would type it */
-    const char *help;         /* one line */
-    bool gpu_only;            /* null in a run on the CPU */
-    bool never_swept;         /* takes one value, commas and all */
-    bool needs_unit;          /* a duration for which a bare number would be ambiguous */
-    bool takes_vars;          /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
-    const char *rivals;       /* keys with the same word here exclude each other */
+    double least, most;   /* for counts, reals and durations; both ends are allowed */
+    const char *words;    /* the choices, or what may stand for a number: "all doubling" */
+    const char *fallback; /* the default, as a user would type it */
+    const char *formerly; /* of a key added later: what an older run that lacks it counts as */
+    bool changed_speed;   /* since that key was added, times are not comparable with older ones */
+    const char *help;     /* one line */
+    bool gpu_only;        /* null in a run on the CPU */
+    bool never_swept;     /* takes one value, commas and all */
+    bool needs_unit;      /* a duration for which a bare number would be ambiguous */
+    bool takes_vars;      /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
+    const char *rivals;   /* keys with the same word here exclude each other */
     const struct Key *fields; /* of a section */
     /* Optional: refuses text, or an entry of a map, that the type alone would let through. */
     bool (*check)(const char *name, const char *text, Error *error);

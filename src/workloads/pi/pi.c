@@ -16,6 +16,13 @@ static const Key keys[] = {
      .most = 1e15,
      .fallback = "1e9",
      .help = "how many terms of the series to sum"},
+    {.name = "method",
+     .type = KEY_CHOICE,
+     .words = "merged plain",
+     .fallback = "merged",
+     .formerly = "merged",
+     .changed_speed = true,
+     .help = "neighbours over a common denominator, or one division a term"},
     {0},
 };
 
