@@ -3,6 +3,7 @@
 # Measured shares and hybrid runs. What they gain in time is for tests/bench/balance.sh.
 
 load helpers
+load topology
 
 two=(device=cpu ranks=2 oversubscribe=true repeat=1 warmup=0)
 
@@ -24,11 +25,19 @@ agrees() {
     holds '.runs[0].settings.balance == "even"'
     succeeds plan "$JOBS/pi.yaml" device=gpu ranks=3 --topology 'core:4 pu:1' --gpus 2
     holds '.runs[0].settings.balance == "measured"'
+}
+
+@test "auto is measured once the ranks are on two kinds of core" {
+    needs_hwloc 2.4
+    make_topology '0 1 fast:2,3 fast:4,5'
+    succeeds plan "$JOBS/pi.yaml" device=cpu ranks=2,3 --topology machine.xml
+    holds '[.runs[].settings.balance] == ["even", "measured"]'
+}
+
+@test "real machines: auto is measured once the ranks are on two kinds of core" {
     needs_data
+    needs_hwloc 2.4
     local mixed=$DATA/topologies/hwloc/20em64t-hybrid.v2.xml
-    succeeds plan "$JOBS/pi.yaml" device=cpu
-    hwloc=$(value '.nodes[0].versions.hwloc')
-    [[ $(printf '%s\n' 2.4 "$hwloc" | sort -V | head -n 1) == 2.4 ]] || skip 'hwloc has no CPU kinds'
     succeeds plan "$JOBS/pi.yaml" device=cpu ranks=6,7 --topology "$mixed"
     holds '[.runs[].settings.balance] == ["even", "measured"]'
 }
@@ -79,28 +88,36 @@ agrees() {
     cmp one.npy four.npy
 }
 
-# Lets rank 1 run for a tenth of the time, until the shares are measured.
-measure_held_back() {
-    rm -rf out
-    start "$JOBS/pi.yaml" terms=1e13 "${two[@]}" balance=measured --out out
-    within 30 rank_pid 1
-    slow=$(rank_pid 1) end=$((SECONDS + 120))
-    until [[ $(value '.runs[0].shares_fixed' out/result.json) == true ]] || ((SECONDS > end)); do
-        for _ in {1..5}; do
-            kill -STOP "$slow" && sleep 0.09
-            kill -CONT "$slow" && sleep 0.01
-        done
-    done
-    kill -INT "$launcher" && finish
+# at_speeds 'TERMS_A_SECOND...' ARGUMENT...: pi, measured on ranks of these simulated speeds.
+at_speeds() {
+    TEST_SPEEDS=$1 CLUSTERRUN=${CLUSTERRUN%/*}/tests/clusterrun-set-speeds \
+        succeeds "$JOBS/pi.yaml" device=cpu ranks="$(wc -w <<<"$1")" oversubscribe=true \
+        balance=measured "${@:2}"
+    holds '.runs[0] | .verified and .shares_fixed'
 }
 
-# On a busy machine rank 0 is held back too, now and then.
-@test "a rank that is held back gets the smaller share" {
-    for _ in {1..5}; do
-        measure_held_back
-        if holds '.runs[0].ranks[1].share < 0.4' out/result.json; then break; fi
-    done
-    holds '.runs[0].ranks[1].share < 0.4' out/result.json
+# shares_are 'SHARE, ...' TOLERANCE
+shares_are() {
+    holds "[[.runs[0].ranks[].share], [$1]] | transpose | all(.[0] - .[1] | fabs <= $2)"
+}
+
+@test "shares follow the ranks' speeds, whatever time they spend waiting for each other" {
+    at_speeds '9e6 1e6' terms=1e7
+    shares_are '0.9, 0.1' 1e-6
+    at_speeds '1e6 5e6 2e6' terms=1e7
+    shares_are '0.125, 0.625, 0.25' 1e-6
+}
+
+@test "a fast rank with a fixed cost is timed on a slice large enough to show its speed" {
+    # Both end together when 0.001 + share / 0.9 = (1 - share) / 0.1.
+    TEST_LAUNCH_SECONDS='1e-3 0' at_speeds '9e6 1e6' terms=1e7
+    shares_are '0.89991, 0.10009' 2e-4
+}
+
+@test "a rank too slow for one piece gets none" {
+    at_speeds '1e3 1' terms=100
+    shares_are '1, 0' 0
+    holds '[.runs[0].ranks[].idle] == [false, true]'
 }
 
 @test "a resumed run keeps its shares, unless the layout has changed" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Placement, through `plan`. tests/unit/place_test.c has the invariants.
 load helpers
+load topology
 
 # on TOPOLOGY [ARGUMENT...]
 on() {
@@ -9,8 +10,7 @@ on() {
 
 on_real() {
     needs_data
-    "$CLUSTERRUN" plan "$JOBS/pi.yaml" --json | jq -e '.nodes[0].versions.hwloc >= "'"$1"'"' >/dev/null ||
-        skip "this topology needs hwloc $1"
+    needs_hwloc "$1"
     on "$DATA/topologies/$2" "${@:3}"
 }
 
@@ -99,6 +99,42 @@ seats_are() {
     refuses 'is not XML' plan "$JOBS/pi.yaml" --topology "$JOBS/pi.yaml"
     refuses 'limit of 4096 CPUs' plan "$JOBS/pi.yaml" --topology 'pack:1000 core:1000 pu:1000'
     refuses '--gpus must be' plan "$JOBS/pi.yaml" --gpus -1
+}
+
+@test "ranks get whole cores near their GPU" {
+    make_topology '0,1,2,3 4,5,6,7 8,9,10,11 gpu gpu' '16,17,18,19 20,21,22,23 24,25,26,27 gpu gpu'
+    on machine.xml
+    seats_are '0-3/0 4-7/1 16-19/2 20-23/3'
+    # Both GPUs on the second socket, and a core's two threads numbered far apart.
+    make_topology '0,8 1,9 2,10 3,11 vga' '4,12 5,13 6,14 7,15 gpu gpu'
+    on machine.xml threads=2 ranks=3
+    seats_are '4-5,12-13/0 6-7,14-15/1 0-1,8-9/0'
+}
+
+@test "more GPUs than cores" {
+    make_topology '0 1 gpu gpu gpu nvswitch' '24 25 gpu gpu gpu nvswitch'
+    on machine.xml ranks=4
+    seats_are '0/0 1/1 24/3 25/4'
+    refuses oversubscribe plan "$JOBS/pi.yaml" --topology machine.xml
+}
+
+@test "no rank is split across NUMA nodes needlessly, and offline CPUs stay unused" {
+    make_topology '0 1 2 3 4 5' '6 7 8 9 10 11'
+    on machine.xml threads=4
+    seats_are '0-3 6-9 4-5,10-11'
+    make_topology '0 1 3 4,12 6 15'
+    on machine.xml
+    seats_are '0 1 3 4,12 6 15'
+}
+
+@test "the fastest cores come first" {
+    needs_hwloc 2.4
+    make_topology '0 1 fast:2,3 fast:4,5'
+    on machine.xml ranks=3
+    seats_are '2-3 4-5 0'
+    make_topology '0 1 fast:2 fast:3 4 5 fast:6 fast:7'
+    on machine.xml ranks=1 threads=4
+    seats_are '2-3,6-7'
 }
 
 @test "real machines: ranks get whole cores near their GPU" {

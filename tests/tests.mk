@@ -5,13 +5,20 @@ baselines := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c)) \
 	$(if $(filter 1,$(CUDA)),$(patsubst %.cu,$(BUILD)/%,$(wildcard tests/bench/*.cu)))
 
 .PHONY: unit-tests baselines
-unit-tests: $(unit_tests)
+unit-tests: $(unit_tests) $(BUILD)/tests/clusterrun-set-speeds
 baselines: $(baselines)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(archive)
 	@mkdir -p $(@D) && echo 'CC $<'
 	@$(compile) $(LDFLAGS) -o $@ $< $(TEST_LINK) $(archive) $(libraries) \
 		$(shell $(PKG_CONFIG) --libs cmocka)
+
+$(BUILD)/tests/unit/sampler_test: TEST_LINK = -Wl,--wrap=poll,--wrap=clock_now
+
+# The program with a simulated clock in its speed trials, for tests/balance.bats.
+set_speeds := $(BUILD)/tests/programs/set_speeds.c.o
+$(BUILD)/tests/clusterrun-set-speeds: $(set_speeds) $(main_object) $(archive)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=pi_workload,--wrap=clock_now -o $@ $^ $(libraries)
 
 # The fuzz targets go into the test that replays their cases, and into scripts/fuzz's program.
 fuzz_objects := $(patsubst %,$(BUILD)/%.o,$(filter-out %/libfuzzer.c,$(wildcard tests/fuzz/*.c)))
@@ -44,4 +51,4 @@ $(BUILD)/tests/bench/matmul_gpu: BENCH_LIBS = -lcublas
 bench: all baselines
 	@MAKEFLAGS= BUILD=$(BUILD) tests/bench/run $(ONLY)
 
--include $(unit_tests:=.d) $(fuzz_objects:.o=.d)
+-include $(unit_tests:=.d) $(fuzz_objects:.o=.d) $(set_speeds:.o=.d)

@@ -11,7 +11,7 @@ nano_build() {
     build "$work/nano" "${with_cuda_12[@]}" CFLAGS=-O2 CUDA_ARCH=53 \
         GENCODE='-gencode arch=compute_53,code=compute_53' all unit-tests >/dev/null
     local program
-    for program in clusterrun tests/unit/*_test.c; do
+    for program in clusterrun tests/clusterrun-set-speeds tests/unit/*_test.c; do
         install -Ds "$work/nano/${program%.c}" "$1/${program%.c}"
     done
     echo "Take $1 and this checkout to a machine with a GPU, and run: scripts/check-jetson nano-run FOLDER"

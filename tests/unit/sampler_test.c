@@ -1,25 +1,48 @@
-/* The sampler on a stand-in for NVML, which notes when its energy counter is read. */
+/* The sampler on a simulated clock, and on a stand-in for NVML that notes when its energy counter
+ * is read. */
 #include "unit.h"
 
 #include "agent/sampler.h"
-#include "base/clock.h"
 #include "base/library.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <stdatomic.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
-enum { MOST_READINGS = 1 << 16 };
+enum { WATTS = 300, PATIENCE_MILLISECONDS = 60000 };
 
-static double read_at[MOST_READINGS];
-static atomic_int readings;
+/* The test and the sampler's thread take turns, by way of these two events. */
+static int asleep, time_is_up;
+static int now, read_at, wakes_at; /* in milliseconds */
+
+double simulated_clock(void) __asm__("__wrap_clock_now");
+int simulated_poll(struct pollfd *watch, nfds_t count, int milliseconds) __asm__("__wrap_poll");
+int real_poll(struct pollfd *watch, nfds_t count, int milliseconds) __asm__("__real_poll");
+
+double simulated_clock(void) {
+    return now / 1e3;
+}
+
+/* The sampler's wait, which times out only when the test says so. */
+int simulated_poll(struct pollfd *watch, nfds_t count, int milliseconds) {
+    (void)count;
+    struct pollfd either[] = {*watch, {.fd = time_is_up, .events = POLLIN}};
+    wakes_at = now + milliseconds;
+    eventfd_write(asleep, 1);
+    real_poll(either, 2, -1);
+    eventfd_t unused;
+    eventfd_read(time_is_up, &unused);
+    watch->revents = either[0].revents;
+    return watch->revents != 0;
+}
 
 static int count_millijoules(void *device, unsigned long long *count) {
     (void)device;
-    read_at[readings % MOST_READINGS] = clock_now();
-    *count = (unsigned long long)(300e3 * read_at[readings++ % MOST_READINGS]);
+    read_at = now;
+    *count = (unsigned long long)WATTS * (unsigned long long)now;
     return 0;
 }
 
@@ -60,51 +83,62 @@ bool library_open(const Library *library, void *table, Error *error) {
     return true;
 }
 
-/* Waits for the reading after the first `count`, and says when it was. */
-static double reading_after(int count) {
-    for (double end = clock_now() + 60; readings <= count; clock_sleep(1e-3))
-        assert_true(clock_now() < end);
-    return read_at[count % MOST_READINGS];
+static void wait_until_asleep(void) {
+    struct pollfd watch = {.fd = asleep, .events = POLLIN};
+    assert_int_equal(real_poll(&watch, 1, PATIENCE_MILLISECONDS), 1);
+    eventfd_t unused;
+    eventfd_read(asleep, &unused);
+}
+
+/* Lets the sampler's wait run out, and returns the milliseconds between its last two readings. */
+static int next_interval(void) {
+    int last = read_at;
+    now = wakes_at;
+    eventfd_write(time_is_up, 1);
+    wait_until_asleep();
+    return read_at - last;
 }
 
 static Sampler *start_on_a_gpu(void) {
     setenv("CLUSTERRUN_SYSROOT", "/nonexistent", true);
+    asleep = eventfd(0, EFD_NONBLOCK);
+    time_is_up = eventfd(0, EFD_NONBLOCK);
+    now = 1000;
     json_auto_t *seats = json_pack("[{ss}]", "gpu_uuid", "GPU-1");
-    int before = readings;
     Sampler *sampler = sampler_start(seats);
-    reading_after(before); /* which only tries whether there is a counter */
+    wait_until_asleep();
     return sampler;
 }
 
-/* Load can only lengthen a wait, so a lower bound always holds. */
 TEST(the_counter_is_read_once_a_second_during_timed_work) {
     Sampler *sampler = start_on_a_gpu();
     sampler_set_timed(sampler, true);
-    int first = readings;
-    double from = reading_after(first), to = reading_after(first + 2);
-    assert_true(to - from > 1.99);
-    json_auto_t *stretches = json_pack("[[ff]]", from, to);
+    assert_int_equal(next_interval(), 100); /* this wait had begun already */
+    double from = simulated_clock();
+    assert_int_equal(next_interval(), 1000);
+    assert_int_equal(next_interval(), 1000);
+    json_auto_t *stretches = json_pack("[[ff]]", from, simulated_clock());
     sampler_take_stretches(sampler, stretches);
     json_auto_t *reading = sampler_finish(sampler);
     assert_true(text_starts_with(json_get_text(reading, "source"), "NVML"));
-    assert_true(fabs(json_get_real(reading, "watts") - 300) < 100);
+    assert_true(fabs(json_get_real(reading, "watts") - WATTS) < 1e-6);
     assert_true(json_get_real(reading, "gpu_celsius") == 60);
     sampler_free(sampler);
 }
 
-/* An upper bound need only hold once in many tries: with slow readings, it never would. */
 TEST(it_is_read_at_once_when_timed_work_ends_and_often_until_more_begins) {
     Sampler *sampler = start_on_a_gpu();
-    bool prompt = false;
-    for (int tries = 0; !prompt && tries < 20; tries++) {
-        sampler_set_timed(sampler, true);
-        int count = readings;
-        double last_timed = reading_after(count);
-        clock_sleep(0.05);
-        sampler_set_timed(sampler, false);
-        prompt = reading_after(count + 3) - last_timed < 0.95;
-    }
-    assert_true(prompt);
+    sampler_set_timed(sampler, true);
+    next_interval();
+    now += 50;
+    sampler_set_timed(sampler, false);
+    wait_until_asleep();
+    assert_int_equal(read_at, now);
+    assert_int_equal(next_interval(), 100);
+    assert_int_equal(next_interval(), 100);
+    sampler_set_timed(sampler, true);
+    next_interval();
+    assert_int_equal(next_interval(), 1000);
     sampler_free(sampler);
 }
 
