@@ -26,7 +26,7 @@ check() {
     if [ $status = 0 ]; then
         passed=true
         echo "ok - $part: $1"
-        sed -n '/^# /p' "$log"
+        sed -n '/^# skipped: /d; /^# /p' "$log"
     else
         passed=false failures=$((failures + 1))
         echo "not ok - $part: $1"
@@ -81,12 +81,13 @@ build() {
 
 # unit_tests BUILD_FOLDER [PREFIX...]: a TAP line for each test program, and for each test it skips.
 unit_tests() {
-    local source name
+    local source name reason
     for source in tests/unit/*_test.c; do
         check "${source##*/}" timeout 300 "${@:2}" "$1/${source%.c}"
-        while read -r name; do
-            skip "${source##*/}: $name" 'it cannot run with this build or machine'
-        done < <(sed -nE 's/^\[ +SKIPPED +\] (\w+)$/\1/p' "$work/logs/$part-${source##*/}.log" | sort -u)
+        while read -r name reason; do
+            skip "${source##*/}: $name" "$reason"
+        done < <(awk '/^\[ RUN +\]/ { name = $NF } sub(/^# skipped: /, "") { print name, $0 }' \
+            "$work/logs/$part-${source##*/}.log")
     done
 }
 

@@ -47,7 +47,7 @@ TEST(an_unusable_gpu_is_explained) {
 }
 #else
 TEST(an_unusable_gpu_is_explained) {
-    skip();
+    skip_because("built without CUDA");
 }
 #endif
 

@@ -11,9 +11,12 @@
 #undef fail
 #undef fail_msg
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), assert_true(0))
-/* Its skip() jumps out of the test, which the static analyser cannot see. */
+/* Its skip() gives no reason, and jumps out of the test, which the static analyser cannot see.
+ * CI takes only the reasons in .ci/expected-skips. */
+#define skip_because(reason)                                                                       \
+    (print_message("# skipped: %s\n", reason), _skip(__FILE__, __LINE__), __builtin_unreachable())
 #undef skip
-#define skip() (_skip(__FILE__, __LINE__), __builtin_unreachable())
+#define skip() skip_because("no reason given")
 
 #define TEST(name) static void name(void **unused_state __attribute__((unused)))
 
