@@ -47,7 +47,7 @@ static const struct {
     {"mpirun", supervise_mpirun, false},
     {"daemon", supervise_daemon, false},
     {"stop", supervise_stop, true},
-    {"furnish", workspace_furnish, true},
+    {"workspace", workspace_create, true},
     {"gather", workspace_gather, true},
     {"discard", workspace_discard, true},
 };
@@ -102,7 +102,7 @@ static const char *place_for_scratch(void) {
     return usable ? temporary : "/tmp";
 }
 
-static bool greet(Agent *agent, Error *error) {
+static bool start_up(Agent *agent, Error *error) {
     if (!scratch_make(&agent->scratch, place_for_scratch(), error))
         return false;
     const char *name = path_name(agent->scratch.path);
@@ -111,9 +111,9 @@ static bool greet(Agent *agent, Error *error) {
     agent->run_scratch = path_absolute(agent->scratch.path, "run");
     agent->folder = agent->cache ? text_format("%s/%s", agent->cache, name) : NULL;
     AUTO_FREE char *program = path_of_self(),
-                   *relay = path_absolute(agent->scratch.path, RELAY_NAME);
-    if (symlink(program, relay) != 0)
-        return fail(error, "cannot make the link %s: %s", relay, strerror(errno));
+                   *shell = path_absolute(agent->scratch.path, REMOTE_SHELL_NAME);
+    if (symlink(program, shell) != 0)
+        return fail(error, "cannot make the link %s: %s", shell, strerror(errno));
     channel_send(agent->launcher,
                  json_pack("{ss so so}", "event", "hello", "program", json_text(program), "folder",
                            json_text(agent->folder)));
@@ -143,7 +143,7 @@ int agent_main(const char *cache) {
                    .port_listener = -1};
     dup2(STDERR_FILENO, STDOUT_FILENO);
     Error error;
-    bool ok = greet(&agent, &error), silent = false;
+    bool ok = start_up(&agent, &error), silent = false;
     if (!ok)
         fprintf(stderr, "%s\n", error.text);
     while (ok && !signals_caught() && !channel_ended(agent.launcher) && !silent) {
@@ -170,7 +170,8 @@ int agent_main(const char *cache) {
     return ok ? EXIT_OK : EXIT_FAILED;
 }
 
-int agent_relay_main(const char *socket, const char *address, char *const *command, int words) {
+int agent_remote_shell_main(const char *socket, const char *address, char *const *command,
+                            int words) {
     Error error;
     int fd = local_socket_connect(socket, &error);
     if (fd < 0) {
@@ -181,7 +182,7 @@ int agent_relay_main(const char *socket, const char *address, char *const *comma
     for (int i = 0; i < words; i++)
         text_append(&line, "%s ", command[i]); /* as ssh joins them */
     Channel *agent = channel_open(fd, fd);
-    channel_send(agent, json_pack("{ss so so}", "event", "relay", "address", json_text(address),
+    channel_send(agent, json_pack("{ss so so}", "event", "rsh", "address", json_text(address),
                                   "command", json_text(line)));
     channel_drain(agent, SILENCE_SECONDS);
     channel_close(agent);

@@ -8,4 +8,5 @@ int agent_main(const char *cache);
 
 /* Stands in for ssh under mpirun: passes the command for Open MPI's daemon to the agent at
  * `socket`. So no second login is needed, and no daemon can outlive its agent. */
-int agent_relay_main(const char *socket, const char *address, char *const *command, int words);
+int agent_remote_shell_main(const char *socket, const char *address, char *const *command,
+                            int words);

@@ -55,7 +55,7 @@ static void send_published(Agent *agent, json_t *event) {
     outbox_add_message(&agent->outbox, json_incref(event));
 }
 
-static void hear(Agent *agent, Client *client, json_t *event, const char *data) {
+static void take_message(Agent *agent, Client *client, json_t *event, const char *data) {
     if (json_says(event, "event", "beat")) {
         client->fraction = json_get_real(event, "fraction");
         client->timed = json_get_flag(event, "timed");
@@ -70,7 +70,7 @@ static void hear(Agent *agent, Client *client, json_t *event, const char *data) 
         client->accounted_for = client->accounted_for || json_says(event, "event", "done");
         sampler_take_stretches(agent->run.sampler, json_object_get(event, "stretches"));
         json_object_del(event, "stretches");
-        if (client->rank >= 0) /* a relay has none */
+        if (client->rank >= 0) /* a remote shell has none */
             json_set_count(event, "rank", client->rank);
         channel_send_data(agent->launcher, json_incref(event), data,
                           (size_t)json_get_count(event, "bytes"));
@@ -79,11 +79,11 @@ static void hear(Agent *agent, Client *client, json_t *event, const char *data) 
 
 /* False when it has gone. A rank that is only paused now and then, as by a CPU limiter, still
  * beats in between, so being stopped counts only once it has lasted. */
-static bool attend(Agent *agent, Client *client) {
+static bool pump_one(Agent *agent, Client *client) {
     channel_pump(client->channel);
     const char *data;
     for (json_t *event; (event = channel_next(client->channel, &data)); json_decref(event))
-        hear(agent, client, event, data);
+        take_message(agent, client, event, data);
     ProcessInfo info;
     client->ended_from_outside = channel_ended(client->channel);
     if (client->ended_from_outside)
@@ -97,7 +97,7 @@ static bool attend(Agent *agent, Client *client) {
     return !channel_ended(client->channel);
 }
 
-void clients_attend(Agent *agent) {
+void clients_pump(Agent *agent) {
     Supervision *run = &agent->run;
     pid_t pid;
     for (int fd; (fd = local_socket_accept(agent->listener, &pid)) >= 0;) {
@@ -106,7 +106,7 @@ void clients_attend(Agent *agent) {
             (Client){.channel = channel_open(fd, fd), .pid = pid, .rank = -1};
     }
     for (int i = run->client_count - 1; i >= 0; i--) {
-        if (attend(agent, &run->clients[i]))
+        if (pump_one(agent, &run->clients[i]))
             continue;
         channel_close(run->clients[i].channel);
         run->clients[i] = run->clients[--run->client_count];
@@ -128,7 +128,7 @@ void clients_report_progress(Agent *agent) {
     run->progress_sent_at = clock_now();
 }
 
-void clients_dismiss(Agent *agent) {
+void clients_terminate(Agent *agent) {
     Supervision *run = &agent->run;
     for (Client *client = run->clients; client < run->clients + run->client_count; client++) {
         ProcessInfo info;

@@ -8,7 +8,7 @@
 
 #include <netinet/in.h>
 
-/* A rank, or a relay, that has connected. */
+/* A rank, or a remote shell, that has connected. */
 typedef struct {
     Channel *channel;
     pid_t pid;
@@ -46,7 +46,7 @@ typedef struct {
     char *folder;      /* with a cache: for the files that a run writes */
     int listener;
     int port_listener;
-    json_t *workspace; /* the launcher's last "furnish" */
+    json_t *workspace; /* the launcher's last "workspace" */
     Supervision run;
 } Agent;
 
@@ -57,7 +57,7 @@ Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
 Handler reach_listen, reach_connect, link_send, link_receive, checkup;
 Handler jobs_look, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync;
-Handler workspace_furnish, workspace_gather, workspace_discard;
+Handler workspace_create, workspace_gather, workspace_discard;
 
 /* From {"address", "port"}. */
 struct sockaddr_in reach_endpoint(const json_t *object);
@@ -73,14 +73,15 @@ void supervise_pump(Agent *agent);
 void supervise_end(Agent *agent);
 
 /* Accepts new clients, and hears all. */
-void clients_attend(Agent *agent);
+void clients_pump(Agent *agent);
 void clients_report_progress(Agent *agent);
 
 /* Signals those that are still at work. Their end is then no fault. */
-void clients_dismiss(Agent *agent);
+void clients_terminate(Agent *agent);
 void clients_free(Agent *agent);
 
-/* For a run's folder in the cache. It is awaited while it has a guest's files that are not home. */
+/* For a run's folder in the cache. It is awaited while it has an external program's files that are
+ * not home. */
 bool workspace_is_awaited(const char *folder);
 void workspace_remove(const char *folder);
 

@@ -24,11 +24,11 @@ enum { MOST_BACKLOG = 1 << 20 };
 
 static json_t *base_environment(const Agent *agent) {
     const char *path = getenv("PATH");
-    AUTO_FREE char *with_relay =
+    AUTO_FREE char *with_scratch =
         text_format("%s:%s", path ? path : "/usr/bin:/bin", agent->scratch.path);
     json_t *changes =
         json_pack("{so so ss}", "TMPDIR", json_text(agent->run_scratch), "PATH",
-                  json_text(with_relay), AGENT_VARIABLE, path_name(agent->scratch.path));
+                  json_text(with_scratch), AGENT_VARIABLE, path_name(agent->scratch.path));
     topology_skip_extras(changes);
     /* Seeing Slurm, Open MPI would start its daemons by srun, where we could not end them. */
     process_unset_variables(changes, "SLURM_");
@@ -134,7 +134,7 @@ static bool reap(Agent *agent) {
 
 void supervise_pump(Agent *agent) {
     if (has_room(agent))
-        clients_attend(agent);
+        clients_pump(agent);
     if (may_log(agent))
         forward_output(agent);
     reap(agent);
@@ -142,9 +142,9 @@ void supervise_pump(Agent *agent) {
 }
 
 /* Sends the signal again and again, since a dying process may just have forked. */
-static void outlast(Agent *agent, int signal, pid_t spared, double seconds) {
+static void signal_until_gone(Agent *agent, int signal, pid_t spared, double seconds) {
     for (double end = clock_now() + seconds; clock_now() < end; clock_sleep(0.002)) {
-        clients_attend(agent);
+        clients_pump(agent);
         forward_output(agent);
         if (!reap(agent) || process_signal_descendants(signal, spared) == 0)
             break;
@@ -155,12 +155,12 @@ void supervise_end(Agent *agent) {
     Supervision *run = &agent->run;
     if (!run->request)
         return;
-    clients_attend(agent); /* for a fault that is already on its way */
-    clients_dismiss(agent);
-    outlast(agent, 0, run->mps.control, run->disposable ? 0 : GRACE_SECONDS);
-    outlast(agent, SIGKILL, run->mps.control, 0.5);
+    clients_pump(agent); /* for a fault that is already on its way */
+    clients_terminate(agent);
+    signal_until_gone(agent, 0, run->mps.control, run->disposable ? 0 : GRACE_SECONDS);
+    signal_until_gone(agent, SIGKILL, run->mps.control, 0.5);
     mps_stop(&run->mps);
-    outlast(agent, SIGKILL, 0, 0.5);
+    signal_until_gone(agent, SIGKILL, 0, 0.5);
     reap(agent);
     clients_free(agent);
     sampler_free(run->sampler);

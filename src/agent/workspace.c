@@ -1,4 +1,4 @@
-/* The folder that a guest program runs in. Inputs are copies, so that no program can spoil the
+/* The folder that an external program runs in. Inputs are copies, so that no program can spoil the
  * user's originals or our cache. */
 #include "agent/state.h"
 
@@ -64,7 +64,7 @@ void workspace_keep_fresh(const char *folder) {
             utimensat(AT_FDCWD, paths[i], NULL, 0);
 }
 
-bool workspace_furnish(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool workspace_create(Agent *agent, const json_t *request, json_t *reply, Error *error) {
     (void)reply;
     json_decref(agent->workspace);
     agent->workspace = json_incref((json_t *)request);

@@ -1,6 +1,6 @@
-/* The record that rank 0 keeps when there is no launcher (see joined.c). Its pulse thread may have
- * to close it while the main thread computes, so each function takes a lock. On the other ranks the
- * books are never open, and nothing is recorded. */
+/* The record that rank 0 keeps when there is no launcher (see joined.c). Its heartbeat thread may
+ * have to close it while the main thread computes, so each function takes a lock. On the other
+ * ranks the books are never open, and nothing is recorded. */
 #pragma once
 
 #include "cli/record.h"
@@ -20,7 +20,7 @@ void books_abort(const Error *error);
 /* Returns the job's exit code, or `otherwise` if they were not open. */
 int books_close(int otherwise);
 
-/* For pulse_start(). */
+/* For heartbeat_start(). */
 void books_beat(double fraction);
 void books_stopping(int signal);
 

@@ -37,15 +37,15 @@ extern const Option option_table[];
 /* Fills in `options` even on a failure, as far as it can. */
 const Command *options_parse(int argc, char **argv, Options *options, Error *error);
 
-int command_run(const Options *options);
-int command_plan(const Options *options);
-int command_init(const Options *options);
-int command_doctor(const Options *options);
-int command_report(const Options *options);
-int command_compare(const Options *options);
-int command_submit(const Options *options);
-int command_fetch(const Options *options);
-int command_help(const Options *options);
+int cli_run(const Options *options);
+int cli_plan(const Options *options);
+int cli_init(const Options *options);
+int cli_doctor(const Options *options);
+int cli_report(const Options *options);
+int cli_compare(const Options *options);
+int cli_submit(const Options *options);
+int cli_fetch(const Options *options);
+int cli_help(const Options *options);
 
 /* `run`, for a job that has been read and needs no queue. */
 int run_job(const Options *options, const Job *job, const Cluster *cluster);

@@ -21,7 +21,7 @@ static bool read_threshold(const char *typed, double *fraction, Error *error) {
     return true;
 }
 
-int command_compare(const Options *options) {
+int cli_compare(const Options *options) {
     Error error;
     double threshold;
     json_auto_t *old = NULL, *new = NULL;

@@ -140,7 +140,7 @@ static int examine(const Options *options, Cluster *cluster) {
     return json_says(report, "status", "ok") ? EXIT_OK : EXIT_WRONG;
 }
 
-int command_doctor(const Options *options) {
+int cli_doctor(const Options *options) {
     Cluster cluster = {0};
     Error error;
     bool ok = options->argument_count == 0

@@ -107,7 +107,7 @@ int fetch_job(const Options *options, Submission *submission, bool ours) {
     return cancelled_for ? EXIT_SIGNAL + cancelled_for : code;
 }
 
-int command_fetch(const Options *options) {
+int cli_fetch(const Options *options) {
     Submission submission = {0};
     Error error;
     signals_catch();

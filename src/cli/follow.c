@@ -68,14 +68,14 @@ static void follow_log(Follower *follower) {
             copies_connect(copies, follower->submission, hosts);
         }
         Error unused; /* it all comes again at the end */
-        copies_bring(copies, copies->crew.members, BRING_LOG, &unused);
+        copies_bring(copies, copies->agents.connections, BRING_LOG, &unused);
     }
     show_log(follower);
 }
 
 static void pause_for(Follower *follower, double seconds) {
     for (double end = clock_now() + seconds; clock_now() < end && !signals_caught();)
-        crew_pump(&follower->copies.crew);
+        agents_pump(&follower->copies.agents);
 }
 
 /* A lost terminal is no reason to end a batch job, and a second signal means not to wait. */

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 static char *accepted_values(const Key *key) {
-    if (key != key_find(run_keys, "workload"))
+    if (key != key_find(settings_keys, "workload"))
         return key_describe(key);
     char *names = NULL;
     for (const Workload *const *workload = workloads; *workload; workload++)
@@ -43,16 +43,16 @@ static void print_section(const char *title, const char *summary, const Key *key
 
 static void print_workload(const Workload *workload, bool markdown) {
     AUTO_FREE char *summary =
-        workload->guest ? text_format(markdown ? "Runs %s." : "%s", workload->summary)
-                        : text_format(markdown ? "Computes %s; its rate is in %s." : "%s, in %s",
-                                      workload->summary, workload->rate_unit);
+        workload->program ? text_format(markdown ? "Runs %s." : "%s", workload->summary)
+                          : text_format(markdown ? "Computes %s; its rate is in %s." : "%s, in %s",
+                                        workload->summary, workload->rate_unit);
     print_section(workload->name, summary, workload->keys, NULL, markdown);
 }
 
 static void print_reference(void) {
     puts("# Keys\n\nThis page is the output of `clusterrun help --markdown`; `make docs` renews "
          "it.");
-    print_section("Every job", "", run_keys, job_keys, true);
+    print_section("Every job", "", settings_keys, job_keys, true);
     for (const Workload *const *workload = workloads; *workload; workload++)
         print_workload(*workload, true);
     print_section("Cluster file", "", cluster_keys, NULL, true);
@@ -63,7 +63,7 @@ static void print_overview(void) {
     json_auto_t *usage = json_array(), *options = json_array(), *kinds = json_array();
     for (const Command *command = commands; command->name; command++) {
         table_row(usage);
-        table_cell(usage, command->run == command_run ? "clusterrun [%s] %s" : "clusterrun %s %s",
+        table_cell(usage, command->run == cli_run ? "clusterrun [%s] %s" : "clusterrun %s %s",
                    command->name, command->arguments);
         table_cell(usage, "%s", command->summary);
     }
@@ -83,11 +83,11 @@ static void print_overview(void) {
     puts("\nWorkloads ('clusterrun help WORKLOAD' lists their keys):");
     table_print(stdout, kinds, "  ");
     putchar('\n');
-    print_section("Keys of every job", "", run_keys, job_keys, false);
+    print_section("Keys of every job", "", settings_keys, job_keys, false);
     puts("\n'clusterrun help cluster' lists the keys of a cluster file and for Slurm.");
 }
 
-int command_help(const Options *options) {
+int cli_help(const Options *options) {
     const char *topic = options->argument_count > 0 ? options->arguments[0] : NULL;
     for (const Workload *const *workload = workloads; topic && *workload; workload++) {
         if (strcasecmp(topic, (*workload)->name) == 0) {
@@ -103,7 +103,7 @@ int command_help(const Options *options) {
         print_section("\nKeys of its slurm section, or a job's", "", slurm_keys, NULL, false);
     } else if (topic) {
         Error error;
-        AUTO_FREE char *names = accepted_values(key_find(run_keys, "workload"));
+        AUTO_FREE char *names = accepted_values(key_find(settings_keys, "workload"));
         error_set(&error, "there is no help on '%s'; the workloads are %s", topic, names);
         return cli_fail(options, EXIT_REFUSED, &error);
     } else if (options->markdown) {

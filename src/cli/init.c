@@ -72,7 +72,7 @@ static bool write_cluster(const Options *options, const char *path, json_t *host
             file_write(path, text, strlen(text), error));
 }
 
-int command_init(const Options *options) {
+int cli_init(const Options *options) {
     AUTO_FREE char *path = options->cluster ? text_copy(options->cluster) : cluster_user_file();
     json_auto_t *hosts = json_object();
     Error error;

@@ -9,8 +9,8 @@
 #include "node/topology.h"
 #include "plan/plan.h"
 #include "rank/execute.h"
+#include "rank/heartbeat.h"
 #include "rank/mpi_life.h"
-#include "rank/pulse.h"
 #include "result/folder.h"
 #include "workloads/team.h"
 #include "workloads/workload.h"
@@ -115,7 +115,7 @@ static json_t *next_orders(void) {
         if (key->type != KEY_OUTPUT || !json_has(settings, key->name))
             continue;
         AUTO_FREE char *path =
-            folder_output_path(in_sweep ? folder : NULL, json_get_text(settings, key->name));
+            result_folder_output_path(in_sweep ? folder : NULL, json_get_text(settings, key->name));
         json_set_text(settings, key->name, path);
     }
     return orders;
@@ -157,7 +157,7 @@ int joined_run(const Options *options) {
         rank_end_mpi();
         return refuse_unconnected(options);
     }
-    pulse_start(books_beat, books_stopping);
+    heartbeat_start(books_beat, books_stopping);
     Error error;
     int code =
         agree_on_job(options, &task, &error) ? EXIT_OK : cli_fail(options, EXIT_REFUSED, &error);

@@ -52,8 +52,8 @@ int main(int argc, char **argv) {
         return batch_main();
     if (agent && text_equal(role, "_rank"))
         return managed_rank_main(agent);
-    if (agent && argc > 2 && text_equal(path_name(argv[0]), RELAY_NAME))
-        return agent_relay_main(agent, argv[1], argv + 2, argc - 2);
+    if (agent && argc > 2 && text_equal(path_name(argv[0]), REMOTE_SHELL_NAME))
+        return agent_remote_shell_main(agent, argv[1], argv + 2, argc - 2);
 
     int code = run_command(argc, argv);
     if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)

@@ -15,25 +15,25 @@
 #include <stdlib.h>
 
 /* No node is contacted. Each is the --topology, if there is one, or else as `from_slurm` has it. */
-static bool describe_nodes(Crew *crew, const char *topology, const json_t *from_slurm,
+static bool describe_nodes(Agents *agents, const char *topology, const json_t *from_slurm,
                            Error *error) {
     json_auto_t *machine = json_object();
     if (topology && !topology_from_description(topology, machine, error))
         return fail_within(error, "--topology");
     AUTO_FREE char *program = path_of_self();
-    for (int i = 0; i < crew->count; i++) {
-        Member *member = &crew->members[i];
-        json_auto_t *facts = json_pack("{ss si}", "host", member->host, "slots", member->slots);
+    for (int i = 0; i < agents->count; i++) {
+        Connection *agent = &agents->connections[i];
+        json_auto_t *facts = json_pack("{ss si}", "host", agent->host, "slots", agent->slots);
         json_object_update(facts, topology ? machine : json_array_get(from_slurm, (size_t)i));
-        crew->nodes[i] = node_from_facts(facts);
-        member->address = text_copy(member->host);
-        member->hello = json_pack("{so}", "program", json_text(program));
+        agents->nodes[i] = node_from_facts(facts);
+        agent->address = text_copy(agent->host);
+        agent->hello = json_pack("{so}", "program", json_text(program));
     }
     return true;
 }
 
-static void imagine_gpus(Crew *crew, int count) {
-    for (Node *node = crew->nodes; node < crew->nodes + crew->count; node++) {
+static void imagine_gpus(Agents *agents, int count) {
+    for (Node *node = agents->nodes; node < agents->nodes + agents->count; node++) {
         json_auto_t *facts = json_incref(node->facts);
         probe_imagine_gpus(facts, count);
         node_free(node);
@@ -41,7 +41,7 @@ static void imagine_gpus(Crew *crew, int count) {
     }
 }
 
-static void print_plan(const Options *options, const Job *job, const Crew *crew, json_t *runs) {
+static void print_plan(const Options *options, const Job *job, const Agents *agents, json_t *runs) {
     static const char *const measured[] = {
         "verified", "answer",     "seconds", "phases", "rate",    "speedup",     "efficiency",
         "energy",   "checkpoint", "work",    "study",  "sensors", "check_remark"};
@@ -51,9 +51,9 @@ static void print_plan(const Options *options, const Job *job, const Crew *crew,
         for (size_t field = 0; field < LENGTH(measured); field++)
             json_object_del(run, measured[field]);
         json_object_set_new(run, "launch",
-                            json_has(run, "reason") ? json_null() : mpirun_command(crew, run));
+                            json_has(run, "reason") ? json_null() : mpirun_command(agents, run));
     }
-    json_auto_t *plan = result_create(job->name, crew->nodes, crew->count, runs);
+    json_auto_t *plan = result_create(job->name, agents->nodes, agents->count, runs);
     json_set_text(plan, "status", "queued");
     if (options->json)
         cli_print_json(plan);
@@ -61,8 +61,8 @@ static void print_plan(const Options *options, const Job *job, const Crew *crew,
         summary_print_plan(stdout, plan);
 }
 
-static int plan_on_crew(const Options *options, const Job *job, Crew *crew,
-                        const json_t *from_slurm) {
+static int plan_on_agents(const Options *options, const Job *job, Agents *agents,
+                          const json_t *from_slurm) {
     Error error;
     int64_t gpus = 0;
     if (options->gpus &&
@@ -72,17 +72,17 @@ static int plan_on_crew(const Options *options, const Job *job, Crew *crew,
         return cli_fail(options, EXIT_REFUSED, &error);
     }
     bool described = options->topology || from_slurm;
-    if (described && !describe_nodes(crew, options->topology, from_slurm, &error))
+    if (described && !describe_nodes(agents, options->topology, from_slurm, &error))
         return cli_fail(options, EXIT_REFUSED, &error);
-    if (!described && !(crew_probe(crew, !options->gpus && plan_needs_gpus(job), &error) &&
-                        launch_check(crew, &error)))
-        return cli_fail(options, crew->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
+    if (!described && !(agents_probe(agents, !options->gpus && plan_needs_gpus(job), &error) &&
+                        launch_check(agents, &error)))
+        return cli_fail(options, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
     if (options->gpus)
-        imagine_gpus(crew, (int)gpus);
-    json_t *runs = plan_runs(job, crew->nodes, crew->count, &error);
+        imagine_gpus(agents, (int)gpus);
+    json_t *runs = plan_runs(job, agents->nodes, agents->count, &error);
     if (!runs)
         return cli_fail(options, EXIT_REFUSED, &error);
-    print_plan(options, job, crew, runs);
+    print_plan(options, job, agents, runs);
     return EXIT_OK;
 }
 
@@ -110,7 +110,7 @@ static bool ask_slurm(const Options *options, const Job *job, Cluster *cluster,
     return ok;
 }
 
-int command_plan(const Options *options) {
+int cli_plan(const Options *options) {
     Job job;
     Cluster cluster = {0};
     SlurmRequest request = {0};
@@ -122,9 +122,9 @@ int command_plan(const Options *options) {
         code = cli_fail(options, EXIT_REFUSED, &error);
     } else {
         signals_catch();
-        Crew crew = crew_create(&cluster);
-        code = plan_on_crew(options, &job, &crew, request.facts);
-        crew_free(&crew);
+        Agents agents = agents_create(&cluster);
+        code = plan_on_agents(options, &job, &agents, request.facts);
+        agents_free(&agents);
     }
     request_free(&request);
     cluster_free(&cluster);

@@ -24,7 +24,7 @@
 bool record_check_options(const Options *options, Error *error) {
     if (options->out && options->resume)
         return fail(error, "--resume goes on in its own folder; leave out --out");
-    return !options->out || folder_is_free(options->out, error);
+    return !options->out || result_folder_is_free(options->out, error);
 }
 
 static bool is_sweep(const Record *record) {
@@ -52,8 +52,9 @@ static void record_free(Record *record) {
 
 static bool take_folder(Record *record, const Job *job, Error *error) {
     const Options *options = record->options;
-    record->folder = options->resume ? text_copy(options->resume)
-                                     : folder_create(options->out, job->name, job->as_run, error);
+    record->folder = options->resume
+                         ? text_copy(options->resume)
+                         : result_folder_create(options->out, job->name, job->as_run, error);
     if (!record->folder)
         return false;
     record->lock = open(record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -108,7 +109,7 @@ json_t *record_begin_run(Record *record) {
         return NULL;
     json_set_text(run, "status", "running");
     free(record->run_folder);
-    record->run_folder = folder_of_run(record->folder, record->result, record->current);
+    record->run_folder = result_folder_of_run(record->folder, record->result, record->current);
     return run;
 }
 

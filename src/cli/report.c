@@ -74,7 +74,7 @@ static bool save(const Options *options, const json_t *results, Error *error) {
     AUTO_FREE char *folder = folder_of(options->arguments[0]);
     AUTO_FREE char *own = realpath(folder, NULL), *out = realpath(options->out, NULL);
     bool renews = options->argument_count == 1 && text_equal(own, out);
-    if (!renews && !folder_is_free(options->out, error))
+    if (!renews && !result_folder_is_free(options->out, error))
         return fail(error, "--out '%s' is not a new or empty folder; choose one that is",
                     options->out);
     if (!folder_make(options->out, error) || !page_save_all(results, options->out, error))
@@ -109,7 +109,7 @@ static bool print(const Options *options, Format format, const json_t *results, 
     return true;
 }
 
-int command_report(const Options *options) {
+int cli_report(const Options *options) {
     Error error;
     Format format;
     json_auto_t *loaded = json_array();

@@ -109,8 +109,8 @@ static bool take_folder(Submitter *submitter) {
     if (options->resume && !can_resume(options->resume, error))
         return false;
     char *folder = options->resume ? text_copy(options->resume)
-                                   : folder_create(options->out, submitter->job->name,
-                                                   submitter->job->as_run, error);
+                                   : result_folder_create(options->out, submitter->job->name,
+                                                          submitter->job->as_run, error);
     submitter->submission.folder = folder;
     return folder && set_path(submitter, folder);
 }
@@ -210,7 +210,7 @@ bool submit_is_meant(const Options *options, const Job *job, const Cluster *clus
     return was_submitted || request_is_needed(job, cluster);
 }
 
-int command_submit(const Options *options) {
+int cli_submit(const Options *options) {
     /* From inside an allocation, it is still a job of its own. */
     unsetenv("SLURM_JOB_ID");
     Job job;

@@ -18,17 +18,17 @@ void exam_note_check(Exam *exam, const char *host, const char *check) {
     json_object_set_new(json_object_get(exam->made, host), check, json_true());
 }
 
-/* Moves the member behind the fit ones, keeping the order. */
+/* Moves the agent behind the fit ones, keeping the order. */
 static void set_aside(Exam *exam, int index) {
-    Crew *fit = &exam->fit;
-    Member member = fit->members[index];
+    Agents *fit = &exam->fit;
+    Connection agent = fit->connections[index];
     Node node = fit->nodes[index];
     fit->count--;
     for (int i = index; i < fit->count; i++) {
-        fit->members[i] = fit->members[i + 1];
+        fit->connections[i] = fit->connections[i + 1];
         fit->nodes[i] = fit->nodes[i + 1];
     }
-    fit->members[fit->count] = member;
+    fit->connections[fit->count] = agent;
     fit->nodes[fit->count] = node;
 }
 
@@ -38,21 +38,21 @@ static void set_aside_lost(Exam *exam) {
                                          [FAULT_DISK] = "disk",
                                          [FAULT_LOST] = "login"};
     for (int i = 0; i < exam->fit.count;) {
-        const Member *member = &exam->fit.members[i];
-        exam_note_check(exam, member->host, "login");
-        if (!member->fault) {
+        const Connection *agent = &exam->fit.connections[i];
+        exam_note_check(exam, agent->host, "login");
+        if (!agent->fault) {
             i++;
             continue;
         }
-        finding_add(exam->findings, member->host, checks[member->fault], FINDING_FAULT, "%s",
-                    member->why.text);
+        finding_add(exam->findings, agent->host, checks[agent->fault], FINDING_FAULT, "%s",
+                    agent->why.text);
         set_aside(exam, i);
     }
 }
 
-static void check_node(Exam *exam, const Member *member, const Node *node) {
+static void check_node(Exam *exam, const Connection *agent, const Node *node) {
     static const char *const always[] = {"program", "disk", "mpi", "cores", "idle"};
-    const char *host = member->host;
+    const char *host = agent->host;
     json_t *findings = exam->findings;
     for (size_t i = 0; i < LENGTH(always); i++)
         exam_note_check(exam, host, always[i]);
@@ -65,45 +65,46 @@ static void check_node(Exam *exam, const Member *member, const Node *node) {
         finding_add(findings, host, "gpu",
                     json_get_flag(node->facts, "gpu_unusable") ? FINDING_FAULT : FINDING_NOTE,
                     "it has no usable GPU: %s", json_get_text(node->facts, "why_no_gpu"));
-    if (member->noise)
+    if (agent->noise)
         finding_add(findings, host, "login", FINDING_NOTE,
                     "a login script prints text (%s), which breaks scp and rsync but not "
                     "clusterrun; have ~/.bashrc print only in interactive shells",
-                    member->noise);
-    double disk_free = json_get_real(member->reply, "disk_free");
-    if (json_has(member->reply, "disk_free") && disk_free < LEAST_DISK_FREE)
+                    agent->noise);
+    double disk_free = json_get_real(agent->reply, "disk_free");
+    if (json_has(agent->reply, "disk_free") && disk_free < LEAST_DISK_FREE)
         finding_add(
             findings, host, "disk", FINDING_FAULT,
             "its disk is full, with %s left; free some space for ~/.cache/clusterrun and /tmp",
             label_bytes(disk_free).text);
-    if (json_has(node->facts, "mpirun") && !json_has(member->reply, "mpirun_on_path"))
+    if (json_has(node->facts, "mpirun") && !json_has(agent->reply, "mpirun_on_path"))
         finding_add(findings, host, "mpi", FINDING_NOTE,
                     "mpirun is not on the PATH of a non-interactive login, so clusterrun uses %s; "
                     "for other uses, set PATH at the top of ~/.bashrc",
                     json_get_text(node->facts, "mpirun"));
-    if (json_has(member->reply, "loopback_name") && exam->fit.count > 1)
+    if (json_has(agent->reply, "loopback_name") && exam->fit.count > 1)
         finding_add(findings, host, "network", FINDING_NOTE,
                     "its own name, %s, resolves to loopback there, so clusterrun uses addresses; "
                     "for other uses, correct its /etc/hosts",
-                    json_get_text(member->reply, "loopback_name"));
+                    json_get_text(agent->reply, "loopback_name"));
 }
 
 static void check_each(Exam *exam) {
-    Crew *fit = &exam->fit;
+    Agents *fit = &exam->fit;
     Error error;
     for (int i = 0; i < fit->count; i++)
-        member_ask(&fit->members[i], json_pack("{ss}", "do", "checkup"), CHECKUP_SECONDS);
-    crew_await(fit, &error);
+        connection_ask(&fit->connections[i], json_pack("{ss}", "do", "checkup"), CHECKUP_SECONDS);
+    agents_await(fit, &error);
     set_aside_lost(exam);
     for (int i = 0; i < fit->count && !signals_caught(); i++)
-        check_node(exam, &fit->members[i], &fit->nodes[i]);
+        check_node(exam, &fit->connections[i], &fit->nodes[i]);
     for (int i = 0; i < fit->count;) {
-        const char *check = launch_objection(fit, i, &error);
+        const char *check = launch_failed_check(fit, i, &error);
         if (!check) {
             i++;
             continue;
         }
-        finding_add(exam->findings, fit->members[i].host, check, FINDING_FAULT, "%s", error.text);
+        finding_add(exam->findings, fit->connections[i].host, check, FINDING_FAULT, "%s",
+                    error.text);
         set_aside(exam, i);
     }
 }
@@ -131,7 +132,7 @@ static void note_duplicate_addresses(Exam *exam) {
 static bool check_network(Exam *exam) {
     Error error;
     for (int i = 0; i < exam->fit.count && exam->fit.count > 1; i++)
-        exam_note_check(exam, exam->fit.members[i].host, "network");
+        exam_note_check(exam, exam->fit.connections[i].host, "network");
     if (!network_choose(&exam->fit, &error))
         finding_add(exam->findings, NULL, "network", FINDING_FAULT, "%s", error.text);
     else if (exam->fit.count > 1)
@@ -139,13 +140,13 @@ static bool check_network(Exam *exam) {
     return exam->fit.networks;
 }
 
-static void check_slurm(Exam *exam, const Crew *crew) {
-    const json_t *slurm = json_object_get(crew->cluster->settings, "slurm");
-    if (!slurm && !crew->cluster->in_allocation)
+static void check_slurm(Exam *exam, const Agents *agents) {
+    const json_t *slurm = json_object_get(agents->cluster->settings, "slurm");
+    if (!slurm && !agents->cluster->in_allocation)
         return;
-    json_auto_t *findings = slurm_findings(json_get_text(slurm, "partition"));
-    for (int i = 0; i < crew->count; i++)
-        exam_note_check(exam, crew->members[i].host, "slurm");
+    json_auto_t *findings = partition_findings(json_get_text(slurm, "partition"));
+    for (int i = 0; i < agents->count; i++)
+        exam_note_check(exam, agents->connections[i].host, "slurm");
     size_t n;
     json_t *finding;
     json_array_foreach (findings, n, finding)
@@ -153,12 +154,12 @@ static void check_slurm(Exam *exam, const Crew *crew) {
             json_array_append(exam->findings, finding);
 }
 
-static json_t *describe_node(const Exam *exam, const Crew *crew, const char *host,
+static json_t *describe_node(const Exam *exam, const Agents *agents, const char *host,
                              const json_t *columns) {
     json_t *node = NULL, *checks = json_object(), *item;
-    for (int i = 0; i < crew->count; i++)
-        if (text_equal(crew->nodes[i].host, host))
-            node = node_summary(&crew->nodes[i]);
+    for (int i = 0; i < agents->count; i++)
+        if (text_equal(agents->nodes[i].host, host))
+            node = node_summary(&agents->nodes[i]);
     node = node ? node : json_pack("{ss}", "host", host);
     size_t i;
     json_array_foreach (columns, i, item) {
@@ -177,7 +178,7 @@ static json_t *describe_node(const Exam *exam, const Crew *crew, const char *hos
     return node;
 }
 
-static json_t *conclude(const Exam *exam, const Crew *crew, const json_t *hosts) {
+static json_t *conclude(const Exam *exam, const Agents *agents, const json_t *hosts) {
     json_auto_t *columns = json_pack("[sssssssss]", "login", "program", "disk", "mpi", "network",
                                      "cores", "power", "gpu", "idle");
     const char *host, *check;
@@ -187,26 +188,26 @@ static json_t *conclude(const Exam *exam, const Crew *crew, const json_t *hosts)
             json_append_once(columns, check);
     size_t i;
     json_array_foreach (hosts, i, item)
-        json_array_append_new(nodes, describe_node(exam, crew, json_string_value(item), columns));
+        json_array_append_new(nodes, describe_node(exam, agents, json_string_value(item), columns));
     bool healthy = true;
     json_array_foreach (exam->findings, i, item)
         healthy = healthy && !json_says(item, "level", "fault");
     return json_pack("{si ss ss so so sO sO}", "format", RESULT_FORMAT, "version",
                      CLUSTERRUN_VERSION, "status", healthy ? "ok" : "failed", "network",
-                     json_text(crew->networks), "nodes", nodes, "findings", exam->findings, "links",
-                     exam->links);
+                     json_text(agents->networks), "nodes", nodes, "findings", exam->findings,
+                     "links", exam->links);
 }
 
 json_t *doctor_examine(const Cluster *cluster) {
-    Crew crew = crew_create(cluster);
+    Agents agents = agents_create(cluster);
     json_auto_t *hosts = json_array(), *findings = json_array(), *links = json_array();
     json_auto_t *made = json_object();
-    for (int i = 0; i < crew.count; i++)
-        json_append_text(hosts, crew.members[i].host);
-    Error unused; /* each member keeps its own fault */
-    crew_probe(&crew, true, &unused);
-    Exam exam = {.fit = crew, .findings = findings, .made = made, .links = links};
-    check_slurm(&exam, &crew);
+    for (int i = 0; i < agents.count; i++)
+        json_append_text(hosts, agents.connections[i].host);
+    Error unused; /* each agent keeps its own fault */
+    agents_probe(&agents, true, &unused);
+    Exam exam = {.fit = agents, .findings = findings, .made = made, .links = links};
+    check_slurm(&exam, &agents);
     if (!signals_caught())
         check_each(&exam);
     if (!signals_caught()) {
@@ -216,8 +217,8 @@ json_t *doctor_examine(const Cluster *cluster) {
         set_aside_lost(&exam);
         trials_run(&exam, joined);
     }
-    crew.networks = exam.fit.networks;
-    json_t *report = conclude(&exam, &crew, hosts);
-    crew_free(&crew);
+    agents.networks = exam.fit.networks;
+    json_t *report = conclude(&exam, &agents, hosts);
+    agents_free(&agents);
     return report;
 }

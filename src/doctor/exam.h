@@ -1,11 +1,11 @@
 /* For src/doctor only. */
 #pragma once
 
-#include "launch/crew.h"
+#include "launch/agents.h"
 #include "node/health.h"
 
 typedef struct {
-    Crew fit; /* the first members of the whole crew: those that have passed so far */
+    Agents fit; /* the first connections of the whole agents: those that have passed so far */
     json_t *findings;
     json_t *made; /* host -> {check: true}, for the checks that were made there */
     json_t *links;

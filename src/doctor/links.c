@@ -13,17 +13,17 @@ enum { REPLY_SECONDS = 15 };
 #define SLIGHT_LATENCY 1e-3
 
 /* Keeps the better figures, if the link was measured before. */
-static bool measure(Crew *fit, int index, json_t *link, Error *error) {
-    Member *from = &fit->members[index], *to = &fit->members[(index + 1) % fit->count];
-    member_ask(to, json_pack("{ss ss}", "do", "listen", "address", to->address), REPLY_SECONDS);
-    if (!crew_await(fit, error))
+static bool measure(Agents *fit, int index, json_t *link, Error *error) {
+    Connection *from = &fit->connections[index], *to = &fit->connections[(index + 1) % fit->count];
+    connection_ask(to, json_pack("{ss ss}", "do", "listen", "address", to->address), REPLY_SECONDS);
+    if (!agents_await(fit, error))
         return false;
-    member_ask(from,
-               json_pack("{ss ss sO}", "do", "send", "address", to->address, "port",
-                         json_object_get(to->reply, "port")),
-               REPLY_SECONDS);
-    member_ask(to, json_pack("{ss}", "do", "receive"), REPLY_SECONDS);
-    if (!crew_await(fit, error))
+    connection_ask(from,
+                   json_pack("{ss ss sO}", "do", "send", "address", to->address, "port",
+                             json_object_get(to->reply, "port")),
+                   REPLY_SECONDS);
+    connection_ask(to, json_pack("{ss}", "do", "receive"), REPLY_SECONDS);
+    if (!agents_await(fit, error))
         return false;
     double latency = json_get_real(from->reply, "latency");
     double speed = json_get_real(to->reply, "bytes_per_second");
@@ -42,11 +42,12 @@ static bool is_slow(const json_t *link, double best_speed, double best_latency) 
 }
 
 void links_measure(Exam *exam) {
-    Crew *fit = &exam->fit;
+    Agents *fit = &exam->fit;
     Error error;
     double best_speed = 0, best_latency = INFINITY;
-    for (int i = 0; i < fit->count && !signals_caught() && crew_is_whole(fit, &error); i++) {
-        const char *from = fit->members[i].host, *to = fit->members[(i + 1) % fit->count].host;
+    for (int i = 0; i < fit->count && !signals_caught() && agents_are_healthy(fit, &error); i++) {
+        const char *from = fit->connections[i].host,
+                   *to = fit->connections[(i + 1) % fit->count].host;
         json_t *link =
             json_pack("{ss ss sn sn}", "from", from, "to", to, "latency", "bytes_per_second");
         json_array_append_new(exam->links, link);

@@ -13,7 +13,7 @@
 enum { MOST_WORDS = 16 };
 
 typedef struct {
-    Crew crew;
+    Agents agents;
     const char *host; /* NULL for the job across all nodes */
     json_t *runs;
     const char *folder;
@@ -31,7 +31,7 @@ static void plan_trial(Exam *exam, Trial *trial, const Workload *workload, const
     Job job;
     Error error;
     json_auto_t *runs = plan_read_job(&job, "/dev/null", words, count, &error)
-                            ? plan_runs(&job, trial->crew.nodes, trial->crew.count, &error)
+                            ? plan_runs(&job, trial->agents.nodes, trial->agents.count, &error)
                             : NULL;
     job_free(&job);
     if (runs)
@@ -47,7 +47,7 @@ static void *run_trial(void *opaque) {
     json_t *run;
     json_array_foreach (trial->runs, i, run)
         if (json_says(run, "status", "queued") &&
-            !launch_run(&trial->crew,
+            !launch_run(&trial->agents,
                         &(Launch){.run = run, .folder = trial->folder, .log_path = "/dev/null"}))
             break;
     return NULL;
@@ -60,8 +60,9 @@ static void judge(Exam *exam, Trial *trial) {
         const json_t *settings = json_object_get(run, "settings");
         const char *workload = json_get_text(settings, "workload");
         const char *check = trial->host ? workload : "together";
-        for (int node = 0; node < trial->crew.count && !json_says(run, "status", "queued"); node++)
-            exam_note_check(exam, trial->crew.members[node].host, check);
+        for (int node = 0; node < trial->agents.count && !json_says(run, "status", "queued");
+             node++)
+            exam_note_check(exam, trial->agents.connections[node].host, check);
         if (json_has(run, "reason"))
             finding_add(exam->findings, trial->host, check, FINDING_FAULT,
                         "a tiny %s job on the %s %s: %s", workload,
@@ -73,21 +74,21 @@ static void judge(Exam *exam, Trial *trial) {
 }
 
 /* Work on a node that Slurm manages belongs to someone's job, which we must not disturb. */
-static bool is_taken(const Crew *crew, const Node *node) {
-    return json_has(crew->cluster->settings, "slurm") && !crew->cluster->in_allocation &&
+static bool is_taken(const Agents *agents, const Node *node) {
+    return json_has(agents->cluster->settings, "slurm") && !agents->cluster->in_allocation &&
            json_array_size(json_object_get(node->facts, "busy_with")) > 0;
 }
 
 void trials_run(Exam *exam, bool joined) {
-    const Crew *fit = &exam->fit;
+    const Agents *fit = &exam->fit;
     AUTO_FREE Trial *trials = memory_zeroed((size_t)fit->count, sizeof *trials);
     for (int i = 0; i < fit->count; i++) {
         Trial *trial = &trials[i];
-        *trial = (Trial){.crew = {.cluster = fit->cluster,
-                                  .members = &fit->members[i],
-                                  .nodes = &fit->nodes[i],
-                                  .count = 1},
-                         .host = fit->members[i].host,
+        *trial = (Trial){.agents = {.cluster = fit->cluster,
+                                    .connections = &fit->connections[i],
+                                    .nodes = &fit->nodes[i],
+                                    .count = 1},
+                         .host = fit->connections[i].host,
                          .runs = json_array(),
                          .folder = "/"}; /* tiny jobs write no files */
         bool taken = is_taken(fit, &fit->nodes[i]);
@@ -107,7 +108,7 @@ void trials_run(Exam *exam, bool joined) {
     }
     if (!joined || fit->count < 2)
         return;
-    Trial together = {.crew = *fit, .runs = json_array(), .folder = "/"};
+    Trial together = {.agents = *fit, .runs = json_array(), .folder = "/"};
     plan_trial(exam, &together, workloads[0], "cpu");
     run_trial(&together);
     judge(exam, &together);

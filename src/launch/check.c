@@ -10,10 +10,10 @@ static const char *version_of(const Node *node, const char *what) {
 }
 
 /* The node whose version of Open MPI the most nodes have. */
-static const Node *typical_node(const Crew *crew) {
+static const Node *typical_node(const Agents *agents) {
     json_auto_t *counts = json_object();
-    const Node *typical = crew->nodes;
-    for (const Node *node = crew->nodes; node < crew->nodes + crew->count; node++) {
+    const Node *typical = agents->nodes;
+    for (const Node *node = agents->nodes; node < agents->nodes + agents->count; node++) {
         const char *version = version_of(node, "mpi");
         json_set_count(counts, version, json_get_count(counts, version) + 1);
         if (json_get_count(counts, version) > json_get_count(counts, version_of(typical, "mpi")))
@@ -41,8 +41,8 @@ static bool has_fitting_mpi(const Node *node, const Node *typical, Error *why) {
 }
 
 /* A tunnel also arrives by loopback, but at a machine with other addresses. */
-static bool leads_back_here(const Member *member, const Node *node) {
-    if (!member->login || login_is_this_machine(member->host) ||
+static bool leads_back_here(const Connection *agent, const Node *node) {
+    if (!agent->login || login_is_this_machine(agent->host) ||
         !json_get_flag(node->facts, "login_by_loopback"))
         return false;
     json_auto_t *ours = interfaces_list();
@@ -54,28 +54,28 @@ static bool leads_back_here(const Member *member, const Node *node) {
     return true;
 }
 
-const char *launch_objection(const Crew *crew, int index, Error *why) {
+const char *launch_failed_check(const Agents *agents, int index, Error *why) {
     for (int i = 0; i < index; i++) {
-        if (!text_equal(crew->members[i].host, crew->members[index].host))
+        if (!text_equal(agents->connections[i].host, agents->connections[index].host))
             continue;
         error_set(why, "it is named twice; keep one");
         return "login";
     }
-    if (leads_back_here(&crew->members[index], &crew->nodes[index])) {
+    if (leads_back_here(&agents->connections[index], &agents->nodes[index])) {
         error_set(why,
                   "its name resolves to loopback, so it leads back to this machine; correct "
                   "/etc/hosts here, or use the node's address (for this machine, use localhost)");
         return "network";
     }
-    return has_fitting_mpi(&crew->nodes[index], typical_node(crew), why) ? NULL : "mpi";
+    return has_fitting_mpi(&agents->nodes[index], typical_node(agents), why) ? NULL : "mpi";
 }
 
-bool launch_check(Crew *crew, Error *error) {
-    for (int i = 0; i < crew->count; i++) {
-        if (!launch_objection(crew, i, error))
+bool launch_check(Agents *agents, Error *error) {
+    for (int i = 0; i < agents->count; i++) {
+        if (!launch_failed_check(agents, i, error))
             continue;
-        crew->refused = json_has(crew->nodes[i].facts, "mpirun");
-        return fail_within(error, "%s", crew->nodes[i].host);
+        agents->refused = json_has(agents->nodes[i].facts, "mpirun");
+        return fail_within(error, "%s", agents->nodes[i].host);
     }
-    return network_choose(crew, error);
+    return network_choose(agents, error);
 }

@@ -1,7 +1,7 @@
 /* One run from start to end: copy its files, start mpirun, follow the ranks, clean up. */
 #pragma once
 
-#include "launch/crew.h"
+#include "launch/agents.h"
 
 typedef struct {
     json_t *run;
@@ -18,4 +18,4 @@ typedef struct {
 
 /* Always ends the run, as ok, wrong, failed or interrupted. False when no further run can follow,
  * because of a signal or a lost node. */
-bool launch_run(Crew *crew, const Launch *launch);
+bool launch_run(Agents *agents, const Launch *launch);

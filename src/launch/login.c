@@ -32,14 +32,14 @@ static bool names_another_user(const char *name) {
     return strchr(name, '@') && !text_starts_with(name, ours);
 }
 
-void login_name_member(Member *member, const char *name, const Cluster *cluster) {
+void login_name_agent(Connection *agent, const char *name, const Cluster *cluster) {
     const char *host = hosts_without_user(name);
     const char *user = host != name ? NULL : json_get_text(cluster->settings, "user");
-    member->local =
+    agent->local =
         !cluster->in_allocation && login_is_this_machine(host) && !names_another_user(name);
-    member->host = text_copy(cluster->source ? host : machine_name());
-    if (!member->local && !cluster->in_allocation)
-        member->login = text_format("%s%s%s", user ? user : "", user ? "@" : "", name);
+    agent->host = text_copy(cluster->source ? host : machine_name());
+    if (!agent->local && !cluster->in_allocation)
+        agent->login = text_format("%s%s%s", user ? user : "", user ? "@" : "", name);
 }
 
 /* One line for sh, which says what the node is, receives the program unless it has it, and becomes
@@ -69,23 +69,23 @@ static char *boot_script(Error *error) {
 }
 
 /* ssh keeps the first value of an option, so users can change our time limits but not BatchMode. */
-static json_t *ssh_command(const Crew *crew, const Member *member, const char *script) {
+static json_t *ssh_command(const Agents *agents, const Connection *agent, const char *script) {
     json_t *argv = json_pack("[ssss]", "ssh", "-T", "-x", "-oBatchMode=yes");
-    json_array_extend(argv, json_object_get(crew->cluster->settings, "ssh_options"));
+    json_array_extend(argv, json_object_get(agents->cluster->settings, "ssh_options"));
     json_auto_t *rest = json_pack("[sssssso]", "-oConnectTimeout=5", "-oServerAliveInterval=4",
                                   "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "--",
-                                  member->login, json_sprintf("exec sh -c '%s'", script));
+                                  agent->login, json_sprintf("exec sh -c '%s'", script));
     json_array_extend(argv, rest);
     return argv;
 }
 
-static json_t *srun_command(const Crew *crew, const Member *member, const char *script) {
+static json_t *srun_command(const Agents *agents, const Connection *agent, const char *script) {
     json_t *argv = json_pack("[ssssso]", "srun", "--nodes=1", "--ntasks=1", "--mpi=none",
-                             "--chdir=/", json_sprintf("--nodelist=%s", member->host));
-    if (member->slots)
-        json_array_append_new(argv, json_sprintf("--cpus-per-task=%d", member->slots));
+                             "--chdir=/", json_sprintf("--nodelist=%s", agent->host));
+    if (agent->slots)
+        json_array_append_new(argv, json_sprintf("--cpus-per-task=%d", agent->slots));
     /* A step inherits gres by node, but GPUs counted for the whole job or by task would not fit. */
-    const char *gpus = json_get_text(json_object_get(crew->granted, member->host), "gpus");
+    const char *gpus = json_get_text(json_object_get(agents->granted, agent->host), "gpus");
     if (gpus && (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK")))
         json_array_append_new(argv, json_sprintf("--gres=%s", gpus));
     json_auto_t *rest = json_pack("[sss]", "/bin/sh", "-c", script);
@@ -107,47 +107,47 @@ static json_t *srun_environment(void) {
     return changes;
 }
 
-static json_t *agent_command(const Crew *crew, const Member *member, Error *error) {
-    if (member->local) {
+static json_t *agent_command(const Agents *agents, const Connection *agent, Error *error) {
+    if (agent->local) {
         AUTO_FREE char *program = path_of_self();
         return json_pack("[os]", json_string_nocheck(program), "_agent");
     }
     AUTO_FREE char *script = boot_script(error);
-    return !script         ? NULL
-           : member->login ? ssh_command(crew, member, script)
-                           : srun_command(crew, member, script);
+    return !script        ? NULL
+           : agent->login ? ssh_command(agents, agent, script)
+                          : srun_command(agents, agent, script);
 }
 
-void login_start(const Crew *crew, Member *member) {
+void login_start(const Agents *agents, Connection *agent) {
     Error error;
-    json_auto_t *argv = agent_command(crew, member, &error);
-    json_auto_t *environment = crew->cluster->in_allocation ? srun_environment() : NULL;
+    json_auto_t *argv = agent_command(agents, agent, &error);
+    json_auto_t *environment = agents->cluster->in_allocation ? srun_environment() : NULL;
     int in[2], out[2], err[2];
     if (!argv || pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) || pipe2(err, O_CLOEXEC)) {
-        member_lose(member, FAULT_LOGIN, "%s", argv ? strerror(errno) : error.text);
+        connection_lose(agent, FAULT_LOGIN, "%s", argv ? strerror(errno) : error.text);
         return;
     }
-    member->pid = process_spawn(&(Spawn){.argv = argv,
-                                         .environment = environment,
-                                         .input = in[0],
-                                         .output = out[1],
-                                         .errors = err[1]},
-                                &error);
+    agent->pid = process_spawn(&(Spawn){.argv = argv,
+                                        .environment = environment,
+                                        .input = in[0],
+                                        .output = out[1],
+                                        .errors = err[1]},
+                               &error);
     close(in[0]);
     close(out[1]);
     close(err[1]);
-    member->channel = channel_open(out[0], in[1]);
-    member->complaints = channel_open(err[0], -1);
-    if (member->pid < 0)
-        member_lose(member, FAULT_LOGIN, "%s; install %s here", error.text,
-                    member->login ? "openssh-client" : "slurm-client");
+    agent->channel = channel_open(out[0], in[1]);
+    agent->errors = channel_open(err[0], -1);
+    if (agent->pid < 0)
+        connection_lose(agent, FAULT_LOGIN, "%s; install %s here", error.text,
+                        agent->login ? "openssh-client" : "slurm-client");
 }
 
-void login_continue(Crew *crew, Member *member, const json_t *boot) {
+void login_continue(Agents *agents, Connection *agent, const json_t *boot) {
     if (!json_says(boot, "architecture", machine_architecture())) {
-        crew->refused = true;
-        member_lose(
-            member, FAULT_PROGRAM,
+        agents->refused = true;
+        connection_lose(
+            agent, FAULT_PROGRAM,
             "its architecture is %s, but this clusterrun is for %s; run the job from one of "
             "the nodes, with nodes of one architecture",
             json_get_text(boot, "architecture"), machine_architecture());
@@ -156,9 +156,9 @@ void login_continue(Crew *crew, Member *member, const json_t *boot) {
         size_t size;
         AUTO_FREE char *program = file_read(SELF, 1 << 30, &size, &error);
         if (program)
-            channel_send_raw(member->channel, program, size);
+            channel_send_raw(agent->channel, program, size);
         else
-            member_lose(member, FAULT_PROGRAM, "%s", error.text);
+            connection_lose(agent, FAULT_PROGRAM, "%s", error.text);
     }
 }
 
@@ -198,34 +198,34 @@ static const struct {
      "build clusterrun on the oldest node; all nodes need one JetPack"},
 };
 
-static char *with_login(const char *remedy, const Member *member) {
+static char *with_login(const char *remedy, const Connection *agent) {
     char *text = text_copy("");
     for (const char *mark; (mark = strstr(remedy, "HOST")); remedy = mark + strlen("HOST"))
         text_append(&text, "%.*s%s", (int)(mark - remedy), remedy,
-                    member->login ? member->login : member->host);
+                    agent->login ? agent->login : agent->host);
     text_append(&text, "%s", remedy);
     return text;
 }
 
-void login_explain_end(Member *member) {
-    const char *words = member->last_words ? member->last_words : "the connection closed";
-    if (member->hello && member->local) {
-        member_lose(member, FAULT_LOST,
-                    "the agent on this machine has gone (%s); it was killed, or clusterrun was "
-                    "suspended for more than %d s",
-                    words, SILENCE_SECONDS);
+void login_explain_end(Connection *agent) {
+    const char *words = agent->stderr_tail ? agent->stderr_tail : "the connection closed";
+    if (agent->hello && agent->local) {
+        connection_lose(agent, FAULT_LOST,
+                        "the agent on this machine has gone (%s); it was killed, or clusterrun was "
+                        "suspended for more than %d s",
+                        words, SILENCE_SECONDS);
         return;
     }
-    if (member->hello) {
-        member_lose(member, FAULT_LOST, "the node is lost (%s); check its power and network",
-                    words);
+    if (agent->hello) {
+        connection_lose(agent, FAULT_LOST, "the node is lost (%s); check its power and network",
+                        words);
         return;
     }
     for (size_t i = 0; i < LENGTH(endings); i++) {
-        AUTO_FREE char *remedy = with_login(endings[i].remedy, member);
+        AUTO_FREE char *remedy = with_login(endings[i].remedy, agent);
         if (strstr(words, endings[i].sign))
-            member_lose(member, endings[i].kind, "%s (%s); %s", endings[i].cause, words, remedy);
+            connection_lose(agent, endings[i].kind, "%s (%s); %s", endings[i].cause, words, remedy);
     }
-    member_lose(member, FAULT_LOGIN,
-                "the agent did not start (%s); check that a plain command runs there", words);
+    connection_lose(agent, FAULT_LOGIN,
+                    "the agent did not start (%s); check that a plain command runs there", words);
 }

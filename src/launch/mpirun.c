@@ -15,14 +15,14 @@ static bool lists(const json_t *words, const char *word) {
     return false;
 }
 
-static const json_t *user_options(const Crew *crew) {
-    return json_object_get(crew->cluster->settings, "mpirun_options");
+static const json_t *user_options(const Agents *agents) {
+    return json_object_get(agents->cluster->settings, "mpirun_options");
 }
 
-static bool user_sets(const Crew *crew, const char *name) {
+static bool user_sets(const Agents *agents, const char *name) {
     AUTO_FREE char *variable = text_format("OMPI_MCA_%s", name);
-    return getenv(variable) || lists(user_options(crew), name) ||
-           lists(json_object_get(crew->nodes[0].facts, "user_mpi_settings"), name);
+    return getenv(variable) || lists(user_options(agents), name) ||
+           lists(json_object_get(agents->nodes[0].facts, "user_mpi_settings"), name);
 }
 
 static void add_words(json_t *argv, json_t *words) {
@@ -34,51 +34,52 @@ static void insist(json_t *argv, const char *name, const char *value) {
     add_words(argv, json_pack("[sss]", "--mca", name, value));
 }
 
-static void suggest(const Crew *crew, json_t *argv, const char *name, const char *value) {
-    if (!user_sets(crew, name))
+static void suggest(const Agents *agents, json_t *argv, const char *name, const char *value) {
+    if (!user_sets(agents, name))
         insist(argv, name, value);
 }
 
-static void add_settings(const Crew *crew, const json_t *run, json_t *argv) {
+static void add_settings(const Agents *agents, const json_t *run, json_t *argv) {
     bool several_nodes = json_get_count(json_object_get(run, "settings"), "nodes") > 1;
     /* Looking for InfiniBand and the like is most of Open MPI's start-up time. */
-    suggest(crew, argv, "pml", "ob1");
-    suggest(crew, argv, "btl", several_nodes ? "self,vader,tcp" : "self,vader");
+    suggest(agents, argv, "pml", "ob1");
+    suggest(agents, argv, "btl", several_nodes ? "self,vader,tcp" : "self,vader");
     /* Otherwise it waits a second before each signal that it sends when a run fails. */
-    suggest(crew, argv, "odls_base_sigkill_timeout", "0");
+    suggest(agents, argv, "odls_base_sigkill_timeout", "0");
     if (json_get_flag(run, "cores_shared"))
-        suggest(crew, argv, "mpi_yield_when_idle", "1");
-    if (several_nodes && crew->networks && !user_sets(crew, "btl_tcp_if_exclude"))
-        suggest(crew, argv, "btl_tcp_if_include", crew->networks);
-    if (several_nodes && crew->networks && !user_sets(crew, "oob_tcp_if_exclude"))
-        suggest(crew, argv, "oob_tcp_if_include", crew->networks);
-    insist(argv, "plm_rsh_agent", RELAY_NAME);
+        suggest(agents, argv, "mpi_yield_when_idle", "1");
+    if (several_nodes && agents->networks && !user_sets(agents, "btl_tcp_if_exclude"))
+        suggest(agents, argv, "btl_tcp_if_include", agents->networks);
+    if (several_nodes && agents->networks && !user_sets(agents, "oob_tcp_if_exclude"))
+        suggest(agents, argv, "oob_tcp_if_include", agents->networks);
+    insist(argv, "plm_rsh_agent", REMOTE_SHELL_NAME);
     if (several_nodes) {
         insist(argv, "plm_rsh_no_tree_spawn", "1");
         json_append_text(argv, "--leave-session-attached"); /* so that we hear daemons' errors */
     }
 }
 
-json_t *mpirun_command(const Crew *crew, const json_t *run) {
-    const char *mpirun = json_get_text(crew->nodes[0].facts, "mpirun");
+json_t *mpirun_command(const Agents *agents, const json_t *run) {
+    const char *mpirun = json_get_text(agents->nodes[0].facts, "mpirun");
     json_t *argv = json_pack("[sss]", mpirun ? mpirun : CLUSTERRUN_MPIRUN, "--allow-run-as-root",
                              "--oversubscribe");
-    if (!lists(user_options(crew), "--bind-to"))
+    if (!lists(user_options(agents), "--bind-to"))
         add_words(argv, json_pack("[ss]", "--bind-to", "none")); /* ranks bind themselves */
-    add_settings(crew, run, argv);
-    json_array_extend(argv, (json_t *)user_options(crew));
+    add_settings(agents, run, argv);
+    json_array_extend(argv, (json_t *)user_options(agents));
     /* One program for each node fixes the ranks' order, and addresses spare a name look-up. */
-    for (const Member *member = crew->members; member < crew->members + crew->count; member++) {
-        json_auto_t *seats = member_seats(member, run);
+    for (const Connection *agent = agents->connections; agent < agents->connections + agents->count;
+         agent++) {
+        json_auto_t *seats = connection_seats(agent, run);
         int ranks = (int)json_array_size(seats);
         if (ranks == 0)
             break;
-        if (member > crew->members)
+        if (agent > agents->connections)
             json_append_text(argv, ":");
-        const char *address = member == crew->members ? "localhost" : member->address;
+        const char *address = agent == agents->connections ? "localhost" : agent->address;
         add_words(argv, json_pack("[sosoOs]", "--host", json_sprintf("%s:%d", address, ranks),
                                   "-np", json_sprintf("%d", ranks),
-                                  json_object_get(member->hello, "program"), "_rank"));
+                                  json_object_get(agent->hello, "program"), "_rank"));
     }
     return argv;
 }

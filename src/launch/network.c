@@ -16,16 +16,16 @@ typedef struct {
 } Subnet;
 
 typedef struct {
-    Crew *crew;
+    Agents *agents;
     const json_t **chosen; /* each one's interface on the subnet being tried */
 } Party;
 
-static Member *member_at(const Party *party, int i) {
-    return &party->crew->members[i];
+static Connection *connection_at(const Party *party, int i) {
+    return &party->agents->connections[i];
 }
 
 static json_t *interfaces_at(const Party *party, int i) {
-    return json_object_get(party->crew->nodes[i].facts, "interfaces");
+    return json_object_get(party->agents->nodes[i].facts, "interfaces");
 }
 
 static Subnet masked(const json_t *interface, int prefix) {
@@ -58,13 +58,13 @@ static char *addresses_at(const Party *party, int i) {
 static bool assign(Party *party, Subnet subnet, Error *error) {
     AUTO_FREE char *name = subnet_text(subnet);
     json_auto_t *owners = json_object();
-    for (int i = 0; i < party->crew->count; i++) {
+    for (int i = 0; i < party->agents->count; i++) {
         const json_t *interface = NULL;
         for (size_t n = 0; (interface = json_array_get(interfaces_at(party, i), n)); n++)
             if (masked(interface, subnet.prefix).address == subnet.address)
                 break;
         AUTO_FREE char *others = addresses_at(party, i);
-        const char *host = member_at(party, i)->host;
+        const char *host = connection_at(party, i)->host;
         if (!interface)
             return fail(error, "%s has no address in %s (it has %s)", host, name, others);
         const char *address = json_get_text(interface, "address");
@@ -79,34 +79,35 @@ static bool assign(Party *party, Subnet subnet, Error *error) {
 
 /* Each node tries the first, where mpirun will be, and its neighbour. */
 static bool connects(Party *party, Error *error) {
-    for (int i = 0; i < party->crew->count; i++)
-        member_ask(member_at(party, i),
-                   json_pack("{ss sO}", "do", "listen", "address",
-                             json_object_get(party->chosen[i], "address")),
-                   REPLY_SECONDS);
-    if (!crew_await(party->crew, error))
+    for (int i = 0; i < party->agents->count; i++)
+        connection_ask(connection_at(party, i),
+                       json_pack("{ss sO}", "do", "listen", "address",
+                                 json_object_get(party->chosen[i], "address")),
+                       REPLY_SECONDS);
+    if (!agents_await(party->agents, error))
         return false;
     json_auto_t *targets = json_array();
-    for (int i = 0; i < party->crew->count; i++)
-        json_array_append_new(targets,
-                              json_pack("{ss sO sO}", "host", member_at(party, i)->host, "address",
-                                        json_object_get(party->chosen[i], "address"), "port",
-                                        json_object_get(member_at(party, i)->reply, "port")));
-    for (int i = 0; i < party->crew->count; i++)
-        member_ask(member_at(party, i),
-                   json_pack("{ss s[OO]}", "do", "connect", "targets", json_array_get(targets, 0),
-                             json_array_get(targets, (size_t)((i + 1) % party->crew->count))),
-                   REPLY_SECONDS);
-    if (!crew_await(party->crew, error))
+    for (int i = 0; i < party->agents->count; i++)
+        json_array_append_new(
+            targets, json_pack("{ss sO sO}", "host", connection_at(party, i)->host, "address",
+                               json_object_get(party->chosen[i], "address"), "port",
+                               json_object_get(connection_at(party, i)->reply, "port")));
+    for (int i = 0; i < party->agents->count; i++)
+        connection_ask(connection_at(party, i),
+                       json_pack("{ss s[OO]}", "do", "connect", "targets",
+                                 json_array_get(targets, 0),
+                                 json_array_get(targets, (size_t)((i + 1) % party->agents->count))),
+                       REPLY_SECONDS);
+    if (!agents_await(party->agents, error))
         return false;
-    for (int i = 0; i < party->crew->count; i++) {
-        const json_t *reply = member_at(party, i)->reply;
+    for (int i = 0; i < party->agents->count; i++) {
+        const json_t *reply = connection_at(party, i)->reply;
         const json_t *target = json_object_get(reply, "unreachable");
         if (target)
             return fail(error,
                         "%s cannot connect to %s at %s: %s (MPI needs all TCP ports open "
                         "between nodes, so check their firewalls)",
-                        member_at(party, i)->host, json_get_text(target, "host"),
+                        connection_at(party, i)->host, json_get_text(target, "host"),
                         json_get_text(target, "address"), json_get_text(reply, "cause"));
     }
     return true;
@@ -115,11 +116,11 @@ static bool connects(Party *party, Error *error) {
 /* Open MPI wants each subnet exactly as an interface has it. */
 static void adopt(Party *party) {
     json_auto_t *seen = json_object();
-    for (int i = 0; i < party->crew->count; i++) {
-        member_at(party, i)->address = text_copy(json_get_text(party->chosen[i], "address"));
+    for (int i = 0; i < party->agents->count; i++) {
+        connection_at(party, i)->address = text_copy(json_get_text(party->chosen[i], "address"));
         AUTO_FREE char *subnet = subnet_text(subnet_of(party->chosen[i]));
         if (!json_has(seen, subnet))
-            text_append(&party->crew->networks, "%s%s", i ? "," : "", subnet);
+            text_append(&party->agents->networks, "%s%s", i ? "," : "", subnet);
         json_object_set_new(seen, subnet, json_true());
     }
 }
@@ -147,7 +148,7 @@ static bool search(Party *party, Error *error) {
         json_decref(interface);
         if (assign(party, subnet, error) && connects(party, error))
             return true;
-        if (signals_caught() || !crew_is_whole(party->crew, error))
+        if (signals_caught() || !agents_are_healthy(party->agents, error))
             return false;
         text_append(&reasons, "%s%s", reasons ? "; " : "", error->text);
     }
@@ -158,18 +159,18 @@ static bool search(Party *party, Error *error) {
         reasons ? reasons : "the first has no address");
 }
 
-bool network_choose(Crew *crew, Error *error) {
-    AUTO_FREE const json_t **chosen = memory_zeroed((size_t)crew->count, sizeof *chosen);
-    Party party = {.crew = crew, .chosen = chosen};
-    const char *wanted = json_get_text(crew->cluster->settings, "network");
+bool network_choose(Agents *agents, Error *error) {
+    AUTO_FREE const json_t **chosen = memory_zeroed((size_t)agents->count, sizeof *chosen);
+    Party party = {.agents = agents, .chosen = chosen};
+    const char *wanted = json_get_text(agents->cluster->settings, "network");
     Subnet subnet;
     if (wanted && cluster_parse_network(wanted, &subnet.address, &subnet.prefix) &&
         !assign(&party, subnet, error)) {
-        crew->refused = true;
+        agents->refused = true;
         return fail(error, "network is %s, but %s; correct it in %s, or leave it out", wanted,
-                    error->text, crew->cluster->source);
+                    error->text, agents->cluster->source);
     }
-    if (crew->count < 2)
+    if (agents->count < 2)
         return true;
     if (!(wanted ? connects(&party, error) : search(&party, error)))
         return false;

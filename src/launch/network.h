@@ -2,8 +2,8 @@
  * docker0, and Open MPI hangs if it is left to try those. */
 #pragma once
 
-#include "launch/crew.h"
+#include "launch/agents.h"
 
-/* Sets crew->networks and each member's address, after trying connections between the nodes. With
+/* Sets agents->networks and each agent's address, after trying connections between the nodes. With
  * one node, it only checks the cluster's `network`. */
-bool network_choose(Crew *crew, Error *error);
+bool network_choose(Agents *agents, Error *error);

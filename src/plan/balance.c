@@ -57,7 +57,7 @@ static void start_on_gpus(Draft *draft, int gpu_ranks) {
         run_fix_shares(draft->run, NULL);
 }
 
-void balance_settle(Draft *draft, const Node *nodes, const Placement *placement) {
+void draft_settle_balance(Draft *draft, const Node *nodes, const Placement *placement) {
     json_t *settings = draft->settings;
     int gpu_ranks = run_gpu_rank_count(draft->run);
     if (json_says(settings, "device", "hybrid") && gpu_ranks == placement->ranks)

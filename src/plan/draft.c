@@ -71,7 +71,7 @@ bool draft_begin(Draft *draft, const json_t *from_job, const Node *nodes, int no
     if (json_says(settings, "device", "auto"))
         choose_device(draft, nodes, node_count);
     if (json_says(settings, "device", "cpu")) {
-        drop_gpu_keys(draft, run_keys);
+        drop_gpu_keys(draft, settings_keys);
         drop_gpu_keys(draft, draft->workload->keys);
     }
     if (json_says(settings, "timeout", "none"))
@@ -80,7 +80,7 @@ bool draft_begin(Draft *draft, const json_t *from_job, const Node *nodes, int no
         if (key->type == KEY_OUTPUT && json_has(settings, key->name) &&
             !check_output(draft, key, error))
             return fail_within(error, "%s", json_get_text(given, key->name));
-    return weak_check(draft, error) &&
+    return draft_check_weak(draft, error) &&
            (!draft->workload->resolve || draft->workload->resolve(settings, given, error));
 }
 
@@ -164,10 +164,10 @@ void draft_seat(Draft *draft, const Node *nodes, const Placement *placement, boo
     if (crowded)
         run_warn(draft->run, "there are more threads than cores, so they share");
     Error reason;
-    bool grown = weak_grow(draft, placement->ranks, &reason);
-    balance_settle(draft, nodes, placement);
+    bool grown = draft_grow(draft, placement->ranks, &reason);
+    draft_settle_balance(draft, nodes, placement);
     if (!grown || !settle_sharing(draft, nodes, placement, may_start_mps, &reason) ||
-        !memory_check(draft, nodes, placement, &reason))
+        !draft_check_memory(draft, nodes, placement, &reason))
         draft_skip(draft, reason.text);
 }
 

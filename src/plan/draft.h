@@ -34,13 +34,13 @@ bool drafts_add(Drafts *drafts, Draft *draft, Error *error);
 json_t *drafts_finish(Drafts *drafts, bool ok, Error *error);
 
 /* Refuses a problem that cannot grow, and grows one; neither does anything in strong scaling. */
-bool weak_check(const Draft *draft, Error *error);
-bool weak_grow(Draft *draft, int ranks, Error *error);
+bool draft_check_weak(const Draft *draft, Error *error);
+bool draft_grow(Draft *draft, int ranks, Error *error);
 
 /* Once the run has its seats. */
-void balance_settle(Draft *draft, const Node *nodes, const Placement *placement);
+void draft_settle_balance(Draft *draft, const Node *nodes, const Placement *placement);
 
 /* Records each node's need in the run, and the "most_share" of each rank for which memory limits a
  * measured share. False, naming a size that would fit, if one has too little.
  */
-bool memory_check(Draft *draft, const Node *nodes, const Placement *placement, Error *error);
+bool draft_check_memory(Draft *draft, const Node *nodes, const Placement *placement, Error *error);

@@ -103,7 +103,7 @@ json_t *plan_runs_for_ranks(const Job *job, const Node *views, int ranks, Error 
     for (size_t i = 0; ok && i < json_array_size(job->runs); i++) {
         Draft draft;
         if (draft_begin(&draft, json_array_get(job->runs, i), views, ranks, error) &&
-            (!draft.workload->guest ||
+            (!draft.workload->program ||
              fail(error, "this job starts a program with an MPI_Init of its own, so it cannot run "
                          "under mpirun or srun; start clusterrun once, and it starts the ranks"))) {
             seat_ranks(&draft, views, ranks);

@@ -138,7 +138,7 @@ static void limit_shares(Draft *draft, const Node *nodes, const Placement *place
     }
 }
 
-bool memory_check(Draft *draft, const Node *nodes, const Placement *placement, Error *error) {
+bool draft_check_memory(Draft *draft, const Node *nodes, const Placement *placement, Error *error) {
     const Workload *workload = draft->workload;
     json_t *on_host = json_object();
     json_object_set_new(draft->run, "memory", on_host);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-bool weak_check(const Draft *draft, Error *error) {
+bool draft_check_weak(const Draft *draft, Error *error) {
     if (!json_says(draft->settings, "scaling", "weak") || !draft->workload->growth.key)
         return true;
     for (const Key *key = draft->workload->keys; key->name; key++)
@@ -18,7 +18,7 @@ bool weak_check(const Draft *draft, Error *error) {
     return true;
 }
 
-bool weak_grow(Draft *draft, int ranks, Error *error) {
+bool draft_grow(Draft *draft, int ranks, Error *error) {
     const Workload *workload = draft->workload;
     const char *key = workload->growth.key;
     if (!json_says(draft->settings, "scaling", "weak") || !key)

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "place/shares.h"
-#include "rank/pulse.h"
+#include "rank/heartbeat.h"
 #include "workloads/team.h"
 #include "workloads/team_ranks.h"
 
@@ -39,7 +39,7 @@ typedef struct {
 
 static void stay_responsive(Task *task, double fraction) {
     (void)fraction;
-    pulse_progress(task, 0);
+    heartbeat_progress(task, 0);
 }
 
 /* Repeats the slice for about `aim` seconds. The first pass is cold, and counts only if it is the

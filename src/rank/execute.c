@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "node/topology.h"
 #include "rank/balance.h"
-#include "rank/pulse.h"
+#include "rank/heartbeat.h"
 #include "result/energy.h"
 #include "result/run.h"
 #include "workloads/team.h"
@@ -33,13 +33,13 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, json
     AUTO_FREE double *uncounted = memory_zeroed((size_t)repeat, sizeof *uncounted);
     double whole = 0, transfer = 0, mpi = 0;
     for (int i = -warmup; i < repeat; i++) {
-        pulse_begin_part(i + warmup, warmup + repeat);
-        pulse_progress(task, 0);
+        heartbeat_begin_part(i + warmup, warmup + repeat);
+        heartbeat_progress(task, 0);
         if (i > -warmup && workload->reset && !workload->reset(state, task, error))
             return false;
         team_barrier(task);
         task->seconds.transfer = task->seconds.mpi = task->seconds.uncounted = 0;
-        pulse_set_timed(i >= 0);
+        heartbeat_set_timed(i >= 0);
         double start = clock_now();
         if (!workload->run(state, task, error))
             return false;
@@ -47,14 +47,14 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, json
             continue;
         samples[i] = clock_now() - start - task->seconds.uncounted;
         /* Short repeats have an energy only as one stretch, with their pauses. */
-        pulse_set_timed(i + 1 < repeat && samples[i] + task->seconds.uncounted < 0.5);
+        heartbeat_set_timed(i + 1 < repeat && samples[i] + task->seconds.uncounted < 0.5);
         starts[i] = start;
         uncounted[i] = task->seconds.uncounted;
         whole += samples[i];
         transfer += task->seconds.transfer;
         mpi += task->seconds.mpi;
     }
-    pulse_progress(task, 1);
+    heartbeat_progress(task, 1);
     json_set_real(own_seconds, "compute", fmax(whole - transfer - mpi, 0) / repeat);
     json_set_real(own_seconds, "transfer", transfer / repeat);
     json_set_real(own_seconds, "mpi", mpi / repeat);
@@ -154,7 +154,7 @@ static bool work(Task *task, const json_t *orders, const json_t *seat, double *s
     json_auto_t *seconds = json_pack("{sf sf sf sf}", "setup", clock_now() - began, "compute", 0.0,
                                      "transfer", 0.0, "mpi", 0.0);
     if (task->idle)
-        pulse_progress(task, 1);
+        heartbeat_progress(task, 1);
     else if (!perform(workload, task, began, report, seconds, error))
         return false;
     if (narrowed)
@@ -177,8 +177,8 @@ json_t *rank_execute(Task task, const json_t *orders, const json_t *seat, Error 
     task.threads = (int)json_get_count(task.settings, "threads");
     task.shares = shares;
     task.warnings = json_object_get(report, "warnings");
-    task.progress = pulse_progress;
-    pulse_begin_part(0, 1);
+    task.progress = heartbeat_progress;
+    heartbeat_begin_part(0, 1);
     bool ok = work(&task, orders, seat, shares, report, error);
     gpu_close(task.gpu);
     return ok ? team_gather_json(&task, report) : NULL;

@@ -6,9 +6,9 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "rank/execute.h"
-#include "rank/guest.h"
+#include "rank/external.h"
+#include "rank/heartbeat.h"
 #include "rank/mpi_life.h"
-#include "rank/pulse.h"
 #include "result/events.h"
 #include "result/result.h"
 #include "workloads/team.h"
@@ -30,7 +30,7 @@ static void beat(double fraction) {
         signals_note(SIGHUP); /* nobody is left to end us */
     else if (channel_backlog(agent) == 0)
         channel_send(agent, json_pack("{ss sf sb}", "event", "beat", "fraction", fraction, "timed",
-                                      pulse_is_timed()));
+                                      heartbeat_is_timed()));
 }
 
 static void stopping(int signal) {
@@ -70,10 +70,10 @@ static json_t *ask_for_orders(const char *socket, int rank, Error *error) {
     return orders;
 }
 
-static bool host(const Guest *guest, const json_t *orders, int rank, Error *error) {
+static bool host(const ExternalProgram *program, const json_t *orders, int rank, Error *error) {
     Task task = {.rank = rank, .folder = json_get_text(orders, "folder"), .log = log_output};
     tell(json_pack("{ss}", "event", "started"));
-    json_t *report = rank_host_guest(guest, task, orders, error);
+    json_t *report = rank_run_external(program, task, orders, error);
     if (report)
         tell(json_pack("{ss so sb sO}", "event", "done", "report", report, "disposable", true,
                        "stretches", json_object_get(report, "stretches")));
@@ -118,10 +118,10 @@ int managed_rank_main(const char *socket) {
     }
     /* Where the agent will remove it, however we end. */
     setenv("OMPI_MCA_btl_vader_backing_directory", json_get_text(orders, "shared_memory"), false);
-    const Guest *guest =
-        workload_find(json_get_text(json_object_get(orders, "settings"), "workload"))->guest;
-    pulse_start(beat, stopping);
-    if (guest ? host(guest, orders, rank, &error) : take_part(orders, rank, &error))
+    const ExternalProgram *program =
+        workload_find(json_get_text(json_object_get(orders, "settings"), "workload"))->program;
+    heartbeat_start(beat, stopping);
+    if (program ? host(program, orders, rank, &error) : take_part(orders, rank, &error))
         return EXIT_OK;
     tell(json_pack("{ss sb so}", "event", "fault", "from_outside", signals_caught() != 0, "text",
                    json_text(error.text)));

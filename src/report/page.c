@@ -10,7 +10,7 @@
 #include "report/plots.h"
 #include "report/remarks.h"
 #include "report/summary.h"
-#include "report/sweep.h"
+#include "report/sweep_tables.h"
 #include "report/table.h"
 #include "report/words.h"
 
@@ -102,7 +102,7 @@ static void add_outcome(Page page, const json_t *result) {
         json_array_insert_new(facts, 0, json_pack("[s s]", "figure", "value"));
         add_table(page, facts);
     } else {
-        add_table(page, sweep_speeds(result));
+        add_table(page, tabulate_speeds(result));
         add_lines(page, findings_of(result));
     }
     add_lines(page, remarks_on_failures(result));
@@ -117,7 +117,7 @@ static void add_heading(Page page, const char *title, const json_t *results, con
 
 static void add_details(Page page, const json_t *results, const char *label) {
     const json_t *result = json_object_get(results, label), *runs = json_object_get(result, "runs");
-    json_auto_t *details = json_array_size(runs) > 1 ? sweep_details(result) : NULL;
+    json_auto_t *details = json_array_size(runs) > 1 ? tabulate_details(result) : NULL;
     if (json_array_size(details) > 0) {
         add_heading(page, "Details", results, label);
         page.markup->table(page.stream, details);

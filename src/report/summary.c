@@ -7,7 +7,7 @@
 #include "report/machines.h"
 #include "report/one_run.h"
 #include "report/remarks.h"
-#include "report/sweep.h"
+#include "report/sweep_tables.h"
 #include "report/table.h"
 #include "report/words.h"
 
@@ -38,7 +38,7 @@ static void print_run(FILE *stream, const json_t *result, const json_t *run) {
 }
 
 static void print_sweep(FILE *stream, const json_t *result) {
-    json_auto_t *speeds = sweep_speeds(result), *details = sweep_details(result);
+    json_auto_t *speeds = tabulate_speeds(result), *details = tabulate_details(result);
     json_auto_t *findings = findings_of(result);
     print_safely(stream, "%s: %zu runs\n\n", json_get_text(result, "name"),
                  json_array_size(json_object_get(result, "runs")));

@@ -15,7 +15,7 @@
  *   daemon    command                 starts Open MPI's daemon, on the others
  *   stop*     collect, disposable     ends the run's processes, and sends the files to collect;
  *                                     the reply has the node's "sensors" (result/energy.h)
- *   furnish*  folder, inputs          makes the folder that a guest program runs in
+ *   workspace* folder, inputs          makes the folder that an external program runs in
  *   gather*   left                    removes its unchanged inputs, and sends the rest;
  *                                     with "left", for the folder of an agent that was lost
  *   discard*  left                    removes that folder, once its files are home
@@ -24,7 +24,7 @@
  *   hello     program, folder
  *   progress  fraction                of the node's slowest rank
  *   log       text                    a line that mpirun or a rank printed
- *   relay     address, command        mpirun wants a daemon on another node
+ *   rsh       address, command        mpirun wants a daemon on another node
  *   exited    status                  of mpirun, or of its daemon
  *   fault     text, rank, from_outside  a rank, or without one the agent, cannot go on
  *   signal    number                  the agent was told to stop
@@ -37,10 +37,10 @@
  *   shares    shares                  from rank 0, once they are measured
  *   published name, checkpoint        a file in its folder is finished
  *   reports   reports                 from rank 0: see rank/execute.h
- *   output    (raw data)              what a guest program printed
+ *   output    (raw data)              what an external program printed
  *   fault     text, from_outside      which is true when it was ended by a signal
  *   done      disposable, stretches   a run has succeeded only when every rank has said this;
- *                                     a guest's rank adds its own "report"
+ *                                     an external program's rank adds its own "report"
  *
  * When all ranks are disposable, they are killed once done: Open MPI's own farewells would take
  * longer than a small job does.
@@ -51,7 +51,7 @@
 #define AGENT_VARIABLE "CLUSTERRUN_AGENT"
 
 /* The name under which the program stands in for ssh. Each agent puts it on the PATH. */
-#define RELAY_NAME "clusterrun-relay"
+#define REMOTE_SHELL_NAME "clusterrun-rsh"
 
 /* In an agent's cache, for submitted jobs. With its dot, it never expires. */
 #define JOB_COPIES ".jobs"

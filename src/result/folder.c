@@ -21,7 +21,7 @@ static bool refuse_taken(const char *path, Error *error) {
     return fail(error, "%s is not empty; choose another --out, or go on there with --resume", path);
 }
 
-bool folder_is_free(const char *path, Error *error) {
+bool result_folder_is_free(const char *path, Error *error) {
     DIR *folder = opendir(path);
     if (!folder)
         return (errno == ENOENT && *path) || fail(error, "--out '%s': %s", path, strerror(errno));
@@ -84,8 +84,9 @@ static bool write_job(const char *folder, const json_t *job_as_run, Error *error
     return file_write(path, text, strlen(text), error);
 }
 
-char *folder_create(const char *wanted, const char *name, const json_t *job_as_run, Error *error) {
-    if (wanted && !(folder_is_free(wanted, error) && folder_make(wanted, error)))
+char *result_folder_create(const char *wanted, const char *name, const json_t *job_as_run,
+                           Error *error) {
+    if (wanted && !(result_folder_is_free(wanted, error) && folder_make(wanted, error)))
         return NULL;
     char *folder = wanted ? text_copy(wanted) : create_unique(name, error);
     if (folder && write_job(folder, job_as_run, error))
@@ -94,13 +95,13 @@ char *folder_create(const char *wanted, const char *name, const json_t *job_as_r
     return NULL;
 }
 
-char *folder_of_run(const char *folder, const json_t *result, size_t index) {
+char *result_folder_of_run(const char *folder, const json_t *result, size_t index) {
     char *path = path_absolute(NULL, folder);
     if (json_array_size(json_object_get(result, "runs")) > 1)
         text_append(&path, "/runs/%03zu", index + 1);
     return path;
 }
 
-char *folder_output_path(const char *run_folder, const char *path) {
+char *result_folder_output_path(const char *run_folder, const char *path) {
     return run_folder ? path_absolute(run_folder, path_name(path)) : text_copy(path);
 }

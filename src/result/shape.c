@@ -60,7 +60,7 @@ static const struct {
 } events[] = {
     {"log", {{"text", TEXT, false}}},
     {"fault", {{"text", TEXT, false}}},
-    {"relay", {{"address", TEXT, false}, {"command", TEXT, false}}},
+    {"rsh", {{"address", TEXT, false}, {"command", TEXT, false}}},
     {"shares", {{"shares", AMOUNTS, false}}},
     {"published", {{"name", TEXT, false}}},
 };

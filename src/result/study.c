@@ -30,7 +30,7 @@ const json_t *study_reference(const json_t *runs, const json_t *run, const char 
 
 static const Key *key_of(const json_t *settings, const char *name) {
     const Workload *workload = workload_find(json_get_text(settings, "workload"));
-    const Key *key = key_find(run_keys, name);
+    const Key *key = key_find(settings_keys, name);
     return key || !workload ? key : key_find(workload->keys, name);
 }
 

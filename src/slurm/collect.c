@@ -20,17 +20,17 @@ bool collect_look(const Submission *submission, QueueEntry *entry, Error *error)
 }
 
 /* After a requeue there are several. `holder` stays NULL for one made in our own folder. */
-static json_t *latest_attempt(Copies *copies, Member **holder) {
+static json_t *latest_attempt(Copies *copies, Connection **holder) {
     json_t *latest = submission_attempt(copies->submission);
-    for (int i = 0; i < copies->crew.count; i++) {
-        Member *member = &copies->crew.members[i];
-        json_t *attempt = json_object_get(member->reply, "attempt");
+    for (int i = 0; i < copies->agents.count; i++) {
+        Connection *agent = &copies->agents.connections[i];
+        json_t *attempt = json_object_get(agent->reply, "attempt");
         if (!attempt ||
             (latest && json_get_count(attempt, "restarts") <= json_get_count(latest, "restarts")))
             continue;
         json_decref(latest);
         latest = json_incref(attempt);
-        *holder = member;
+        *holder = agent;
     }
     return latest;
 }
@@ -38,15 +38,15 @@ static json_t *latest_attempt(Copies *copies, Member **holder) {
 /* A node that cannot be reached matters only if the result may be there. */
 static bool check_reach(const Copies *copies, const QueueEntry *entry, const json_t *attempt,
                         Error *error) {
-    for (int i = 0; i < copies->crew.count; i++) {
-        const Member *member = &copies->crew.members[i];
+    for (int i = 0; i < copies->agents.count; i++) {
+        const Connection *agent = &copies->agents.connections[i];
         bool may_hold =
-            *entry->state ? text_equal(entry->host, member->host) : !json_has(attempt, "exit");
-        if (member->fault && may_hold)
+            *entry->state ? text_equal(entry->host, agent->host) : !json_has(attempt, "exit");
+        if (agent->fault && may_hold)
             return fail(error,
                         "%s: %s\nThe result may be there; when it is back, run 'clusterrun "
                         "fetch %s'",
-                        member->host, member->why.text, copies->submission->folder);
+                        agent->host, agent->why.text, copies->submission->folder);
     }
     return signals_none_caught(error);
 }
@@ -103,13 +103,13 @@ static bool finish(Submission *submission, int code, const char *why, Error *err
 
 static bool bring(Submission *submission, Copies *copies, const QueueEntry *entry, Error *error) {
     copies_look(copies, "");
-    Member *holder = NULL;
+    Connection *holder = NULL;
     json_auto_t *attempt = latest_attempt(copies, &holder);
     bool is_over = entry->is_over || (!*entry->state && json_has(attempt, "exit"));
     /* A program that could not even load has left its complaint in the log. */
-    for (int i = 0; !attempt && i < copies->crew.count; i++)
-        if (text_equal(copies->crew.members[i].host, entry->host))
-            holder = &copies->crew.members[i];
+    for (int i = 0; !attempt && i < copies->agents.count; i++)
+        if (text_equal(copies->agents.connections[i].host, entry->host))
+            holder = &copies->agents.connections[i];
     if (!check_reach(copies, entry, attempt, error) ||
         (holder &&
          !copies_bring(copies, holder, is_over ? BRING_ALL : BRING_RESULT_AND_LOGS, error)))
@@ -120,7 +120,7 @@ static bool bring(Submission *submission, Copies *copies, const QueueEntry *entr
 }
 
 static bool tidy_nodes(Submission *submission, Copies *copies, Error *error) {
-    if (copies->crew.count == 0 || !json_has(submission->record, "exit"))
+    if (copies->agents.count == 0 || !json_has(submission->record, "exit"))
         return true;
     copies_drop(copies);
     return submission_save(submission, error);
@@ -137,7 +137,7 @@ static bool bring_files_left(const Submission *submission, Error *error) {
         Copies copies;
         AUTO_FREE char *home = text_format("%s/runs/%03zu", submission->folder, i + 1);
         copies_connect(&copies, submission, json_object_get(run, "files_left"));
-        workspaces_salvage(&copies.crew, run, home);
+        workspaces_recover(&copies.agents, run, home);
         copies_close(&copies);
         if (!result_save(result, submission->folder, error))
             return false;

@@ -16,21 +16,21 @@ static const char *token(const Copies *copies) {
     return json_get_text(copies->submission->record, "token");
 }
 
-static void note_break(Copies *copies, const Member *member, const char *text) {
+static void note_break(Copies *copies, const Connection *agent, const char *text) {
     if (!copies->broken)
-        error_set(&copies->why_broken, "%s: %s", member->host, text);
+        error_set(&copies->why_broken, "%s: %s", agent->host, text);
     copies->broken = true;
 }
 
-static void hear(void *context, Member *member, const json_t *event, const char *data) {
+static void take_message(void *context, Connection *agent, const json_t *event, const char *data) {
     Copies *copies = context;
     const char *label = json_get_text(event, "file");
     AUTO_FREE char *path = label ? submission_path(copies->submission, label) : NULL;
     Error error;
-    if (path && !inbox_take(&member->inbox, event, data, path, &error))
-        note_break(copies, member, error.text);
+    if (path && !inbox_take(&agent->inbox, event, data, path, &error))
+        note_break(copies, agent, error.text);
     else if (json_says(event, "event", "fault"))
-        note_break(copies, member, json_get_text(event, "text"));
+        note_break(copies, agent, json_get_text(event, "text"));
 }
 
 /* Slurm knows hosts, and the cluster file may name a user for each. */
@@ -50,47 +50,47 @@ void copies_connect(Copies *copies, const Submission *submission, const json_t *
                              .hosts = as_logins(submission, hosts),
                              .settings = json_incref(json_object_get(submission->record, "ssh"))},
                  .submission = submission};
-    copies->crew = crew_create(&copies->cluster);
+    copies->agents = agents_create(&copies->cluster);
     Error unused;
-    crew_probe(&copies->crew, false, &unused);
-    copies->crew.listener = hear;
-    copies->crew.context = copies;
+    agents_probe(&copies->agents, false, &unused);
+    copies->agents.listener = take_message;
+    copies->agents.context = copies;
 }
 
 void copies_close(Copies *copies) {
-    crew_free(&copies->crew);
+    agents_free(&copies->agents);
     cluster_free(&copies->cluster);
 }
 
 /* Takes `request` over. */
-static void ask(const Copies *copies, Member *member, const char *verb, json_t *request,
-                double patience) {
+static void ask(const Copies *copies, Connection *agent, const char *verb, json_t *request,
+                double timeout) {
     json_set_text(request, "do", verb);
     json_set_text(request, "token", token(copies));
-    member_ask(member, request, patience);
+    connection_ask(agent, request, timeout);
 }
 
-/* Unlike crew_await(), it minds no node but this one. */
-static bool await(Copies *copies, const Member *member, Error *error) {
-    while (member->asked && !signals_caught())
-        crew_pump(&copies->crew);
-    if (member->asked)
+/* Unlike agents_await(), it minds no node but this one. */
+static bool await(Copies *copies, const Connection *agent, Error *error) {
+    while (agent->asked && !signals_caught())
+        agents_pump(&copies->agents);
+    if (agent->asked)
         return signals_none_caught(error);
-    if (member->fault || json_has(member->reply, "error"))
-        return fail(error, "%s: %s", member->host,
-                    member->fault ? member->why.text : json_get_text(member->reply, "error"));
+    if (agent->fault || json_has(agent->reply, "error"))
+        return fail(error, "%s: %s", agent->host,
+                    agent->fault ? agent->why.text : json_get_text(agent->reply, "error"));
     return true;
 }
 
 static void await_all(Copies *copies) {
     Error unused;
-    for (int i = 0; i < copies->crew.count; i++)
-        await(copies, &copies->crew.members[i], &unused);
+    for (int i = 0; i < copies->agents.count; i++)
+        await(copies, &copies->agents.connections[i], &unused);
 }
 
 void copies_look(Copies *copies, const char *path) {
-    for (int i = 0; i < copies->crew.count; i++)
-        ask(copies, &copies->crew.members[i], "job_look",
+    for (int i = 0; i < copies->agents.count; i++)
+        ask(copies, &copies->agents.connections[i], "job_look",
             json_pack("{so ss}", "mark",
                       json_sprintf("%s/" SUBMISSION_FOLDER "/%s", path, token(copies)), "attempt",
                       SUBMISSION_ATTEMPT),
@@ -98,7 +98,7 @@ void copies_look(Copies *copies, const char *path) {
     await_all(copies);
 }
 
-static void send_copy(const Copies *copies, Member *member, const json_t *names) {
+static void send_copy(const Copies *copies, Connection *agent, const json_t *names) {
     json_t *folders = json_array(), *executables = json_array(), *name;
     size_t i;
     json_array_foreach (names, i, name) {
@@ -109,12 +109,12 @@ static void send_copy(const Copies *copies, Member *member, const json_t *names)
             json_append_text(folders, inside);
         } else if (!text_equal(inside, SUBMISSION_PROGRAM) &&
                    !text_ends_with(inside, token(copies))) {
-            outbox_add_file(&member->outbox, path, label, false);
+            outbox_add_file(&agent->outbox, path, label, false);
             if (access(path, X_OK) == 0)
                 json_append_text(executables, inside);
         }
     }
-    ask(copies, member, "job_keep",
+    ask(copies, agent, "job_keep",
         json_pack("{ss so so}", "program", SUBMISSION_PROGRAM, "folders", folders, "executables",
                   executables),
         STORE_SECONDS);
@@ -124,18 +124,18 @@ bool copies_send(Copies *copies, const json_t *hosts, Error *error) {
     json_auto_t *names = tree_list(copies->submission->folder, SIZE_MAX, error);
     if (!names)
         return false;
-    Member *members = copies->crew.members;
-    for (Member *member = members; member < members + copies->crew.count; member++)
-        if (json_object_get(hosts, member->host))
-            send_copy(copies, member, names);
+    Connection *connections = copies->agents.connections;
+    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
+        if (json_object_get(hosts, agent->host))
+            send_copy(copies, agent, names);
     await_all(copies);
-    for (Member *member = members; member < members + copies->crew.count; member++)
-        if (json_object_get(hosts, member->host) && !await(copies, member, error))
+    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
+        if (json_object_get(hosts, agent->host) && !await(copies, agent, error))
             return false;
     return true;
 }
 
-bool copies_bring(Copies *copies, Member *member, Bring what, Error *error) {
+bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error) {
     json_t *request = json_object();
     if (what == BRING_LOG) {
         struct stat status;
@@ -150,19 +150,19 @@ bool copies_bring(Copies *copies, Member *member, Bring what, Error *error) {
                                       SUBMISSION_RECORD, SUBMISSION_ATTEMPT));
     }
     copies->broken = false;
-    ask(copies, member, "job_send", request, STORE_SECONDS);
-    return await(copies, member, error) &&
+    ask(copies, agent, "job_send", request, STORE_SECONDS);
+    return await(copies, agent, error) &&
            (!copies->broken || fail(error, "%s", copies->why_broken.text));
 }
 
 void copies_drop(Copies *copies) {
     json_t *holders = json_object_get(copies->submission->record, "holders");
-    Member *members = copies->crew.members;
-    for (Member *member = members; member < members + copies->crew.count; member++)
-        if (json_object_get(holders, member->host))
-            ask(copies, member, "job_drop", json_object(), STORE_SECONDS);
+    Connection *connections = copies->agents.connections;
+    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
+        if (json_object_get(holders, agent->host))
+            ask(copies, agent, "job_drop", json_object(), STORE_SECONDS);
     Error unused;
-    for (Member *member = members; member < members + copies->crew.count; member++)
-        if (await(copies, member, &unused))
-            json_object_del(holders, member->host);
+    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
+        if (await(copies, agent, &unused))
+            json_object_del(holders, agent->host);
 }

@@ -2,31 +2,31 @@
  * there only move files: computing is for the allocation. */
 #pragma once
 
-#include "launch/crew.h"
+#include "launch/agents.h"
 #include "slurm/submission.h"
 
 /* Starts as {0}, and stays where it is once connected. */
 typedef struct {
     Cluster cluster;
-    Crew crew;
+    Agents agents;
     const Submission *submission;
     bool broken;
     Error why_broken;
 } Copies;
 
-/* Logs in to all of `hosts` at once. A node that cannot be reached has a fault in the crew. */
+/* Logs in to all of `hosts` at once. A node that cannot be reached has a fault in the agents. */
 void copies_connect(Copies *copies, const Submission *submission, const json_t *hosts);
 void copies_close(Copies *copies);
 
-/* Afterwards each member's reply says whether it "shares" the folder at `path`, and has the
+/* Afterwards each agent's reply says whether it "shares" the folder at `path`, and has the
  * "attempt" in its copy and the "uid" of the login. */
 void copies_look(Copies *copies, const char *path);
 
-/* Gives these members, as in Cluster.hosts, a copy. */
+/* Gives these connections, as in Cluster.hosts, a copy. */
 bool copies_send(Copies *copies, const json_t *hosts, Error *error);
 
 typedef enum { BRING_LOG, BRING_RESULT_AND_LOGS, BRING_ALL } Bring;
-bool copies_bring(Copies *copies, Member *member, Bring what, Error *error);
+bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error);
 
 /* Removes the copies that can be reached, and those nodes from the record's holders. */
 void copies_drop(Copies *copies);

@@ -44,7 +44,7 @@ static bool srun_has_pmix(void) {
     return false;
 }
 
-json_t *slurm_findings(const char *partition) {
+json_t *partition_findings(const char *partition) {
     Error error;
     json_t *findings = json_array(), *node;
     json_auto_t *nodes = partition_nodes(partition, &error);

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "launch/crew.h"
+#include "launch/agents.h"
 #include "slurm/partition.h"
 #include "spec/hosts.h"
 #include "spec/tables.h"
@@ -14,9 +14,9 @@
 #include <string.h>
 
 static bool names_only_this_machine(const Cluster *cluster) {
-    Crew crew = crew_create(cluster);
-    bool only = cluster->source && crew.count == 1 && crew.members[0].local;
-    crew_free(&crew);
+    Agents agents = agents_create(cluster);
+    bool only = cluster->source && agents.count == 1 && agents.connections[0].local;
+    agents_free(&agents);
     return only;
 }
 

@@ -19,19 +19,21 @@ static json_t *usable_hosts(const SlurmRequest *request) {
 }
 
 /* True if some other machine sees the folder. */
-static bool find_holders(Crew *crew, json_t *holders) {
+static bool find_holders(Agents *agents, json_t *holders) {
     bool is_shared = false;
-    for (Member *member = crew->members; member < crew->members + crew->count; member++) {
-        if (member->fault || member->local)
+    for (Connection *agent = agents->connections; agent < agents->connections + agents->count;
+         agent++) {
+        if (agent->fault || agent->local)
             continue;
-        if (json_get_flag(member->reply, "shares"))
+        if (json_get_flag(agent->reply, "shares"))
             is_shared = true;
-        else if (json_get_count(member->reply, "uid") != geteuid())
-            member_lose(member, FAULT_LOGIN,
-                        "%s has the user id %d, but Slurm runs the job as %d; log in as that user",
-                        member->login, (int)json_get_count(member->reply, "uid"), (int)geteuid());
+        else if (json_get_count(agent->reply, "uid") != geteuid())
+            connection_lose(
+                agent, FAULT_LOGIN,
+                "%s has the user id %d, but Slurm runs the job as %d; log in as that user",
+                agent->login, (int)json_get_count(agent->reply, "uid"), (int)geteuid());
         else
-            json_object_set_new(holders, member->host, json_null());
+            json_object_set_new(holders, agent->host, json_null());
     }
     return is_shared;
 }
@@ -45,23 +47,23 @@ bool survey_nodes(Copies *copies, Submission *submission, SlurmRequest *request,
     copies_look(copies, path);
     if (!signals_none_caught(error))
         return false;
-    Crew *crew = &copies->crew;
+    Agents *agents = &copies->agents;
     json_t *holders = json_object_get(submission->record, "holders");
-    bool is_shared = find_holders(crew, holders);
-    for (int i = 0; i < crew->count; i++) {
-        const Member *member = &crew->members[i];
-        json_t *node = json_object_get(hosts, member->host);
-        if (!member->fault) {
+    bool is_shared = find_holders(agents, holders);
+    for (int i = 0; i < agents->count; i++) {
+        const Connection *agent = &agents->connections[i];
+        json_t *node = json_object_get(hosts, agent->host);
+        if (!agent->fault) {
             /* A power mode can take away cores that slurm.conf still counts. */
-            if (crew->nodes[i].core_count < json_get_count(node, "cores"))
-                json_set_count(node, "cores", crew->nodes[i].core_count);
+            if (agents->nodes[i].core_count < json_get_count(node, "cores"))
+                json_set_count(node, "cores", agents->nodes[i].core_count);
         } else if (json_object_size(holders) > 0 ||
-                   (crew->refused && member->fault == FAULT_PROGRAM)) {
-            AUTO_FREE char *why = text_format("it cannot be given the job: %s", member->why.text);
+                   (agents->refused && agent->fault == FAULT_PROGRAM)) {
+            AUTO_FREE char *why = text_format("it cannot be given the job: %s", agent->why.text);
             request_exclude(request, node, why);
         } else if (!is_shared && !*note) {
             *note = text_format("the job relies on the nodes sharing %s, since ssh failed: %s: %s",
-                                submission->folder, member->host, member->why.text);
+                                submission->folder, agent->host, agent->why.text);
         }
     }
     return true;

@@ -93,7 +93,7 @@ static bool expand_workload(const Layer *layer, const WorkloadKeys *workload, co
         Entry entry = layer->entries[i];
         const char *name = entry.key->name;
         entry.key = key_find(workload->keys, name);
-        entry.key = entry.key ? entry.key : key_find(run_keys, name);
+        entry.key = entry.key ? entry.key : key_find(settings_keys, name);
         if (!entry.key)
             continue;
         if (!add_axis(&axes, &entry,
@@ -107,7 +107,7 @@ static bool expand_workload(const Layer *layer, const WorkloadKeys *workload, co
     json_auto_t *base =
         json_pack("{ss so}", "workload", workload->name, "name", json_text(job_name));
     key_fill_defaults(workload->keys, base);
-    key_fill_defaults(run_keys, base);
+    key_fill_defaults(settings_keys, base);
     for (size_t index = 0; index < axes.combinations; index++)
         if (!append_combination(&axes, index, base, runs, error))
             return false;

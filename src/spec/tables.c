@@ -4,7 +4,7 @@
 
 enum { MOST_RANKS = 65536, MOST_THREADS = 4096, YEAR = 365 * 24 * 3600 };
 
-const Key run_keys[] = {
+const Key settings_keys[] = {
     {.name = "workload", .type = KEY_CHOICE, .help = "what to compute; the only required key"},
     {.name = "name",
      .type = KEY_TEXT,
@@ -125,7 +125,7 @@ const Key job_keys[] = {
 };
 
 const Key *common_key_find(const char *name) {
-    const Key *key = key_find(run_keys, name);
+    const Key *key = key_find(settings_keys, name);
     return key ? key : key_find(job_keys, name);
 }
 

@@ -4,7 +4,7 @@
 #include "spec/key.h"
 
 /* Of every run; `workload`'s choices come from the workloads' own table. */
-extern const Key run_keys[];
+extern const Key settings_keys[];
 
 /* Of the whole job, so not of a case. */
 extern const Key job_keys[];

@@ -18,8 +18,8 @@ typedef struct Task {
     TrialSlice *trial;    /* NULL in a real run; `check` is not called in a trial */
     Gpu *gpu;             /* NULL on a CPU rank */
 
-    /* On rank 0, a folder for files that belong in the result; see `publish`. A guest has one on
-     * every node. */
+    /* On rank 0, a folder for files that belong in the result; see `publish`. An external program
+     * has one on every node. */
     const char *folder;
     /* When a run is resumed, the last file that it published as a checkpoint; otherwise NULL. */
     const char *checkpoint;
@@ -39,7 +39,7 @@ typedef struct Task {
     /* Sends a finished file in `folder` to the result folder at once, so that it outlives a fault.
      */
     void (*publish)(struct Task *task, const char *name, bool is_checkpoint);
-    /* For a guest's output: any bytes, to be added to the run's log. */
+    /* For an external program's output: any bytes, to be added to the run's log. */
     void (*log)(struct Task *task, const char *bytes, size_t size);
     /* Not for workloads: saves newly measured shares, an array, in the result. */
     void (*keep_shares)(struct Task *task, json_t *shares);

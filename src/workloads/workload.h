@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     bool passed;    /* the run is verified when this is true on every rank */
-    bool unchecked; /* of a guest: it passed, since nothing was there to check it by */
+    bool unchecked; /* of an external program: it passed, since nothing was there to check it by */
     Error why_not;  /* when it is not */
     Error remark;   /* optional, when it is: what "passed" does not mean here; rank 0's is kept */
     json_t *answer; /* an empty object to fill in; rank 0's is kept */
@@ -27,7 +27,7 @@ typedef struct {
     /* On the launcher, with every rank's report. It may replace the slowest rank's wall time. */
     bool (*judge)(const json_t *settings, const json_t *reports, double *seconds, Verdict *verdict,
                   Error *error);
-} Guest;
+} ExternalProgram;
 
 /* A plot in the report. Its data is a field of Verdict.extra: an array of [x, y] pairs. */
 typedef struct {
@@ -84,7 +84,7 @@ typedef struct {
     bool (*check)(void *state, Task *task, Verdict *verdict, Error *error);
     void (*destroy)(void *state);
 
-    const Guest *guest; /* in place of those five */
+    const ExternalProgram *program; /* in place of those five */
 } Workload;
 
 /* Ends with NULL. */

@@ -1,5 +1,5 @@
 /* What an agent tells the launcher during a run of two ranks, through to the saved result. The case
- * is sent a paragraph at a time. If it starts with "command", the run is of a guest program. */
+ * is sent a paragraph at a time. If it starts with "command", the run is of an external program. */
 #include "fuzz.h"
 
 #include "base/file.h"
@@ -44,19 +44,19 @@ static void ignore_checkpoint(void *context) {
 static void follow_run(json_t *run, const char *bytes, size_t size) {
     json_auto_t *hosts = json_pack("{sn}", "n1");
     Cluster cluster = {.source = "cluster", .hosts = hosts};
-    Crew crew = crew_create(&cluster);
+    Agents agents = agents_create(&cluster);
     int ends[2];
     REQUIRE(pipe2(ends, O_CLOEXEC) == 0);
     agent.next = bytes, agent.end = bytes + size, agent.pipe = ends[1];
-    crew.members[0].channel = channel_open(ends[0], -1);
-    crew.members[0].complaints = channel_open(open("/dev/null", O_RDONLY | O_CLOEXEC), -1);
-    crew.members[0].hello = json_pack("{ss}", "program", "clusterrun");
+    agents.connections[0].channel = channel_open(ends[0], -1);
+    agents.connections[0].errors = channel_open(open("/dev/null", O_RDONLY | O_CLOEXEC), -1);
+    agents.connections[0].hello = json_pack("{ss}", "program", "clusterrun");
     AUTO_FREE char *folder = path_absolute(NULL, "out");
-    launch_run(&crew, &(Launch){.run = run,
-                                .folder = folder,
-                                .log_path = "out/logs/001.log",
-                                .on_checkpoint = ignore_checkpoint});
-    crew_free(&crew);
+    launch_run(&agents, &(Launch){.run = run,
+                                  .folder = folder,
+                                  .log_path = "out/logs/001.log",
+                                  .on_checkpoint = ignore_checkpoint});
+    agents_free(&agents);
     if (agent.pipe >= 0)
         close(agent.pipe);
     folder_remove(folder);

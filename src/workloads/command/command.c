@@ -165,5 +165,5 @@ const Workload command_workload = {
     .resolve = resolve,
     .memory = memory,
     .work = work,
-    .guest = &(const Guest){.start = start, .judge = metrics_judge},
+    .program = &(const ExternalProgram){.start = start, .judge = metrics_judge},
 };

@@ -17,6 +17,6 @@ void metrics_free(Metrics *metrics);
 /* For each search, null or {"value", "at"}: the rank's "finds" for metrics_judge(). */
 json_t *metrics_finish(Metrics *metrics);
 
-/* For Guest.judge. */
+/* For ExternalProgram.judge. */
 bool metrics_judge(const json_t *settings, const json_t *reports, double *seconds, Verdict *verdict,
                    Error *error);

@@ -1,5 +1,5 @@
-/* For src/launch only: one run of a guest program. A program can call MPI_Init only once under one
- * mpirun, so every repeat is a launch of its own, and this keeps what they have in common. */
+/* For src/launch only: one run of an external program. A program can call MPI_Init only once under
+ * one mpirun, so every repeat is a launch of its own, and this keeps what they have in common. */
 #pragma once
 
 #include "base/tail.h"
@@ -7,7 +7,7 @@
 #include "workloads/workload.h"
 
 typedef struct {
-    const Guest *guest;
+    const ExternalProgram *program;
     const Launch *launch;
     int ranks;
     int start, starts; /* the one under way, of warm-ups and repeats together */
@@ -19,22 +19,22 @@ typedef struct {
     char *log_path;
     FILE *log;
     Tail *last_of_rank, last;
-} Visit;
+} ExternalRun;
 
-Visit visit_begin(const Guest *guest, const Launch *launch);
+ExternalRun external_begin(const ExternalProgram *program, const Launch *launch);
 
 /* Readies the nodes for the next start. */
-bool visit_prepare(Visit *visit, Crew *crew, Error *error);
+bool external_prepare(ExternalRun *external, Agents *agents, Error *error);
 
 /* Takes the ranks' output and reports, and passes over other events. */
-void visit_hear(Visit *visit, const json_t *event, const char *data);
+void external_take_event(ExternalRun *external, const json_t *event, const char *data);
 
 /* Appends the output's last lines: one rank's where it printed any, and otherwise or for -1 those
  * of all. */
-void visit_add_last_lines(const Visit *visit, int rank, char **reason);
+void external_add_last_lines(const ExternalRun *external, int rank, char **reason);
 
 /* After a start in which every rank was done. True if another follows; else the run is over. */
-bool visit_judge(Visit *visit, double age);
+bool external_judge(ExternalRun *external, double age);
 
 /* Brings the files home, however the run ended. */
-void visit_end(Visit *visit, Crew *crew);
+void external_end(ExternalRun *external, Agents *agents);

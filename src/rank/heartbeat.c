@@ -1,4 +1,4 @@
-#include "rank/pulse.h"
+#include "rank/heartbeat.h"
 
 #include "base/clock.h"
 #include "base/signals.h"
@@ -24,7 +24,7 @@ static void rest(void) {
         eventfd_read(hurry, &unused);
 }
 
-static void *run_pulse(void *unused) {
+static void *run_heartbeat(void *unused) {
     for (; !signals_caught(); rest())
         on_beat((double)progress / PROGRESS_STEPS);
     on_stopping(signals_caught());
@@ -34,32 +34,32 @@ static void *run_pulse(void *unused) {
     return unused;
 }
 
-void pulse_start(void (*beat)(double fraction), void (*stopping)(int signal)) {
+void heartbeat_start(void (*beat)(double fraction), void (*stopping)(int signal)) {
     on_beat = beat;
     on_stopping = stopping;
     hurry = eventfd(0, EFD_CLOEXEC);
     signals_catch();
     pthread_t thread;
-    if (pthread_create(&thread, NULL, run_pulse, NULL) == 0)
+    if (pthread_create(&thread, NULL, run_heartbeat, NULL) == 0)
         pthread_detach(thread);
 }
 
-void pulse_begin_part(int part, int parts) {
+void heartbeat_begin_part(int part, int parts) {
     current_part = part;
     part_count = parts;
     progress = (int)((double)part / parts * PROGRESS_STEPS);
 }
 
-void pulse_set_timed(bool is_timed) {
+void heartbeat_set_timed(bool is_timed) {
     if (atomic_exchange(&timed, is_timed) && !is_timed)
         eventfd_write(hurry, 1);
 }
 
-bool pulse_is_timed(void) {
+bool heartbeat_is_timed(void) {
     return timed;
 }
 
-void pulse_progress(Task *task, double fraction) {
+void heartbeat_progress(Task *task, double fraction) {
     (void)task;
     progress = (int)((current_part + fraction) / part_count * PROGRESS_STEPS);
     while (signals_caught())

@@ -5,14 +5,14 @@
 
 /* `beat` is called ten times a second with the run's progress. On a signal, `stopping` is called,
  * and the process then exits. */
-void pulse_start(void (*beat)(double fraction), void (*stopping)(int signal));
+void heartbeat_start(void (*beat)(double fraction), void (*stopping)(int signal));
 
 /* The run is `parts` repeats, and progress from now on is within this one. */
-void pulse_begin_part(int part, int parts);
+void heartbeat_begin_part(int part, int parts);
 
 /* Whether timed work is under way, for the node's sampler. Its end brings on a beat at once. */
-void pulse_set_timed(bool is_timed);
-bool pulse_is_timed(void);
+void heartbeat_set_timed(bool is_timed);
+bool heartbeat_is_timed(void);
 
 /* For Task.progress. */
-void pulse_progress(Task *task, double fraction);
+void heartbeat_progress(Task *task, double fraction);

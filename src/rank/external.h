@@ -5,4 +5,5 @@
 
 /* Needs rank, folder and log set in `task`. Starts the program once, and returns this rank's
  * report: {"seat", "seconds", "stretches", "warnings"} and the workload's own fields. */
-json_t *rank_host_guest(const Guest *guest, Task task, const json_t *orders, Error *error);
+json_t *rank_run_external(const ExternalProgram *program, Task task, const json_t *orders,
+                          Error *error);

@@ -1,4 +1,4 @@
-#include "report/sweep.h"
+#include "report/sweep_tables.h"
 
 #include "base/memory.h"
 #include "base/number.h"
@@ -133,12 +133,12 @@ static json_t *tabulate(const json_t *runs, json_t *keys, const Column *columns)
     return table;
 }
 
-json_t *sweep_speeds(const json_t *result) {
+json_t *tabulate_speeds(const json_t *result) {
     const json_t *runs = json_object_get(result, "runs");
     json_auto_t *varied = words_varied_keys(runs);
     return tabulate(runs, varied, speeds);
 }
 
-json_t *sweep_details(const json_t *result) {
+json_t *tabulate_details(const json_t *result) {
     return tabulate(json_object_get(result, "runs"), NULL, details);
 }

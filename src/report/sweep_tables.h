@@ -4,7 +4,7 @@
 #include "base/json.h"
 
 /* Settings, time, rate and the figures of the study. */
-json_t *sweep_speeds(const json_t *result);
+json_t *tabulate_speeds(const json_t *result);
 
 /* Where the time went, energy and the answer. */
-json_t *sweep_details(const json_t *result);
+json_t *tabulate_details(const json_t *result);

@@ -1,10 +1,10 @@
-#include "rank/guest.h"
+#include "rank/external.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/topology.h"
-#include "rank/pulse.h"
+#include "rank/heartbeat.h"
 #include "result/energy.h"
 #include "result/events.h"
 
@@ -23,7 +23,8 @@ static void restore_search_paths(json_t *paths) {
     }
 }
 
-json_t *rank_host_guest(const Guest *guest, Task task, const json_t *orders, Error *error) {
+json_t *rank_run_external(const ExternalProgram *program, Task task, const json_t *orders,
+                          Error *error) {
     const json_t *seat = json_object_get(orders, "seat");
     json_auto_t *report = json_pack("{s[]}", "warnings");
     task.settings = json_object_get(orders, "settings");
@@ -35,11 +36,11 @@ json_t *rank_host_guest(const Guest *guest, Task task, const json_t *orders, Err
     if (json_says(task.settings, "bind", "cores") &&
         !topology_bind(json_get_text(seat, "cpus"), error))
         return NULL;
-    pulse_set_timed(true);
+    heartbeat_set_timed(true);
     double began = clock_now(), seconds;
-    if (!guest->start(&task, seat, report, &seconds, error))
+    if (!program->start(&task, seat, report, &seconds, error))
         return NULL;
-    pulse_set_timed(false);
+    heartbeat_set_timed(false);
     json_set_real(report, "seconds", seconds);
     json_object_set_new(report, "stretches", json_array());
     energy_add_stretch(json_object_get(report, "stretches"), began, began + seconds);
