@@ -1,0 +1,3 @@
+cases:
+  - {workload: [pi, matmul, eigen, nbody]}
+  - {workload: command, command: ["true"]}

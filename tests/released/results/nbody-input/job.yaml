@@ -1,0 +1,9 @@
+workload: nbody
+input: /home/tester/jobs/nbody-figure8.txt
+steps: 1000
+dt: 0.00632591398
+softening: 0
+max_energy_drift: 1e-6
+device: cpu
+ranks: 1
+name: nbody-figure8

@@ -1,0 +1,15 @@
+workload: nbody
+device: cpu
+ranks: 1
+bodies: 12
+model: cube
+steps: 40
+dt: 1e-4
+softening: 0.1
+gravity: 2
+precision: double
+seed: 5
+snapshot_every: 20
+max_energy_drift: 1e-3
+output: /home/tester/own/end.csv
+name: nbody

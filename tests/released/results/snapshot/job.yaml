@@ -1,0 +1,11 @@
+workload: nbody
+device: cpu
+nodes: 2
+ranks: 2
+bodies: 12
+steps: 6000
+dt: 1e-4
+softening: 0.1
+snapshot_every: 2000
+output: /home/tester/own/end.txt
+name: long
