@@ -38,7 +38,7 @@ static const Key *workload_keys(const json_t *settings) {
 }
 
 void run_add_later_keys(json_t *settings) {
-    const Key *tables[] = {run_keys, workload_keys(settings)};
+    const Key *tables[] = {settings_keys, workload_keys(settings)};
     Error unused;
     for (size_t i = 0; i < LENGTH(tables); i++)
         for (const Key *key = tables[i]; key && key->name; key++)
