@@ -16,7 +16,7 @@ setup() {
 # invokes CODE SETTING 'ARGUMENTS'
 invokes() {
     capture ./invoke "$2" "$3"
-    exited "$1" || die "from: $3"
+    exited "$1" || { echo "from: $3" >&2 && false; }
 }
 
 # runs_again PATTERN: the jobs with such names.
@@ -76,6 +76,9 @@ pairs_up() {
 @test "pi and matmul give the same fields and answers, and pair with the stored runs" {
     runs_again 'pi|matmul|gemm'
     for name in pi pi-study pi-weak matmul matmul-weak gemm; do pairs_up $name; done
+    # pi's kernel has been replaced, so its times are no evidence of a slowdown.
+    succeeds compare {results,fresh}/pi-study --threshold 0
+    holds '.status == "ok" and (.warnings | length > 0) and (.runs | all(.ratio == null))'
     cmp "$RELEASED/results/matmul/runs/002/products.npy" fresh/matmul/runs/002/products.npy
 }
 

@@ -14,7 +14,7 @@ setup() {
 # invokes CODE SETTING 'ARGUMENTS'
 invokes() {
     on_head ./invoke "$2" "$3"
-    exited "$1" || die "from: $3"
+    exited "$1" || { echo "from: $3" >&2 && false; }
 }
 
 # prints_again cluster|slurm

@@ -95,9 +95,10 @@ def same_findings(place, old, new):
 
 
 # The first pattern that matches a whole place, with its list indexes left out, gives the rule.
-# Places that none matches must be equal, but for the last bits of a number that is worked out again.
+# Places that none matches must be equal. A figure that is worked out again may differ in its last bits.
 STORED = [
     (r"(\[\])?\.findings|\.conclusion|\.warnings|\.differences", same_figures),
+    (r"(\[\])?\.runs\[\]\.(notes|warnings)", has_all),
     (r"\.runs\[\]\.label", same_type),
     (r"\.runs\[\]\.(ratio|low|high)|.*\.(speedup|efficiency|study\.\w+)", near(1e-12)),
 ]
@@ -180,7 +181,7 @@ def check_resumed(old, new):
     for index, (before, now) in enumerate(zip(old["runs"], new["runs"])):
         if not is_over:  # a study's figures are of all its runs
             before = {name: value for name, value in before.items()
-                      if name not in ("study", "speedup", "efficiency", "warnings")}
+                      if name not in ("study", "speedup", "efficiency")}
         if before["status"] in ("ok", "wrong"):
             walk(".runs[{}]".format(index), before, now, STORED)
 
