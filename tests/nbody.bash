@@ -43,6 +43,11 @@ END
     awk -v moved="$(farthest_moved si/runs/*/year.txt)" 'BEGIN { exit !(moved < 1e7) }'
 }
 
+short_runs_pass() {
+    succeeds "${SPHERE[@]}" bodies=130 softening=0 steps=0,1,3 snapshot_every=2 precision=double,single "$@"
+    holds '[.runs[].verified] == [true, true, true, true, true, true]'
+}
+
 coincidence_on_the_way_is_an_error() {
     printf '1e-300 %s 0 0 %s 0 0\n' -1 1 1 -1 >head-on.txt
     capture "$CLUSTERRUN" "${FIGURE8[@]}" input=head-on.txt dt=0.25 steps=9 output=end.txt "$@"

@@ -142,6 +142,33 @@ END
     grep -E '^ +2 .* energy_drift [0-9.]+ +the arithmetic is right' two/report.txt
 }
 
+@test "the largest drift is kept, also by --resume, though the energy comes back" {
+    # An eccentric binary, from apocentre to apocentre. Its energy is far off only at pericentre.
+    printf '0.5 %s 0 0 0 %s 0\n' 0.95 0.11470786693528 -0.95 -0.11470786693528 >binary.txt
+    succeeds "${FIGURE8[@]}" device=cpu ranks=1 input=binary.txt steps=400 dt=0.01570796 \
+        snapshot_every=1 max_energy_drift=1 --out out
+    holds '.runs[0] | .answer.energy_drift < 0.01 and .largest_energy_drift > 0.1
+        and .check_remark != null'
+    local largest
+    largest=$(value '.runs[0].largest_energy_drift')
+    near "$largest" "$(awk '$2 == "step" { print $9 }' out/snapshot-* | sort -g | tail -n 1)" 1e-3
+    jq '.status = "interrupted" | .runs[0] += {status: "interrupted", checkpoint: "snapshot-000300.txt"}' \
+        out/result.json >edited.json
+    mv edited.json out/result.json
+    succeeds --resume out
+    holds ".runs[0] | .resumed_from_step == 300 and .largest_energy_drift == $largest"
+}
+
+@test "the check passes with no steps, one step, and a snapshot just before the last" {
+    short_runs_pass device=cpu ranks=2
+}
+
+@test "a body between two stars, whose pulls cancel, passes among many distant ones" {
+    printf '%s 0 0 0\n' '0 0.0001 0.0002 0.0003' '1 0.61 0.3 0.2' '1 -0.61 -0.3 -0.2' >between.txt
+    awk 'BEGIN { for (i = 0; i < 30000; i++) print 0, 1000 + i % 31 * 30, i % 1009, i / 30, 0, 0, 0 }' >>between.txt
+    succeeds "${SPHERE[@]}" device=cpu ranks=1 input=between.txt softening=0 steps=0 precision=single
+}
+
 @test "masses too small to have a reciprocal are no fault" {
     printf '1e-310 %s 0 0 0 1 0\n' -1 1 >dust.txt
     succeeds "${FIGURE8[@]}" device=cpu input=dust.txt steps=2 precision=double,single
@@ -168,6 +195,12 @@ END
     figure_eight_is_right device=gpu
     si_units_work device=gpu
     coincidence_on_the_way_is_an_error device=gpu
+}
+
+@test "GPU: the check passes with no steps, one step, and a snapshot just before the last" {
+    needs_gpu
+    short_runs_pass device=gpu ranks=1
+    short_runs_pass device=gpu ranks_per_gpu=2
 }
 
 @test "GPU: streams change no bit, and ranks and a Nano's launches agree with the CPU" {

@@ -158,9 +158,12 @@ TEST(what_is_written_reads_back_to_the_bit) {
     }
 }
 
+static double resumed_drift;
+
 static bool resumes(NbodySystem settings, const NbodySystem *right, Error *error) {
     NbodyHistory history = {0};
     bool ok = snapshot_read("s", &settings, &history, error);
+    resumed_drift = history.largest_drift;
     if (ok) {
         assert_int_equal(settings.step, right->step);
         assert_memory_equal(&settings.frame, &right->frame, sizeof right->frame);
@@ -180,11 +183,12 @@ TEST(a_snapshot_gives_back_its_state_unless_it_is_cut_short_or_of_another_job) {
     system.bodies = bodies, system.step = 12;
     system.frame = (NbodyFrame){{0.1, 0.2, 1e300}, {1.0 / 3, 0, -5e-300}, 0x1p-40, 4};
     json_auto_t *layout = json_object(), *shares = json_pack("[f]", 1.0);
-    NbodyHistory history = {.start = {.potential = -1.0 / 3}, .layout = layout, .shares = shares};
+    NbodyHistory history = {
+        .start = {.potential = -1.0 / 3}, .largest_drift = 0.7, .layout = layout, .shares = shares};
     Error error;
     size_t size;
     assert_true(snapshot_write("s", &system, &history.start, &history, &error));
-    assert_true(resumes(settings, &system, &error));
+    assert_true(resumes(settings, &system, &error) && resumed_drift == 0.7);
     assert_false(resumes((NbodySystem){.count = 2, .dt = 0.2, .gravity = 1}, &system, &error));
     free(file_read("s", 1 << 20, &size, &error));
     while (size-- > 0) {
@@ -208,6 +212,7 @@ TEST(a_snapshot_of_format_1_stays_readable_and_a_later_format_is_refused) {
     NbodySystem settings = {.count = 1, .dt = 0.5, .gravity = 1};
     Error error;
     assert_true(file_write("s", text, strlen(text), &error) && resumes(settings, &right, &error));
+    assert_true(resumed_drift == 0);
     strstr(text, ":1,")[1] = '2';
     assert_true(file_write("s", text, strlen(text), &error) && !resumes(settings, &right, &error));
     assert_non_null(strstr(error.text, "newer clusterrun"));

@@ -50,17 +50,23 @@ typedef struct {
     int steps;
 } Cuts;
 
-/* Returns the forces. */
-static double *simulate(Task *task, NbodySystem *system, Cuts cuts, double *potential) {
+static NbodyEngine *create_engine(Task *task, NbodySystem *system, Cuts cuts) {
     Error error;
     NbodyPlan plan = nbody_plan(system->count, system->single, 1, cuts.blocks_wanted);
     plan.is_small = cuts.leap > 0;
     NbodyEngine *engine = engine_create(task, task->shares, plan, system, &error);
     assert_non_null(engine);
-    *potential = NAN;
     engine->pace.piece = cuts.piece;
     engine->device->leap = (int)fmin(engine->device->leap, cuts.leap);
     engine->steps = (Range){0, cuts.steps};
+    return engine;
+}
+
+/* Returns the forces. */
+static double *simulate(Task *task, NbodySystem *system, Cuts cuts, double *potential) {
+    Error error;
+    NbodyEngine *engine = create_engine(task, system, cuts);
+    *potential = NAN;
     if (!engine_start(engine, &error) || !engine_advance(engine, cuts.steps, &error) ||
         !engine_fetch(engine, &error) || !engine_potential(engine, potential, &error))
         fail_msg("%s", error.text);
@@ -281,25 +287,160 @@ TEST(kernels_see_the_largest_mass_as_exactly_one) {
     }
 }
 
+static void free_evidence(NbodyEvidence *evidence) {
+    free(evidence->end->bodies);
+    free((void *)evidence->forces);
+    free((void *)evidence->before);
+}
+
+/* Stops once on the way, as a snapshot does, unless `stop` is 0 or the last step. */
+static NbodyEvidence run_for_evidence(Task *task, NbodySystem *system, Cuts cuts, int stop) {
+    Error error;
+    bool same_bits = false;
+    NbodyEngine *engine = create_engine(task, system, cuts);
+    if (!engine_start(engine, &error) || !engine_advance(engine, stop, &error) ||
+        !engine_advance(engine, cuts.steps, &error) || !engine_fetch(engine, &error))
+        fail_msg("%s", error.text);
+    NbodyEvidence evidence = {
+        .end = system, .forces = engine_forces(engine, &error), .tile = engine->plan.tiling.tile};
+    assert_true(evidence.forces && engine_redo_singly(engine, &same_bits, &error) && same_bits);
+    assert_int_equal(engine->saved_step, cuts.steps - 1);
+    evidence.before = cuts.steps ? engine_saved_bodies(engine, &error) : NULL;
+    evidence.is_open = engine->saved_is_open;
+    engine_destroy(engine);
+    return evidence;
+}
+
+static NbodyErrors errors_of(Task *task, const NbodyEvidence *evidence) {
+    NbodyErrors errors;
+    Error error;
+    if (!nbody_find_errors(task, evidence, &errors, &error))
+        fail_msg("%s", error.text);
+    return errors;
+}
+
+/* Any units, at rest or fast, far from the origin, and with steps from far too short to far too
+ * long. */
+static void make_awkward(uint64_t *seed, NbodySystem *system) {
+    const double length = pow(10, (double)random_between(seed, -20, 20));
+    const double time = pow(10, (double)random_between(seed, -20, 20));
+    const double mass = pow(10, (double)random_between(seed, -40, 40));
+    const double speed = (double)random_between(seed, 0, 2) * length / time;
+    const double offset = random_between(seed, 0, 3) ? 0 : 1e6 * length;
+    system->dt = pow(10, (double)random_between(seed, -18, 1)) * time;
+    system->softening *= length;
+    system->gravity = length * length * length / (time * time * mass);
+    for (Body *body = system->bodies; body < system->bodies + system->count; body++) {
+        body->mass *= mass;
+        for (int axis = 0; axis < 3; axis++) {
+            body->position[axis] = body->position[axis] * length + offset;
+            body->velocity[axis] = body->velocity[axis] * speed + offset / time;
+        }
+    }
+    system_choose_frame(system);
+}
+
+static void test_right_answers_pass(Gpu *device, int most_fused) {
+    uint64_t seed = 8;
+    NbodyErrors worst = {0};
+    for (int round = 0; round < 200; round++) {
+        Task task = task_on(device, 1);
+        const int count = (int)random_between(&seed, 1, round % 5 ? 8 : 300);
+        NbodySystem system =
+            random_system(&seed, count, (int)random_between(&seed, 0, count), round % 2);
+        make_awkward(&seed, &system);
+        const Cuts cuts = {.piece = 100,
+                           .leap = most_fused ? (int)random_between(&seed, 1, most_fused) : 0,
+                           .steps = (int)random_between(&seed, 0, most_fused + 3)};
+        NbodyEvidence evidence =
+            run_for_evidence(&task, &system, cuts, (int)random_between(&seed, 0, cuts.steps));
+        const NbodyErrors errors = errors_of(&task, &evidence);
+        Error why_not;
+        if (!nbody_errors_are_allowed(&errors, system.single, &why_not))
+            fail_msg("round %d: %s", round, why_not.text);
+        worst.velocity = fmax(worst.velocity, errors.velocity);
+        worst.position = fmax(worst.position, errors.position);
+        free_evidence(&evidence);
+    }
+    /* The limits are neither nearly reached nor far looser than rounding. */
+    assert_true(worst.velocity > 0.01 && worst.velocity < 0.6);
+    assert_true(worst.position > 0.01 && worst.position < 0.6);
+}
+
+TEST(cpu_right_answers_pass_the_check_in_any_units) {
+    test_right_answers_pass(NULL, 0);
+}
+
+TEST(gpu_right_answers_pass_the_check_in_any_units) {
+    if (!gpu)
+        skip();
+    test_right_answers_pass(gpu, 0);
+    test_right_answers_pass(gpu, 6);
+}
+
 TEST(the_check_finds_small_wild_and_missing_forces) {
     enum { COUNT = 300 };
     uint64_t seed = 5;
     Task task = task_on(NULL, 1);
     NbodySystem system = random_system(&seed, COUNT, 0, false);
-    double potential;
-    AUTO_FREE double *forces = simulate(&task, &system, (Cuts){.steps = 2}, &potential);
-    assert_true(nbody_force_error(&task, &system, forces) < 1e-14);
+    NbodyEvidence evidence = run_for_evidence(&task, &system, (Cuts){.steps = 0}, 0);
+    double *forces = (double *)evidence.forces;
+    assert_true(errors_of(&task, &evidence).force < 1e-14);
     static const double wrong[] = {1e30, NAN, INFINITY};
     for (int i = 0; i < 30; i++) {
         double *place = &forces[random_between(&seed, 0, 3 * COUNT - 1)], right = *place;
         *place = wrong[i % 3];
-        assert_true(nbody_force_error(&task, &system, forces) > 1);
+        assert_true(errors_of(&task, &evidence).force > 1);
         *place = right;
     }
     for (int i = 0; i < 3 * COUNT; i++)
         forces[i] *= 1 + 1e-12;
-    assert_true(nbody_force_error(&task, &system, forces) > nbody_force_tolerance(false));
-    free(system.bodies);
+    assert_true(errors_of(&task, &evidence).force > nbody_force_tolerance(false));
+    free_evidence(&evidence);
+}
+
+/* Tiles of two bodies stand in for the thousands of tiles of a large system. */
+TEST(the_check_finds_any_wrong_tile_and_in_time_any_wrong_body) {
+    enum { COUNT = 271, TILE = 2 };
+    uint64_t seed = 9;
+    Task task = task_on(NULL, 1);
+    NbodySystem system = random_system(&seed, COUNT, COUNT, false);
+    NbodyEvidence evidence = run_for_evidence(&task, &system, (Cuts){.steps = 0}, 0);
+    evidence.tile = TILE;
+    double *forces = (double *)evidence.forces;
+    for (int first = 0; first < COUNT; first += TILE, evidence.seed++) {
+        for (int pass = 0; pass < 2; pass++) {
+            for (int body = first; body < first + TILE && body < COUNT; body++)
+                forces[3 * body] += pass ? -1e-6 : 1e-6;
+            assert_true(pass || errors_of(&task, &evidence).force > nbody_force_tolerance(false));
+        }
+    }
+    assert_true(errors_of(&task, &evidence).force < nbody_force_tolerance(false));
+    forces[3 * 100] += 1e-6;
+    int by_seed = 0, by_step = 0;
+    for (int i = 0; i < 20; i++, evidence.seed++)
+        by_seed += errors_of(&task, &evidence).force > nbody_force_tolerance(false);
+    for (int i = 0; i < 20; i++, system.step++)
+        by_step += errors_of(&task, &evidence).force > nbody_force_tolerance(false);
+    assert_in_range(by_seed, 1, 19);
+    assert_in_range(by_step, 1, 19);
+    free_evidence(&evidence);
+}
+
+TEST(the_check_finds_any_one_body_that_is_out_of_place) {
+    enum { COUNT = 200 };
+    uint64_t seed = 10;
+    Task task = task_on(NULL, 1);
+    NbodySystem system = random_system(&seed, COUNT, COUNT, true);
+    NbodyEvidence evidence = run_for_evidence(&task, &system, (Cuts){.steps = 2}, 0);
+    for (int i = 0; i < 30; i++) {
+        Body *body = &system.bodies[random_between(&seed, 0, COUNT - 1)], right = *body;
+        *(i % 4 < 3 ? &body->position[i % 4] : &body->mass) += 1e-12;
+        assert_true(errors_of(&task, &evidence).position > 1);
+        *body = right;
+    }
+    assert_true(errors_of(&task, &evidence).position <= 1);
+    free_evidence(&evidence);
 }
 
 TEST(a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium) {
@@ -334,7 +475,11 @@ int main(void) {
         cmocka_unit_test(
             the_inverse_cube_by_integers_is_good_to_the_last_place_or_says_that_it_overflowed),
         cmocka_unit_test(kernels_see_the_largest_mass_as_exactly_one),
+        cmocka_unit_test(cpu_right_answers_pass_the_check_in_any_units),
+        cmocka_unit_test(gpu_right_answers_pass_the_check_in_any_units),
         cmocka_unit_test(the_check_finds_small_wild_and_missing_forces),
+        cmocka_unit_test(the_check_finds_any_wrong_tile_and_in_time_any_wrong_body),
+        cmocka_unit_test(the_check_finds_any_one_body_that_is_out_of_place),
         cmocka_unit_test(
             a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium),
     };

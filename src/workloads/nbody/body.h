@@ -63,6 +63,7 @@ NBODY_INLINE double nbody_point_part(const Body *body, const NbodyView *view, in
  * them for a snapshot changes no bit. */
 typedef struct {
     bool closes, opens; /* the step whose forces are at hand; the next one */
+    bool saves;         /* first copies the bodies to `saved` */
     double kick;        /* the change of velocity in half a step, for a force sum of 1 */
     double dt;
     int64_t step; /* of the forces at hand */

@@ -18,6 +18,7 @@ typedef struct {
 
 static void destroy(NbodyDevice *device) {
     free(device->arrays.bodies);
+    free(device->arrays.saved);
     free(device->arrays.points);
     free(device->arrays.running);
     free(device->arrays.forces);
@@ -43,6 +44,7 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
     arrays->fault = &state->fault;
     size_t padded = plan_padded_bodies(plan);
     if ((arrays->bodies = allocate((size_t)plan->tiling.bodies, sizeof(Body), error)) &&
+        (arrays->saved = allocate((size_t)plan->tiling.bodies, sizeof(Body), error)) &&
         (arrays->points = allocate(padded * POINT_PARTS, real_size(plan->single), error)) &&
         (arrays->running = allocate(padded * SUM_PARTS, sizeof(double), error)) &&
         (arrays->forces = allocate(1, plan_sums_size(plan), error)) &&
@@ -64,6 +66,8 @@ static bool move_bodies(NbodyDevice *device, const NbodyMove *move, Error *error
     State *state = (State *)device;
     Range bodies = {0, device->arrays.tiling.bodies};
     uint64_t fault = state->fault;
+    if (move->saves)
+        memcpy(device->arrays.saved, device->arrays.bodies, (size_t)bodies.end * sizeof(Body));
 #pragma omp parallel for reduction(min : fault) if (bodies.end >= LEAST_BODIES_FOR_THREADS)
     for (int thread = 0; thread < state->threads; thread++) {
         uint64_t found =

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Looking for a fault drains the GPU's queue, so it is done only this often. */
 #define FAULT_CHECK_SECONDS 0.5
@@ -111,9 +112,28 @@ static NbodyMove next_move(const NbodySystem *system, bool closes, bool opens) {
                        .view = nbody_view(frame, system->step + opens, system->dt)};
 }
 
-static bool move_bodies(NbodyEngine *engine, bool closes, bool opens, Error *error) {
-    const NbodyMove move = next_move(engine->system, closes, opens);
-    engine->system->step += opens;
+/* Closes the step if it is open, and makes points of the bodies. */
+static bool close_step(NbodyEngine *engine, bool is_open, Error *error) {
+    const NbodyMove move = next_move(engine->system, is_open, false);
+    return engine->backend->move(engine->device, &move, error);
+}
+
+/* The bodies are saved before the run's last launch. Where launches take many steps, and the last
+ * would take only one, that is before the launch ahead of it. */
+static bool is_time_to_save(const NbodyEngine *engine, int64_t stop) {
+    const int most = engine->device->leap;
+    const int64_t step = engine->system->step, end = engine->steps.end;
+    if (engine->saved_step >= 0)
+        return false;
+    return most > 1 ? step + most >= end - 1 && stop >= end - 1 : step == end - 1;
+}
+
+static bool open_step(NbodyEngine *engine, bool is_open, int64_t stop, Error *error) {
+    NbodyMove move = next_move(engine->system, is_open, true);
+    move.saves = is_time_to_save(engine, stop);
+    if (move.saves)
+        engine->saved_step = move.step, engine->saved_is_open = is_open;
+    engine->system->step++;
     return engine->backend->move(engine->device, &move, error);
 }
 
@@ -190,22 +210,22 @@ bool engine_start(NbodyEngine *engine, Error *error) {
     const uint64_t no_fault = NBODY_NO_FAULT;
     arrays->softening_squared = system_softening_squared(system);
     engine->fraction = 0;
+    engine->saved_step = -1;
     return copy(engine, arrays->bodies, system->bodies, (size_t)system->count * sizeof(Body),
                 error) &&
            copy(engine, arrays->fault, &no_fault, sizeof no_fault, error) &&
-           pad_points(engine, error) && move_bodies(engine, false, false, error) &&
+           pad_points(engine, error) && close_step(engine, false, error) &&
            (engine->pace.piece > 0 || learn_pace(engine, error)) &&
            find_forces(engine, system->step, error) && wait_for_device(engine, 0, error);
 }
 
-bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
+static bool advance(NbodyEngine *engine, bool is_open, int64_t step, Error *error) {
     NbodySystem *system = engine->system;
     const Range steps = engine->steps;
     double checked = clock_now();
-    bool is_open = false;
     for (; system->step < step; is_open = true) {
         engine->fraction = (double)(system->step - steps.begin) / (double)range_length(steps);
-        if (!move_bodies(engine, is_open, true, error) || !find_forces(engine, step, error))
+        if (!open_step(engine, is_open, step, error) || !find_forces(engine, step, error))
             return false;
         if (clock_now() - checked > FAULT_CHECK_SECONDS) {
             if (!has_no_fault(engine, error))
@@ -213,12 +233,49 @@ bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
             checked = clock_now();
         }
     }
-    return move_bodies(engine, is_open, false, error) && has_no_fault(engine, error);
+    return close_step(engine, is_open, error) && has_no_fault(engine, error);
+}
+
+bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
+    return advance(engine, false, step, error);
 }
 
 bool engine_fetch(NbodyEngine *engine, Error *error) {
     return copy(engine, engine->system->bodies, engine->device->arrays.bodies,
                 (size_t)engine->system->count * sizeof(Body), error);
+}
+
+static Body *read_bodies(NbodyEngine *engine, const Body *from, Error *error) {
+    const size_t count = (size_t)engine->system->count;
+    Body *bodies = memory_for_data(count, sizeof(Body), error);
+    if (!bodies || copy(engine, bodies, from, count * sizeof(Body), error))
+        return bodies;
+    free(bodies);
+    return NULL;
+}
+
+Body *engine_saved_bodies(NbodyEngine *engine, Error *error) {
+    return read_bodies(engine, engine->device->arrays.saved, error);
+}
+
+bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
+    NbodySystem *system = engine->system;
+    NbodyDevice *device = engine->device;
+    const size_t size = (size_t)system->count * sizeof(Body);
+    const int most = device->leap;
+    *same = true;
+    if (most <= 1 || engine->saved_step < 0)
+        return true;
+    device->leap = 1;
+    system->step = engine->saved_step;
+    engine->saved_step = -1;
+    const bool ok = copy(engine, device->arrays.bodies, device->arrays.saved, size, error) &&
+                    close_step(engine, false, error) && find_forces(engine, system->step, error) &&
+                    advance(engine, engine->saved_is_open, engine->steps.end, error);
+    device->leap = most;
+    AUTO_FREE void *again = ok ? read_bodies(engine, device->arrays.bodies, error) : NULL;
+    *same = again && memcmp(again, system->bodies, size) == 0;
+    return again;
 }
 
 /* The first `parts` of every body's sums, side by side as doubles. */

@@ -17,6 +17,9 @@ typedef struct {
     Pace pace;
     Range steps; /* of the whole run, for reporting progress */
     double fraction;
+    /* Of the device's saved bodies. The step is -1 until they are saved. */
+    int64_t saved_step;
+    bool saved_is_open;
     /* Bands of the present evaluation, and the operation count at which each is delivered. */
     int bands_queued, bands_sent;
     int64_t band_ends[NBODY_MOST_BANDS];
@@ -34,6 +37,14 @@ bool engine_start(NbodyEngine *engine, Error *error);
 /* Steps on to `step`. The bodies stay on the device until engine_fetch. */
 bool engine_advance(NbodyEngine *engine, int64_t step, Error *error);
 bool engine_fetch(NbodyEngine *engine, Error *error);
+
+/* After the run's last step: the bodies as of `saved_step`. The caller frees them. */
+Body *engine_saved_bodies(NbodyEngine *engine, Error *error);
+
+/* No state can be saved inside a launch of many steps. So, after engine_fetch, this takes the steps
+ * since `saved_step` again, one to a launch, which saves the bodies before the last of them.
+ * `same` tells whether they end with the bits of the timed steps. */
+bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error);
 
 /* This rank's part of the potential energy. */
 bool engine_potential(NbodyEngine *engine, double *energy, Error *error);

@@ -30,6 +30,7 @@ static void destroy(NbodyDevice *device) {
         gpu_event_destroy(state->events[i]);
     gpu_event_destroy(state->moved);
     gpu_free(device->arrays.bodies);
+    gpu_free(device->arrays.saved);
     gpu_free(device->arrays.points);
     gpu_free(device->arrays.running);
     gpu_free(device->arrays.fault);
@@ -76,6 +77,7 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
     /* Kernels read and write the pinned sums in place, once each, which needs no further copy. */
     size_t padded = plan_padded_bodies(plan), sums = plan_sums_size(plan);
     if (ok && (arrays->bodies = gpu_alloc((size_t)plan->tiling.bodies * sizeof(Body), error)) &&
+        (arrays->saved = allocate(state, (size_t)plan->tiling.bodies * sizeof(Body), error)) &&
         (arrays->points = gpu_alloc(padded * POINT_PARTS * real_size(plan->single), error)) &&
         (arrays->running = allocate(state, padded * SUM_PARTS * sizeof(double), error)) &&
         (arrays->fault = gpu_alloc(sizeof *arrays->fault, error)) &&

@@ -163,6 +163,8 @@ __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, Nbody
     if (i >= arrays.tiling.bodies)
         return;
     Body body = arrays.bodies[i];
+    if (move.saves)
+        arrays.saved[i] = body;
     if (move.closes || move.opens) {
         const Real *forces = static_cast<const Real *>(arrays.forces) + nbody_at(i, SUM_PARTS, 0);
         move_body(&body, i, load_sum(forces), move, arrays.fault);

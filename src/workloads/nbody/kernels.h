@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "workloads/nbody/reference_sum.h"
 #include "workloads/nbody/tiles.h"
 
 void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, void *slots,
@@ -12,6 +13,7 @@ void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slo
 void nbody_launch_deliver(const NbodyArrays *arrays, int first, int values, void *into,
                           GpuStream stream);
 void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream);
+void nbody_launch_reference(const ReferencePairs *pairs, GpuStream stream);
 
 /* A count of tickets, then the bodies and points after each of `moves`. */
 NBODY_INLINE size_t nbody_relay_size(int bodies, size_t real_size, int moves) {

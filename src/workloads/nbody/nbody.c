@@ -13,6 +13,7 @@
 
 #include <stdlib.h>
 
+#define LARGE_ROUNDING 1e-3
 #define LARGE_DRIFT 1e-3
 #define RUINOUS_DRIFT 0.1
 
@@ -138,8 +139,11 @@ static bool reset(void *opaque, Task *task, Error *error) {
 }
 
 static void note_energy(State *state, const NbodyTotals *now) {
-    pictures_note_energy(state->energies, &state->system, state->engine->steps.end,
-                         &state->history.start, now);
+    NbodyHistory *history = &state->history;
+    history->largest_drift =
+        fmax(history->largest_drift, totals_energy_drift(&history->start, now));
+    pictures_note_energy(state->energies, &state->system, state->engine->steps.end, &history->start,
+                         now);
 }
 
 /* Measures the energy and, if the job wants them, writes a snapshot. */
@@ -194,46 +198,85 @@ static bool drift_is_allowed(Task *task, double drift, Error *why_not) {
     return true;
 }
 
-static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
-    State *state = opaque;
+/* Sets `passed`, on every rank alike, by the forces and the last step. */
+static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyErrors *errors,
+                             Error *error) {
+    NbodyEngine *engine = state->engine;
     const NbodySystem *system = &state->system;
+    const bool has_steps = range_length(engine->steps) > 0;
+    bool same_bits;
+    AUTO_FREE double *forces = engine_forces(engine, error);
+    if (!forces || !engine_redo_singly(engine, &same_bits, error))
+        return false;
+    AUTO_FREE Body *before = has_steps ? engine_saved_bodies(engine, error) : NULL;
+    const NbodyEvidence evidence = {.end = system,
+                                    .forces = forces,
+                                    .before = before,
+                                    .is_open = engine->saved_is_open,
+                                    .tile = engine->plan.tiling.tile,
+                                    .seed = (uint64_t)json_get_count(task->settings, "seed")};
+    if ((has_steps && !before) || !nbody_find_errors(task, &evidence, errors, error))
+        return false;
+    if (has_steps && engine->saved_step != engine->steps.end - 1)
+        error_set(&verdict->why_not, "the last step was not taken");
+    else if (!same_bits)
+        error_set(&verdict->why_not,
+                  "the steps of the last launch end elsewhere when they are taken one by one");
+    else
+        verdict->passed = nbody_errors_are_allowed(errors, system->single, &verdict->why_not);
+    return true;
+}
+
+static void record_answer(State *state, const Task *task, const NbodyTotals *end,
+                          double force_error, Verdict *verdict) {
     const NbodyTotals *start = &state->history.start;
-    NbodyTotals end;
-    if (!engine_fetch(state->engine, error) || !measure(state, task, &end, error))
-        return false;
-    AUTO_FREE double *forces = engine_forces(state->engine, error);
-    if (!forces)
-        return false;
-    double force_error = nbody_force_error(task, system, forces);
-    team_max(task, &force_error, 1);
-    const double drift = totals_energy_drift(start, &end);
     json_set_real(verdict->answer, "energy_start", totals_energy(start));
-    json_set_real(verdict->answer, "energy_end", totals_energy(&end));
-    json_set_real(verdict->answer, "energy_drift", drift);
+    json_set_real(verdict->answer, "energy_end", totals_energy(end));
+    json_set_real(verdict->answer, "energy_drift", totals_energy_drift(start, end));
     json_set_real(verdict->answer, "force_error", force_error);
-    json_set_real(verdict->answer, "momentum_drift", totals_momentum_drift(start, &end));
-    note_energy(state, &end);
-    pictures_record(verdict->extra, system, state->energies);
+    json_set_real(verdict->answer, "momentum_drift", totals_momentum_drift(start, end));
+    /* Not part of the answer, which must not depend on how often snapshots measure the energy. */
+    json_set_real(verdict->extra, "largest_energy_drift", state->history.largest_drift);
+    pictures_record(verdict->extra, &state->system, state->energies);
     if (task->checkpoint)
         json_set_count(verdict->extra, "resumed_from_step", state->engine->steps.begin);
+}
 
-    const double tolerance = nbody_force_tolerance(system->single);
-    if (!(force_error <= tolerance)) {
-        error_set(&verdict->why_not,
-                  "sampled forces differ from a plain sum by %s, past the %s allowed",
-                  label_rate(force_error).text, label_number(tolerance).text);
-        return true;
-    }
+/* Says what a passed check does not cover. */
+static void qualify(const State *state, Task *task, double rounding, Verdict *verdict) {
+    const NbodySystem *system = &state->system;
+    if (rounding > LARGE_ROUNDING)
+        task_warn(task,
+                  "some bodies are too close for single precision to tell their distance, which "
+                  "puts their forces over 0.1%% off; use precision=double");
     for (int i = 0; i < system->count && json_has(task->settings, "max_energy_drift"); i++) {
         if (system->bodies[i].mass > 0)
             continue;
         task_warn(task, "max_energy_drift does not cover bodies of mass 0, which have no energy");
         break;
     }
-    verdict->passed = drift_is_allowed(task, drift, &verdict->why_not);
-    if (drift > RUINOUS_DRIFT)
-        error_set(&verdict->remark, "the arithmetic is right, but the orbits are not; use a "
-                                    "smaller dt, or more softening");
+    if (state->history.largest_drift > RUINOUS_DRIFT)
+        error_set(&verdict->remark,
+                  "the arithmetic is right, but the orbits are not (energy off by up to %s); use "
+                  "a smaller dt, or more softening",
+                  label_rate(state->history.largest_drift).text);
+}
+
+static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
+    State *state = opaque;
+    const NbodySystem *system = &state->system;
+    NbodyTotals end;
+    NbodyErrors errors;
+    if (!engine_fetch(state->engine, error) || !measure(state, task, &end, error) ||
+        !check_arithmetic(state, task, verdict, &errors, error))
+        return false;
+    note_energy(state, &end);
+    record_answer(state, task, &end, errors.force, verdict);
+    if (!verdict->passed)
+        return true;
+    qualify(state, task, errors.rounding, verdict);
+    verdict->passed =
+        drift_is_allowed(task, totals_energy_drift(&state->history.start, &end), &verdict->why_not);
     /* A wrong answer must not replace a file. */
     const char *output = json_get_text(task->settings, "output");
     return !verdict->passed || task->rank != 0 || !output ||

@@ -137,11 +137,13 @@ MemoryNeed nbody_memory(const json_t *settings, double share, const GpuInfo *gpu
     const double padded = (double)plan_padded_bodies(&plan), sums = (double)plan_sums_size(&plan);
     const double slots = gpu ? NBODY_GPU_SLOTS * gpu->multiprocessors
                              : NBODY_CPU_SLOTS * fmax(1, json_get_real(settings, "threads"));
-    const double arrays = padded * (double)(sizeof(Body) + POINT_PARTS * real_size(system.single) +
-                                            SUM_PARTS * sizeof(double)) +
-                          sums + slots * (double)plan_slot_size(&plan);
-    /* The bodies, three arrays of sums for the exchange, and two copies of the forces to check. */
-    const double host = padded * (sizeof(Body) + SUM_PARTS * sizeof(double)) + 4 * sums;
+    const double arrays =
+        padded * (double)(2 * sizeof(Body) + POINT_PARTS * real_size(system.single) +
+                          SUM_PARTS * sizeof(double)) +
+        sums + slots * (double)plan_slot_size(&plan);
+    /* The bodies at two steps, three arrays of sums for the exchange, and two copies of the forces
+     * to check. */
+    const double host = padded * (2 * sizeof(Body) + SUM_PARTS * sizeof(double)) + 4 * sums;
     return gpu ? (MemoryNeed){.host = host, .device = arrays} : (MemoryNeed){.host = host + arrays};
 }
 

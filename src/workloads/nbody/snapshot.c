@@ -31,6 +31,7 @@ bool snapshot_write(const char *path, const NbodySystem *system, const NbodyTota
         frame->per_mass, "start", "kinetic", start->kinetic, "potential", start->potential,
         "momentum", start->momentum[0], start->momentum[1], start->momentum[2], "motion",
         start->motion, "layout", history->layout, "shares", history->shares);
+    json_set_real(state, "largest_drift", history->largest_drift);
     AUTO_FREE char *text = json_dumps(state, JSON_COMPACT | JSON_REAL_PRECISION(17));
     AUTO_FREE char *comments =
         text_format("# step %lld time %.15g energy %.17g drift %.3g\n" STATE_MARK "%s\n",
@@ -68,6 +69,7 @@ static bool unpack_state(json_t *state, NbodySystem *system, NbodyHistory *histo
         return fail(error, "it is in format %lld, from a newer clusterrun; resume with that one",
                     (long long)json_get_count(state, "format"));
     system->step = json_get_count(state, "step");
+    history->largest_drift = fmax(json_get_real(state, "largest_drift"), 0); /* 0.1.0 has none */
     history->layout = json_incref(json_object_get(state, "layout"));
     history->shares = json_incref(json_object_get(state, "shares"));
     if (json_unpack(state, "{s" FRAME_FIELDS " s" TOTALS_FIELDS "}", "frame", "origin",

@@ -9,7 +9,8 @@
 /* What a run carries along besides its system. */
 typedef struct {
     NbodyTotals start;
-    json_t *layout; /* all but the shares that the bits depend on */
+    double largest_drift; /* of the energy, wherever it was measured */
+    json_t *layout;       /* all but the shares that the bits depend on */
     json_t *shares;
 } NbodyHistory;
 

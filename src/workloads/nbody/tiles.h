@@ -96,6 +96,7 @@ typedef struct {
     bool slow_fp64;
     double softening_squared;
     Body *bodies; /* not padded */
+    Body *saved;  /* a copy from before the run's last step or launch, for the check */
     void *points;
     double *running; /* zero between evaluations */
     void *forces;    /* the whole job's sums */

@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# Faults planted in nbody, each of which its check must catch.
+load helpers
+load planted
+
+JOB=("$JOBS/nbody.yaml" precision=double,single oversubscribe=true)
+CPU=("${JOB[@]}" device=cpu bodies=3000)
+TILED=("${JOB[@]}" device=gpu ranks=1 bodies=20000)
+FUSED=("${JOB[@]}" device=gpu ranks=1 bodies=100 steps=40)
+
+# blames 'TEXT': the reason of every run has TEXT.
+blames() {
+    holds "all(.runs[]; .reason | contains(\"$1\"))"
+}
+
+plant_lost_share() {
+    plant nbody/engine.c 'all.begin + mine.end}' 'all.begin + (task->rank == 1 ? mine.begin : mine.end)}'
+}
+
+plant_stale_forces_at_odd_steps() {
+    plant nbody/engine.c 'return evaluate(engine, LAW_FORCE, error);' \
+        'return system->step % 2 || evaluate(engine, LAW_FORCE, error);'
+}
+
+@test "nbody: a missing pair of tiles" {
+    plant nbody/cpu.c 'state->kernels.block(' '
+        if (batch_block(arrays->tiling, batch, slot).row == 1 &&
+            batch_block(arrays->tiling, batch, slot).column == 2)
+            memset(state->slots + (size_t)slot * state->slot_size, 0, state->slot_size);
+        else
+            state->kernels.block('
+    ends_wrong "${CPU[@]}" ranks=1
+    blames 'sampled forces'
+}
+
+@test "nbody: a kick that is 0.1% too weak" {
+    plant nbody/engine.c '.kick = system->dt / 2' '.kick = 0.999 * system->dt / 2'
+    ends_wrong "${CPU[@]}" ranks=1 steps=1,10
+    blames 'velocities differ'
+}
+
+@test "nbody: a drift with the wrong sign" {
+    plant nbody/engine.c '.dt = system->dt,' '.dt = -system->dt,'
+    ends_wrong "${CPU[@]}" ranks=1
+    blames 'positions differ'
+}
+
+@test "nbody: bodies that never move" {
+    plant nbody/cpu.c 'state->kernels.move(&device->arrays, move,' \
+        'state->kernels.move(&device->arrays, &(NbodyMove){.view = move->view},'
+    ends_wrong "${CPU[@]}" ranks=1 model=plummer,cube
+    blames 'replay of the last step'
+}
+
+@test "nbody: stale forces at every other step, but not at the last" {
+    plant_stale_forces_at_odd_steps
+    ends_wrong "${CPU[@]}" ranks=1
+    blames 'velocities differ'
+}
+
+@test "nbody: a later repeat that takes no step" {
+    plant nbody/nbody.c 'while (state->system.step < last)' \
+        'static int repeats; if (repeats++ % 2 == 0) while (state->system.step < last)'
+    ends_wrong "${CPU[@]}" ranks=1 repeat=2 warmup=0
+    blames 'the last step was not taken'
+}
+
+@test "nbody: a rank's share that is lost" {
+    plant_lost_share
+    ends_wrong "${CPU[@]}" ranks=3
+    blames 'sampled forces'
+}
+
+@test "GPU: nbody: one missing pair of tiles among 19,000" {
+    needs_gpu
+    plant nbody/kernels.cu 'constexpr Real factor = ' '
+        const TilePair lost = batch_block(tiling, batch, blockIdx.x);
+        const Real factor = lost.row == 33 && lost.column == 177 ? 0 : '
+    ends_wrong "$JOBS/nbody.yaml" device=gpu ranks=1 precision=single bodies=2e5 steps=0
+    blames 'sampled forces'
+}
+
+@test "GPU: nbody: a kick with the wrong sign" {
+    needs_gpu
+    plant nbody/kernels.cuh 'nbody_move_axis(body, 2, sum.z' 'nbody_move_axis(body, 2, -sum.z'
+    ends_wrong "${TILED[@]}"
+    blames 'velocities differ'
+    ends_wrong "${FUSED[@]}"
+    blames 'velocities differ'
+}
+
+@test "GPU: nbody: a single body that never moves" {
+    needs_gpu
+    plant nbody/kernels.cu 'if (move.closes || move.opens)' 'if ((move.closes || move.opens) && i != 12345)'
+    ends_wrong "${TILED[@]}"
+    blames 'replay of the last step'
+}
+
+@test "GPU: nbody: stale forces at every other step, but not at the last" {
+    needs_gpu
+    plant_stale_forces_at_odd_steps
+    ends_wrong "${TILED[@]}"
+    blames 'velocities differ'
+}
+
+@test "GPU: nbody: a rank's share that is lost" {
+    needs_gpu
+    plant_lost_share
+    ends_wrong "${JOB[@]}" device=gpu ranks_per_gpu=2 bodies=20000
+    blames 'sampled forces'
+}
+
+@test "GPU: nbody, fused steps: bodies that do not move inside a launch" {
+    needs_gpu
+    plant nbody/kernels_leap.cu 'move_body(&body, index, sum, move, arrays.fault);' ''
+    ends_wrong "${FUSED[@]}" steps=40,51
+    blames 'one by one'
+}
+
+@test "GPU: nbody, fused steps: stale positions at one step in the middle of a launch" {
+    needs_gpu
+    plant nbody/kernels_leap.cu 'stage(arrays, leg, first,' \
+        'stage(arrays, Leg<Real>(arrays, step == 7 ? 6 : step), first,'
+    ends_wrong "${FUSED[@]}"
+    blames 'one by one'
+}
+
+@test "GPU: nbody, fused steps: launches that take half of their steps" {
+    needs_gpu
+    plant nbody/gpu.c 'nbody_launch_leap(arrays, leap,' \
+        'nbody_launch_leap(arrays, &(NbodyLeap){(leap->evaluations + 1) / 2, leap->move, leap->frame},'
+    ends_wrong "${FUSED[@]}"
+    blames 'one by one'
+}
+
+@test "GPU: nbody, fused steps: one body's pull is left out" {
+    needs_gpu
+    plant nbody/kernels_leap.cu 'place == own_place' 'place == own_place || place == 50'
+    ends_wrong "${FUSED[@]}"
+    blames 'sampled forces'
+}
