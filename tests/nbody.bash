@@ -21,6 +21,42 @@ farthest_moved() {
         END { printf "%.3g\n", NR ? most : 1e300 }'
 }
 
+# The Sun and the four giant planets, with G = 1, in AU and years and with no total momentum. The
+# constants, in solar masses, AU and days, are those of the Computer Language Benchmarks Game.
+outer_planets() {
+    awk 'BEGIN { OFMT = "%.17g"; sun = 4 * atan2(0, -1) ^ 2; year = 365.24 }
+        {
+            print $1 * sun, $2, $3, $4, $5 * year, $6 * year, $7 * year
+            for (k = 5; k <= 7; k++) recoil[k] -= $1 * $k * year
+        }
+        END { print sun, 0, 0, 0, recoil[5], recoil[6], recoil[7] }' <<'END'
+0.000954791938424 4.84143144246 -1.16032004403 -0.103622044471 0.00166007664274 0.0076990111842 -6.90460016972e-05
+0.000285885980666 8.34336671824 4.12479856412 -0.403523417114 -0.00276742510727 0.00499852801235 2.30417297574e-05
+4.36624404335e-05 12.8943695621 -15.1111514017 -0.223307578893 0.00296460137565 0.00237847173959 -2.9658956854e-05
+5.15138902047e-05 15.3796971149 -25.91931461 0.17925877295 0.0026806777249 0.00162824170038 -9.5159225452e-05
+END
+}
+
+# standard_cluster COUNT: random stars of total mass 1, scaled to the kinetic energy 1/4 and the
+# potential energy -1/2. As NBabel writes them: every id is -1, and the last line is empty.
+standard_cluster() {
+    awk -v n="$1" 'BEGIN {
+        srand(n)
+        for (i = 0; i < n; i++) {
+            x[i] = rand(); y[i] = rand(); z[i] = rand()
+            u[i] = rand() - 0.5; v[i] = rand() - 0.5; w[i] = rand() - 0.5
+            kinetic += (u[i] ^ 2 + v[i] ^ 2 + w[i] ^ 2) / 2 / n
+            for (j = 0; j < i; j++)
+                depth += 1 / sqrt((x[i] - x[j]) ^ 2 + (y[i] - y[j]) ^ 2 + (z[i] - z[j]) ^ 2) / n ^ 2
+        }
+        size = 2 * depth; speed = sqrt(0.25 / kinetic)
+        for (i = 0; i < n; i++)
+            printf "-1 %.17g %.18g  %.18g  %.18g %.18g  %.18g  %.18g\n", 1 / n,
+                x[i] * size, y[i] * size, z[i] * size, u[i] * speed, v[i] * speed, w[i] * speed
+        print ""
+    }'
+}
+
 figure_eight_is_right() {
     succeeds "${FIGURE8[@]}" output=1000.txt "$@"
     near '.runs[0].answer.energy_start' -1.2871419917663 1e-13

@@ -38,6 +38,22 @@ load numpy
     near '.runs[].answer.energy_start' -0.25 1e-12
 }
 
+@test "the outer planets, from their published constants, give the published energy" {
+    outer_planets >planets.txt
+    succeeds "${FIGURE8[@]}" device=cpu input=planets.txt dt=0.01
+    near '.runs[0].answer.energy_start' -0.169075164 5e-10
+    near '.runs[0].answer.energy_end' -0.169075065 5e-10
+}
+
+@test "generated tables in NBabel's layout and standard units have the energy -1/4" {
+    for count in 16 128 1024; do
+        standard_cluster $count >input$count
+    done
+    succeeds "${FIGURE8[@]}" device=cpu steps=0 input=input16,input128,input1024
+    holds '[.runs[].settings.bodies] == [16, 128, 1024]'
+    near '.runs[].answer.energy_start' -0.25 1e-12
+}
+
 @test "any number of bodies on any number of ranks, some of them idle" {
     succeeds "${SPHERE[@]}" device=cpu ranks=3 bodies=1,2,257 precision=double,single softening=0 dt=1e-5
     holds '[.runs[].verified] | all'
