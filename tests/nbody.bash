@@ -98,7 +98,7 @@ kill_after_a_snapshot() {
     kill -KILL "$(rank_pid "$1")" || true
 }
 
-# Leaves the result folder "broken", of a job of $steps steps: the first too long to outrun the kill.
+# Leaves the result folder "broken", of a job of $steps steps: the first that does not end before the kill.
 break_a_run() {
     local victim=1
     [[ " $* " != *' ranks=1 '* ]] || victim=0

@@ -237,12 +237,12 @@ END
     resuming_gives_the_same_bits device=gpu ranks_per_gpu=2 precision=single
 }
 
-@test "GPU: so does resuming steps that share launches" {
+@test "GPU: so does resuming fused steps" {
     needs_gpu
     resuming_gives_the_same_bits device=gpu ranks=1 precision=double
 }
 
-@test "GPU: resuming with more multiprocessors, which leap, says that the bits may differ" {
+@test "GPU: resuming with more multiprocessors, which fuse steps, says that the bits may differ" {
     needs_gpu
     [[ ! ${CLUSTERRUN_GPU_AS-} ]] || skip 'the GPU already poses as a board'
     CLUSTERRUN_GPU_AS=nano break_a_run device=gpu ranks=1 precision=single

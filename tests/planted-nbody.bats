@@ -112,30 +112,30 @@ plant_stale_forces_at_odd_steps() {
 
 @test "GPU: nbody, fused steps: bodies that do not move inside a launch" {
     needs_gpu
-    plant nbody/kernels_leap.cu 'move_body(&body, index, sum, move, arrays.fault);' ''
+    plant nbody/kernels_fused.cu 'move_body(&body, index, sum, move, arrays.fault);' ''
     ends_wrong "${FUSED[@]}" steps=40,51
     blames 'one by one'
 }
 
 @test "GPU: nbody, fused steps: stale positions at one step in the middle of a launch" {
     needs_gpu
-    plant nbody/kernels_leap.cu 'stage(arrays, leg, first,' \
-        'stage(arrays, Leg<Real>(arrays, step == 7 ? 6 : step), first,'
+    plant nbody/kernels_fused.cu 'stage(arrays, state, first,' \
+        'stage(arrays, StepState<Real>(arrays, step == 7 ? 6 : step), first,'
     ends_wrong "${FUSED[@]}"
     blames 'one by one'
 }
 
 @test "GPU: nbody, fused steps: launches that take half of their steps" {
     needs_gpu
-    plant nbody/gpu.c 'nbody_launch_leap(arrays, leap,' \
-        'nbody_launch_leap(arrays, &(NbodyLeap){(leap->evaluations + 1) / 2, leap->move, leap->frame},'
+    plant nbody/gpu.c 'nbody_launch_fused(arrays, fused,' \
+        'nbody_launch_fused(arrays, &(NbodyFusedSteps){(fused->evaluations + 1) / 2, fused->move, fused->frame},'
     ends_wrong "${FUSED[@]}"
     blames 'one by one'
 }
 
 @test "GPU: nbody, fused steps: one body's pull is left out" {
     needs_gpu
-    plant nbody/kernels_leap.cu 'place == own_place' 'place == own_place || place == 50'
+    plant nbody/kernels_fused.cu 'place == own_place' 'place == own_place || place == 50'
     ends_wrong "${FUSED[@]}"
     blames 'sampled forces'
 }

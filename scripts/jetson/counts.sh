@@ -26,7 +26,7 @@ instruction_counts() {
 pi/kernels          MUFU.RCP64H  pi             pi_kernel
 nbody/kernels       MUFU.RSQ     nbody-single   block_kernel<(NbodyLaw)0, Single
 nbody/kernels       MUFU.RSQ     nbody-double   block_kernel<(NbodyLaw)0, SparingDouble
-nbody/kernels_leap  MUFU.RSQ     leap-double    leap_kernel<SparingDouble
+nbody/kernels_fused MUFU.RSQ     fused-double   fused_kernel<SparingDouble
 matmul/kernels      DFMA         matmul-double  element_kernel<double>
 KERNELS
     done
@@ -37,7 +37,7 @@ fp64_counts_hold() {
         BEGIN {
             least["pi"] = most["pi"] = 6
             least["nbody-double"] = 12; most["nbody-double"] = 14
-            least["leap-double"] = most["leap-double"] = 10
+            least["fused-double"] = most["fused-double"] = 10
             least["matmul-double"] = most["matmul-double"] = 1
         }
         { printf "# sm_%s, %s: %s instructions, %s of them FP64 (%s in its dearest loop)\n", $1, $2, $3, $4, $5 }

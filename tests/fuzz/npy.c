@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/nbody/table.h"
+#include "workloads/nbody/body_table.h"
 #include "workloads/npy.h"
 #include "workloads/precision.h"
 
@@ -41,8 +41,8 @@ static void read_rows(const NpyFile *file, const char *bytes, Range rows, bool s
 bool fuzz_npy(const char *bytes, size_t size) {
     Error error = {""};
     fuzz_write("a.npy", bytes, size);
-    AUTO_TABLE BodyTable table = {0};
-    REQUIRE(table_read("a.npy", &table, &error) || text_starts_with(error.text, "a.npy: "));
+    AUTO_BODY_TABLE BodyTable table = {0};
+    REQUIRE(body_table_read("a.npy", &table, &error) || text_starts_with(error.text, "a.npy: "));
     AUTO_NPY NpyFile *file = npy_open("a.npy", &error);
     if (!file)
         return false;

@@ -16,7 +16,7 @@ static bool resume(Resumed *resumed, Error *error) {
     return snapshot_read("snapshot", &resumed->system, &resumed->history, error);
 }
 
-static void forget(Resumed *resumed) {
+static void free_resumed(Resumed *resumed) {
     free(resumed->system.bodies);
     json_decref(resumed->history.layout);
     json_decref(resumed->history.shares);
@@ -51,7 +51,7 @@ bool fuzz_snapshot(const char *bytes, size_t size) {
     } else {
         REQUIRE(strstr(error.text, "snapshot"));
     }
-    forget(&first);
-    forget(&second);
+    free_resumed(&first);
+    free_resumed(&second);
     return ok;
 }

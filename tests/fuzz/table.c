@@ -2,15 +2,15 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "workloads/nbody/table.h"
+#include "workloads/nbody/body_table.h"
 
 #include <string.h>
 
 bool fuzz_table(const char *bytes, size_t size) {
-    AUTO_TABLE BodyTable table = {0}, again = {0};
+    AUTO_BODY_TABLE BodyTable table = {0}, again = {0};
     Error error = {""};
     fuzz_write("table", bytes, size);
-    if (!table_read("table", &table, &error)) {
+    if (!body_table_read("table", &table, &error)) {
         REQUIRE(text_starts_with(error.text, "table:") || strstr(error.text, "has no bodies"));
         return false;
     }
@@ -18,8 +18,8 @@ bool fuzz_table(const char *bytes, size_t size) {
     for (int i = 0; i < table.count; i++)
         REQUIRE(table.bodies[i].mass >= 0 && table.lines[i] > (i ? table.lines[i - 1] : 0));
     const char *copy = (const char *[]){"copy.txt", "copy.csv", "copy.npy"}[size % 3];
-    REQUIRE(table_write(copy, table.bodies, table.count, NULL, &error));
-    REQUIRE(table_read(copy, &again, &error) && again.count == table.count);
+    REQUIRE(body_table_write(copy, table.bodies, table.count, NULL, &error));
+    REQUIRE(body_table_read(copy, &again, &error) && again.count == table.count);
     REQUIRE(memcmp((void *)table.bodies, (void *)again.bodies, table.count * sizeof(Body)) == 0);
     return true;
 }

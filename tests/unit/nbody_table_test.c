@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "workloads/nbody/body_table.h"
 #include "workloads/nbody/snapshot.h"
-#include "workloads/nbody/table.h"
 #include "workloads/random.h"
 
 #include <stdlib.h>
@@ -16,7 +16,7 @@ static bool read_text(const char *text, BodyTable *table, Error *error) {
     assert_non_null(file);
     fputs(text, file);
     fclose(file);
-    return table_read("t", table, error);
+    return body_table_read("t", table, error);
 }
 
 TEST(every_spelling_of_a_table_gives_the_same_bodies) {
@@ -52,7 +52,7 @@ TEST(every_spelling_of_a_table_gives_the_same_bodies) {
         "# m [kg], x [m], y, z, v_x, v_y, v_z\n1.5 2 3 4 5 6 -700\n0 -1 0 0 0 0 0.25\n",
     };
     for (size_t i = 0; i < LENGTH(texts); i++) {
-        AUTO_TABLE BodyTable table = {0};
+        AUTO_BODY_TABLE BodyTable table = {0};
         Error error;
         if (!read_text(texts[i], &table, &error))
             fail_msg("text %zu: %s", i, error.text);
@@ -100,7 +100,7 @@ TEST(what_is_broken_or_ambiguous_names_its_line) {
         {"1.5;2;3;4;5;6;7\n1,5;2;3;4;5;6;7\n", "t:2: a number has a comma, but line 1"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        AUTO_TABLE BodyTable table = {0};
+        AUTO_BODY_TABLE BodyTable table = {0};
         Error error = {"it was accepted"};
         if (read_text(cases[i][0], &table, &error) || !strstr(error.text, cases[i][1]))
             fail_msg("case %zu: %s", i, error.text);
@@ -116,7 +116,7 @@ TEST(mangled_tables_are_read_or_refused_by_name) {
         for (int i = 0; i <= round % 6; i++)
             text[random_between(&seed, 0, sizeof text - 2)] =
                 alphabet[random_between(&seed, 0, sizeof alphabet - 2)];
-        AUTO_TABLE BodyTable table = {0};
+        AUTO_BODY_TABLE BodyTable table = {0};
         Error error = {""};
         if (read_text(text, &table, &error))
             assert_in_range(table.count, 1, 2);
@@ -149,10 +149,10 @@ TEST(what_is_written_reads_back_to_the_bit) {
     static Body bodies[500];
     fill(bodies, LENGTH(bodies));
     for (size_t i = 0; i < LENGTH(paths); i++) {
-        AUTO_TABLE BodyTable table = {0};
+        AUTO_BODY_TABLE BodyTable table = {0};
         Error error;
-        assert_true(table_write(paths[i], bodies, LENGTH(bodies), NULL, &error));
-        assert_true(table_read(paths[i], &table, &error));
+        assert_true(body_table_write(paths[i], bodies, LENGTH(bodies), NULL, &error));
+        assert_true(body_table_read(paths[i], &table, &error));
         assert_int_equal(table.count, LENGTH(bodies));
         assert_memory_equal(table.bodies, bodies, sizeof bodies);
     }

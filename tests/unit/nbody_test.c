@@ -45,29 +45,29 @@ static NbodySystem random_system(uint64_t *seed, int count, int equal, bool sing
 
 typedef struct {
     double blocks_wanted;
-    int64_t piece; /* the most blocks in a batch; 0 to measure */
-    int leap;      /* the most evaluations in one; 0 for tiles */
+    int64_t piece;  /* the most blocks in a batch; 0 to measure */
+    int most_fused; /* evaluations in a launch; 0 for tiles */
     int steps;
-} Cuts;
+} Setup;
 
-static NbodyEngine *create_engine(Task *task, NbodySystem *system, Cuts cuts) {
+static NbodyEngine *create_engine(Task *task, NbodySystem *system, Setup setup) {
     Error error;
-    NbodyPlan plan = nbody_plan(system->count, system->single, 1, cuts.blocks_wanted);
-    plan.is_small = cuts.leap > 0;
+    NbodyPlan plan = nbody_plan(system->count, system->single, 1, setup.blocks_wanted);
+    plan.is_small = setup.most_fused > 0;
     NbodyEngine *engine = engine_create(task, task->shares, plan, system, &error);
     assert_non_null(engine);
-    engine->pace.piece = cuts.piece;
-    engine->device->leap = (int)fmin(engine->device->leap, cuts.leap);
-    engine->steps = (Range){0, cuts.steps};
+    engine->pace.piece = setup.piece;
+    engine->device->most_fused = (int)fmin(engine->device->most_fused, setup.most_fused);
+    engine->steps = (Range){0, setup.steps};
     return engine;
 }
 
 /* Returns the forces. */
-static double *simulate(Task *task, NbodySystem *system, Cuts cuts, double *potential) {
+static double *simulate(Task *task, NbodySystem *system, Setup setup, double *potential) {
     Error error;
-    NbodyEngine *engine = create_engine(task, system, cuts);
+    NbodyEngine *engine = create_engine(task, system, setup);
     *potential = NAN;
-    if (!engine_start(engine, &error) || !engine_advance(engine, cuts.steps, &error) ||
+    if (!engine_start(engine, &error) || !engine_advance(engine, setup.steps, &error) ||
         !engine_fetch(engine, &error) || !engine_potential(engine, potential, &error))
         fail_msg("%s", error.text);
     double *forces = engine_forces(engine, &error);
@@ -87,7 +87,7 @@ TEST(every_tile_gets_each_partner_once_and_in_order_however_batches_are_cut) {
         for (Range blocks = {0, 0}; blocks.end < all; blocks.begin = blocks.end) {
             blocks.end =
                 (int64_t)fmin((double)(blocks.end + random_between(&seed, 1, most)), (double)all);
-            Batch batch = plan_batch(&plan, blocks);
+            Batch batch = nbody_batch(&plan, blocks);
             for (int i = 0; i < batch_tile_count(tiling, batch); i++) {
                 const int tile = batch_tile(tiling, batch, i);
                 assert_in_range(tile, i ? batch_tile(tiling, batch, i - 1) + 1 : 0, tiles - 1);
@@ -119,14 +119,14 @@ TEST(bands_cover_all_blocks_and_sums_and_none_is_empty) {
                                     (double)random_between(&seed, 1, 5000));
         Range blocks = {0, 0}, values = {0, 0};
         for (int band = 0; band < plan.bands; band++) {
-            assert_true(plan_band_blocks(&plan, band).begin == blocks.end &&
-                        plan_band_values(&plan, band).begin == values.end);
-            blocks = plan_band_blocks(&plan, band), values = plan_band_values(&plan, band);
+            assert_true(nbody_band_blocks(&plan, band).begin == blocks.end &&
+                        nbody_band_values(&plan, band).begin == values.end);
+            blocks = nbody_band_blocks(&plan, band), values = nbody_band_values(&plan, band);
             assert_true(blocks.end > blocks.begin);
         }
-        TilePair last = plan_batch(&plan, (Range){blocks.end - 1, blocks.end}).first;
+        TilePair last = nbody_batch(&plan, (Range){blocks.end - 1, blocks.end}).first;
         assert_true(last.row == plan.tiling.tiles - 1 && last.column == last.row);
-        assert_int_equal(values.end, plan_padded_bodies(&plan) * SUM_PARTS);
+        assert_int_equal(values.end, nbody_padded_bodies(&plan) * SUM_PARTS);
     }
 }
 
@@ -160,7 +160,7 @@ static void assert_forces(const NbodySystem *system, const double *forces, doubl
     assert_true(fabs(potential - energy) <= tolerance * fabs(energy));
 }
 
-static void test_all_sizes(Gpu *device, int leap) {
+static void test_all_sizes(Gpu *device, int most_fused) {
     static const int counts[] = {1,   2,   3,   31,   32,   33,   127, 129,
                                  256, 257, 513, 1023, 1024, 1025, 2100};
     uint64_t seed = 3;
@@ -169,14 +169,15 @@ static void test_all_sizes(Gpu *device, int leap) {
         const int count = counts[i / 4], equal[] = {0, count, 2 * count / 3};
         NbodySystem system = random_system(&seed, count, equal[i % 3], i % 2);
         double potential, wanted = i % 4 < 2 ? 0 : (double)random_between(&seed, 2, 20);
-        AUTO_FREE double *forces = simulate(&task, &system, (Cuts){wanted, 0, leap, 2}, &potential);
+        AUTO_FREE double *forces =
+            simulate(&task, &system, (Setup){wanted, 0, most_fused, 2}, &potential);
         assert_forces(&system, forces, potential);
         free(system.bodies);
     }
 }
 
-static void test_same_bits(Gpu *device, bool leaps) {
-    const int count = leaps ? 1100 : 2500;
+static void test_same_bits(Gpu *device, bool fused) {
+    const int count = fused ? 1100 : 2500;
     for (int single = 0; single < 2; single++) {
         static const int pieces[] = {1000, 1, 3, 23};
         AUTO_FREE Body *first = NULL;
@@ -188,8 +189,8 @@ static void test_same_bits(Gpu *device, bool leaps) {
             Task task = task_on(device ? &fewer_streams : NULL, i == 3 ? 3 : 1);
             NbodySystem system = random_system(&seed, count, count / 2, single);
             double potential;
-            const Cuts cuts = {1e9, pieces[i], leaps ? pieces[i] : 0, leaps ? 5 : 2};
-            free(simulate(&task, &system, cuts, &potential));
+            const Setup setup = {1e9, pieces[i], fused ? pieces[i] : 0, fused ? 5 : 2};
+            free(simulate(&task, &system, setup, &potential));
             if (i == 0) {
                 first = system.bodies, first_potential = potential;
                 continue;
@@ -219,15 +220,15 @@ TEST(gpu_forces_are_right_at_every_ragged_size) {
     }
 }
 
-TEST(gpu_bits_do_not_depend_on_batches_leaps_or_streams) {
+TEST(gpu_bits_do_not_depend_on_batches_fused_steps_or_streams) {
     if (!gpu)
         skip();
     test_same_bits(gpu, false);
     test_same_bits(gpu, true);
 }
 
-/* With one multiprocessor, each thread block takes many tickets a step. */
-TEST(gpu_leaps_end_where_the_cpu_does_however_many_blocks_are_running) {
+/* With one multiprocessor, each thread block takes many work items a step. */
+TEST(gpu_fused_steps_end_where_the_cpu_does_however_many_blocks_are_running) {
     enum { COUNT = 1300 };
     if (!gpu)
         skip();
@@ -241,8 +242,8 @@ TEST(gpu_leaps_end_where_the_cpu_does_however_many_blocks_are_running) {
             systems[on_gpu].frame.velocity[0] = 100;
             Task task = task_on(on_gpu ? &device : NULL, 1);
             double potential;
-            AUTO_FREE double *forces =
-                simulate(&task, &systems[on_gpu], (Cuts){.leap = 9, .steps = 20}, &potential);
+            AUTO_FREE double *forces = simulate(&task, &systems[on_gpu],
+                                                (Setup){.most_fused = 9, .steps = 20}, &potential);
             assert_forces(&systems[on_gpu], forces, potential);
         }
         for (int i = 0; i < 3 * COUNT; i++)
@@ -294,18 +295,18 @@ static void free_evidence(NbodyEvidence *evidence) {
 }
 
 /* Stops once on the way, as a snapshot does, unless `stop` is 0 or the last step. */
-static NbodyEvidence run_for_evidence(Task *task, NbodySystem *system, Cuts cuts, int stop) {
+static NbodyEvidence run_for_evidence(Task *task, NbodySystem *system, Setup setup, int stop) {
     Error error;
     bool same_bits = false;
-    NbodyEngine *engine = create_engine(task, system, cuts);
+    NbodyEngine *engine = create_engine(task, system, setup);
     if (!engine_start(engine, &error) || !engine_advance(engine, stop, &error) ||
-        !engine_advance(engine, cuts.steps, &error) || !engine_fetch(engine, &error))
+        !engine_advance(engine, setup.steps, &error) || !engine_fetch(engine, &error))
         fail_msg("%s", error.text);
     NbodyEvidence evidence = {
         .end = system, .forces = engine_forces(engine, &error), .tile = engine->plan.tiling.tile};
     assert_true(evidence.forces && engine_redo_singly(engine, &same_bits, &error) && same_bits);
-    assert_int_equal(engine->saved_step, cuts.steps - 1);
-    evidence.before = cuts.steps ? engine_saved_bodies(engine, &error) : NULL;
+    assert_int_equal(engine->saved_step, setup.steps - 1);
+    evidence.before = setup.steps ? engine_saved_bodies(engine, &error) : NULL;
     evidence.is_open = engine->saved_is_open;
     engine_destroy(engine);
     return evidence;
@@ -349,11 +350,12 @@ static void test_right_answers_pass(Gpu *device, int most_fused) {
         NbodySystem system =
             random_system(&seed, count, (int)random_between(&seed, 0, count), round % 2);
         make_awkward(&seed, &system);
-        const Cuts cuts = {.piece = 100,
-                           .leap = most_fused ? (int)random_between(&seed, 1, most_fused) : 0,
-                           .steps = (int)random_between(&seed, 0, most_fused + 3)};
+        const Setup setup = {.piece = 100,
+                             .most_fused =
+                                 most_fused ? (int)random_between(&seed, 1, most_fused) : 0,
+                             .steps = (int)random_between(&seed, 0, most_fused + 3)};
         NbodyEvidence evidence =
-            run_for_evidence(&task, &system, cuts, (int)random_between(&seed, 0, cuts.steps));
+            run_for_evidence(&task, &system, setup, (int)random_between(&seed, 0, setup.steps));
         const NbodyErrors errors = errors_of(&task, &evidence);
         Error why_not;
         if (!nbody_errors_are_allowed(&errors, system.single, &why_not))
@@ -383,7 +385,7 @@ TEST(the_check_finds_small_wild_and_missing_forces) {
     uint64_t seed = 5;
     Task task = task_on(NULL, 1);
     NbodySystem system = random_system(&seed, COUNT, 0, false);
-    NbodyEvidence evidence = run_for_evidence(&task, &system, (Cuts){.steps = 0}, 0);
+    NbodyEvidence evidence = run_for_evidence(&task, &system, (Setup){.steps = 0}, 0);
     double *forces = (double *)evidence.forces;
     assert_true(errors_of(&task, &evidence).force < 1e-14);
     static const double wrong[] = {1e30, NAN, INFINITY};
@@ -405,7 +407,7 @@ TEST(the_check_finds_any_wrong_tile_and_in_time_any_wrong_body) {
     uint64_t seed = 9;
     Task task = task_on(NULL, 1);
     NbodySystem system = random_system(&seed, COUNT, COUNT, false);
-    NbodyEvidence evidence = run_for_evidence(&task, &system, (Cuts){.steps = 0}, 0);
+    NbodyEvidence evidence = run_for_evidence(&task, &system, (Setup){.steps = 0}, 0);
     evidence.tile = TILE;
     double *forces = (double *)evidence.forces;
     for (int first = 0; first < COUNT; first += TILE, evidence.seed++) {
@@ -432,7 +434,7 @@ TEST(the_check_finds_any_one_body_that_is_out_of_place) {
     uint64_t seed = 10;
     Task task = task_on(NULL, 1);
     NbodySystem system = random_system(&seed, COUNT, COUNT, true);
-    NbodyEvidence evidence = run_for_evidence(&task, &system, (Cuts){.steps = 2}, 0);
+    NbodyEvidence evidence = run_for_evidence(&task, &system, (Setup){.steps = 2}, 0);
     for (int i = 0; i < 30; i++) {
         Body *body = &system.bodies[random_between(&seed, 0, COUNT - 1)], right = *body;
         *(i % 4 < 3 ? &body->position[i % 4] : &body->mass) += 1e-12;
@@ -454,7 +456,7 @@ TEST(a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium
     system_choose_frame(&system);
     Task task = task_on(NULL, 1);
     double potential;
-    free(simulate(&task, &system, (Cuts){.steps = 2}, &potential));
+    free(simulate(&task, &system, (Setup){.steps = 2}, &potential));
     assert_true(fabs(potential / 4 + 0.5) < 0.02);
     assert_true(fabs(system_totals(&system, 0, COUNT).kinetic / 4 - 0.25) < 0.01);
 }
@@ -470,8 +472,8 @@ int main(void) {
         cmocka_unit_test(cpu_forces_are_right_at_every_ragged_size),
         cmocka_unit_test(cpu_bits_do_not_depend_on_batches_or_threads),
         cmocka_unit_test(gpu_forces_are_right_at_every_ragged_size),
-        cmocka_unit_test(gpu_bits_do_not_depend_on_batches_leaps_or_streams),
-        cmocka_unit_test(gpu_leaps_end_where_the_cpu_does_however_many_blocks_are_running),
+        cmocka_unit_test(gpu_bits_do_not_depend_on_batches_fused_steps_or_streams),
+        cmocka_unit_test(gpu_fused_steps_end_where_the_cpu_does_however_many_blocks_are_running),
         cmocka_unit_test(
             the_inverse_cube_by_integers_is_good_to_the_last_place_or_says_that_it_overflowed),
         cmocka_unit_test(kernels_see_the_largest_mass_as_exactly_one),

@@ -9,24 +9,25 @@ typedef struct {
     NbodyArrays arrays; /* `forces` is host memory if there are several ranks */
     void *partial;      /* host memory: this rank's sums */
     int slots;          /* the most blocks in a batch */
-    int leap;           /* the most evaluations in a leap; 0 if forces come from tiles */
+    int most_fused;     /* evaluations in one launch of fused steps; 0 if forces come from tiles */
     int depth;          /* how many operations may be left unfinished */
     int64_t queued;     /* operations so far */
 } NbodyDevice;
 
-/* `move`, `add`, `deliver` and `leap` are operations: they may return early, and take effect in
+/* `move`, `add`, `deliver` and `fuse` are operations: they may return early, and take effect in
  * order. */
 typedef struct {
     NbodyDevice *(*create)(const Task *task, const NbodyPlan *plan, Error *error);
     /* Between the host and the device's arrays, once all operations have finished. */
     bool (*copy)(NbodyDevice *device, void *to, const void *from, size_t size, Error *error);
-    /* Moves the bodies, and makes points of them. */
+    /* Moves the bodies, and updates their points. */
     bool (*move)(NbodyDevice *device, const NbodyMove *move, Error *error);
     bool (*add)(NbodyDevice *device, NbodyLaw law, Batch batch, Error *error);
     /* Rounds running sums into `partial` or `forces`, and clears them. */
     bool (*deliver)(NbodyDevice *device, Range values, void *into, Error *error);
-    /* Without tiles, into `forces`. The bodies must be moved before their points are used again. */
-    bool (*leap)(NbodyDevice *device, const NbodyLeap *leap, Error *error);
+    /* Several steps in one launch, without tiles. It leaves the last forces in `forces`, and the
+     * points out of date until the next `move`. */
+    bool (*fuse)(NbodyDevice *device, const NbodyFusedSteps *fused, Error *error);
     /* How many operations have finished. */
     bool (*finished)(NbodyDevice *device, int64_t *count, Error *error);
     void (*destroy)(NbodyDevice *device);

@@ -59,23 +59,24 @@ NBODY_INLINE double nbody_point_part(const Body *body, const NbodyView *view, in
     return mass == 1 - DBL_EPSILON / 2 ? 1 : mass;
 }
 
-/* What lies between two force evaluations. The half kicks stay apart, so that stopping between
- * them for a snapshot changes no bit. */
+/* The update between two force evaluations: a half kick that closes one step, then a half kick and
+ * a drift that open the next. The kicks are not merged, so that a snapshot between them changes no
+ * bit. */
 typedef struct {
-    bool closes, opens; /* the step whose forces are at hand; the next one */
+    bool closes, opens; /* which of the two parts to do */
     bool saves;         /* first copies the bodies to `saved` */
     double kick;        /* the change of velocity in half a step, for a force sum of 1 */
     double dt;
-    int64_t step; /* of the forces at hand */
+    int64_t step; /* at which the forces were evaluated */
     NbodyView view;
 } NbodyMove;
 
-/* Several evaluations of the forces, and a whole move between each two. */
+/* Fused steps: several evaluations of the forces in one launch, with a move between each two. */
 typedef struct {
     int evaluations;
     NbodyMove move; /* the first; its view is not used */
     NbodyFrame frame;
-} NbodyLeap;
+} NbodyFusedSteps;
 
 /* Every rank moves all bodies, and explicit multiply-adds make CPUs and GPUs agree to the bit. */
 NBODY_INLINE void nbody_move_axis(Body *body, int axis, double sum, const NbodyMove *move) {
@@ -87,7 +88,8 @@ NBODY_INLINE void nbody_move_axis(Body *body, int axis, double sum, const NbodyM
     }
 }
 
-/* A force that is not finite is noted by step and body. The smallest note is the cause. */
+/* A force that is not finite is recorded as a number that orders by step, then by body. The
+ * smallest is the first, and so the cause of the others. */
 #define NBODY_NO_FAULT UINT64_MAX
 enum { NBODY_FAULT_BODY_BITS = 27 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Fewer bodies are moved faster than threads wake. */
+/* With fewer bodies, waking the threads takes longer than moving them on one. */
 enum { LEAST_BODIES_FOR_THREADS = 2048 };
 
 typedef struct {
@@ -39,16 +39,16 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
     state->kernels =
         plan->single ? ISA_PICK(nbody_single_kernels)() : ISA_PICK(nbody_double_kernels)();
     state->threads = task->threads;
-    state->slot_size = plan_slot_size(plan);
+    state->slot_size = nbody_slot_size(plan);
     device->slots = NBODY_CPU_SLOTS * task->threads;
     arrays->fault = &state->fault;
-    size_t padded = plan_padded_bodies(plan);
+    size_t padded = nbody_padded_bodies(plan);
     if ((arrays->bodies = allocate((size_t)plan->tiling.bodies, sizeof(Body), error)) &&
         (arrays->saved = allocate((size_t)plan->tiling.bodies, sizeof(Body), error)) &&
         (arrays->points = allocate(padded * POINT_PARTS, real_size(plan->single), error)) &&
         (arrays->running = allocate(padded * SUM_PARTS, sizeof(double), error)) &&
-        (arrays->forces = allocate(1, plan_sums_size(plan), error)) &&
-        (device->partial = allocate(1, plan_sums_size(plan), error)) &&
+        (arrays->forces = allocate(1, nbody_sums_size(plan), error)) &&
+        (device->partial = allocate(1, nbody_sums_size(plan), error)) &&
         (state->slots = allocate((size_t)device->slots, state->slot_size, error)))
         return device;
     destroy(device);

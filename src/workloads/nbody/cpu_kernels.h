@@ -10,8 +10,8 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* A column's sums are set aside after this many rows, so that one heavy body cannot swallow the
- * pulls of a whole tile of light ones. */
+/* A column's sums restart from zero after this many rows. Otherwise, once a heavy body's term is in
+ * a sum, the terms of a whole tile of light ones could each be lost to rounding. */
 enum { ROWS_A_RUN = 128, GROUP_VECTORS = NBODY_GROUP / LANES };
 
 /* One body in every lane, and its sums. */
@@ -19,16 +19,16 @@ typedef struct {
     Reals x, y, z, mass, sum_x, sum_y, sum_z;
 } Lanes;
 
-ALWAYS_INLINE Reals spread(Real value) {
+ALWAYS_INLINE Reals broadcast(Real value) {
     return value - (Reals){0};
 }
 
 ALWAYS_INLINE Lanes load_row(const Real *points, int body) {
     const Real *point = points + nbody_at(body, POINT_PARTS, 0);
-    return (Lanes){.x = spread(point[0]),
-                   .y = spread(point[NBODY_GROUP]),
-                   .z = spread(point[2 * NBODY_GROUP]),
-                   .mass = spread(point[3 * NBODY_GROUP])};
+    return (Lanes){.x = broadcast(point[0]),
+                   .y = broadcast(point[NBODY_GROUP]),
+                   .z = broadcast(point[2 * NBODY_GROUP]),
+                   .mass = broadcast(point[3 * NBODY_GROUP])};
 }
 
 ALWAYS_INLINE Real add_lanes(Reals vector) {
@@ -53,7 +53,8 @@ ALWAYS_INLINE void store_row(const Lanes *row, Real factor, Real *sums, int body
     sums[2 * NBODY_GROUP] = factor * add_lanes(row->sum_z);
 }
 
-ALWAYS_INLINE void meet(NbodyLaw law, Lanes *row, Lanes *column, Reals softening, Mask wanted) {
+ALWAYS_INLINE void add_pairs(NbodyLaw law, Lanes *row, Lanes *column, Reals softening,
+                             Mask wanted) {
     Reals dx = column->x - row->x, dy = column->y - row->y, dz = column->z - row->z;
     Reals square = softening + dx * dx + dy * dy + dz * dz;
     Reals strength = law == LAW_FORCE ? inverse_cube(square) : inverse_root(square);
@@ -68,10 +69,10 @@ ALWAYS_INLINE void meet(NbodyLaw law, Lanes *row, Lanes *column, Reals softening
     row->sum_z += on_row * dz, column->sum_z -= on_column * dz;
 }
 
-/* Two rows meet a group of columns. On the diagonal, only those after `lead`, the first row's place
- * in the group. */
-ALWAYS_INLINE void meet_group(NbodyLaw law, Lanes *first, Lanes *second, const Reals *points,
-                              Reals *sums, Reals softening, bool diagonal, int lead) {
+/* All pairs between two rows and a group of columns. On the diagonal, only the columns after
+ * `lead`, the first row's place in the group. */
+ALWAYS_INLINE void add_group(NbodyLaw law, Lanes *first, Lanes *second, const Reals *points,
+                             Reals *sums, Reals softening, bool diagonal, int lead) {
     Reals place = {0};
     for (int lane = 0; lane < LANES; lane++)
         place[lane] = (Real)lane;
@@ -79,9 +80,10 @@ ALWAYS_INLINE void meet_group(NbodyLaw law, Lanes *first, Lanes *second, const R
         Lanes column = {
             points[0], points[GROUP_VECTORS], points[2 * GROUP_VECTORS], points[3 * GROUP_VECTORS],
             sums[0],   sums[GROUP_VECTORS],   sums[2 * GROUP_VECTORS]};
-        meet(law, first, &column, softening, diagonal ? (Mask)(place > (Real)lead) : ~(Mask){0});
-        meet(law, second, &column, softening,
-             diagonal ? (Mask)(place > (Real)(lead + 1)) : ~(Mask){0});
+        add_pairs(law, first, &column, softening,
+                  diagonal ? (Mask)(place > (Real)lead) : ~(Mask){0});
+        add_pairs(law, second, &column, softening,
+                  diagonal ? (Mask)(place > (Real)(lead + 1)) : ~(Mask){0});
         sums[0] = column.sum_x;
         sums[GROUP_VECTORS] = column.sum_y;
         sums[2 * GROUP_VECTORS] = column.sum_z;
@@ -106,7 +108,7 @@ ALWAYS_INLINE void block_by_law(const NbodyArrays *arrays, NbodyLaw law, TilePai
     const Reals *columns = (const Reals *)(points + pair.column * tiling.tile * POINT_PARTS);
     const int row_count = bodies_in(tiling, pair.row), values = values_in(tiling, pair.column);
     const int groups = values / (NBODY_GROUP * SUM_PARTS);
-    const Reals softening = spread((Real)arrays->softening_squared);
+    const Reals softening = broadcast((Real)arrays->softening_squared);
     const Real factor = law == LAW_FORCE ? cube_factor : 1;
     Reals *column_sums = (Reals *)(row_sums + tiling.tile * SUM_PARTS);
     Reals run[NBODY_LARGEST_TILE * SUM_PARTS / LANES];
@@ -118,12 +120,12 @@ ALWAYS_INLINE void block_by_law(const NbodyArrays *arrays, NbodyLaw law, TilePai
         const Reals *next = columns + group * GROUP_VECTORS * POINT_PARTS;
         Reals *sums = run + group * GROUP_VECTORS * SUM_PARTS;
         if (pair.row == pair.column) {
-            meet_group(law, &first, &second, next, sums, softening, true, row % NBODY_GROUP);
+            add_group(law, &first, &second, next, sums, softening, true, row % NBODY_GROUP);
             group++, next += GROUP_VECTORS * POINT_PARTS, sums += GROUP_VECTORS * SUM_PARTS;
         }
         for (; group < groups;
              group++, next += GROUP_VECTORS * POINT_PARTS, sums += GROUP_VECTORS * SUM_PARTS)
-            meet_group(law, &first, &second, next, sums, softening, false, 0);
+            add_group(law, &first, &second, next, sums, softening, false, 0);
         store_row(&first, factor, row_sums, row);
         store_row(&second, factor, row_sums, row + 1);
         if ((row + 2) % ROWS_A_RUN == 0 || row + 2 >= row_count)

@@ -17,7 +17,7 @@ NbodyEngine *engine_create(Task *task, const double *shares, NbodyPlan plan, Nbo
     const Task sharing = {.ranks = task->ranks, .shares = shares, .trial = task->trial};
     task->idle = true;
     for (int band = 0; band < plan.bands; band++) {
-        Range all = plan_band_blocks(&plan, band);
+        Range all = nbody_band_blocks(&plan, band);
         Range mine = task_slice(&sharing, task->rank, range_length(all));
         engine->blocks[band] = (Range){all.begin + mine.begin, all.begin + mine.end};
         task->idle = task->idle && mine.begin == mine.end;
@@ -26,7 +26,7 @@ NbodyEngine *engine_create(Task *task, const double *shares, NbodyPlan plan, Nbo
     NbodyDevice *device = engine->device = engine->backend->create(task, &plan, error);
     if (device && task->ranks > 1)
         engine->exchange = team_total_create(task, device->partial, device->arrays.forces,
-                                             (int64_t)plan_padded_bodies(&plan) * SUM_PARTS,
+                                             (int64_t)nbody_padded_bodies(&plan) * SUM_PARTS,
                                              plan.single, plan.bands, error);
     if (!device || (task->ranks > 1 && !engine->exchange)) {
         engine_destroy(engine);
@@ -54,7 +54,7 @@ static bool wait_for_device(NbodyEngine *engine, int unfinished, Error *error) {
         while (engine->bands_sent < engine->bands_queued &&
                engine->band_ends[engine->bands_sent] <= finished)
             team_total_start(engine->exchange,
-                             plan_band_values(&engine->plan, engine->bands_sent++));
+                             nbody_band_values(&engine->plan, engine->bands_sent++));
         if (engine->bands_sent > 0)
             team_total_tend(engine->exchange);
         if (engine->device->queued - finished <= unfinished)
@@ -68,7 +68,7 @@ static bool add_blocks(NbodyEngine *engine, NbodyLaw law, Range blocks, Error *e
         int64_t count = pace_next(&engine->pace, range_length(blocks));
         Range batch = {blocks.begin,
                        blocks.begin + (count < device->slots ? count : device->slots)};
-        if (!engine->backend->add(device, law, plan_batch(&engine->plan, batch), error) ||
+        if (!engine->backend->add(device, law, nbody_batch(&engine->plan, batch), error) ||
             !wait_for_device(engine, device->depth, error))
             return false;
         engine->task->progress(engine->task, engine->fraction);
@@ -84,7 +84,7 @@ static bool evaluate(NbodyEngine *engine, NbodyLaw law, Error *error) {
     void *into = law == LAW_FORCE && !exchanges ? device->arrays.forces : device->partial;
     for (int band = 0; band < engine->plan.bands; band++) {
         if (!add_blocks(engine, law, engine->blocks[band], error) ||
-            !engine->backend->deliver(device, plan_band_values(&engine->plan, band), into, error))
+            !engine->backend->deliver(device, nbody_band_values(&engine->plan, band), into, error))
             return false;
         if (exchanges)
             engine->band_ends[engine->bands_queued++] = device->queued;
@@ -112,16 +112,16 @@ static NbodyMove next_move(const NbodySystem *system, bool closes, bool opens) {
                        .view = nbody_view(frame, system->step + opens, system->dt)};
 }
 
-/* Closes the step if it is open, and makes points of the bodies. */
+/* Closes the step if it is open, and updates the points. */
 static bool close_step(NbodyEngine *engine, bool is_open, Error *error) {
     const NbodyMove move = next_move(engine->system, is_open, false);
     return engine->backend->move(engine->device, &move, error);
 }
 
-/* The bodies are saved before the run's last launch. Where launches take many steps, and the last
- * would take only one, that is before the launch ahead of it. */
+/* The bodies are saved before the run's last launch. If a last launch of fused steps would
+ * take only one, they are saved a launch earlier, so that a move inside a launch is checked too. */
 static bool is_time_to_save(const NbodyEngine *engine, int64_t stop) {
-    const int most = engine->device->leap;
+    const int most = engine->device->most_fused;
     const int64_t step = engine->system->step, end = engine->steps.end;
     if (engine->saved_step >= 0)
         return false;
@@ -137,17 +137,18 @@ static bool open_step(NbodyEngine *engine, bool is_open, int64_t stop, Error *er
     return engine->backend->move(engine->device, &move, error);
 }
 
-/* A device that leaps also goes on towards `last_step`, and ends with the forces where it stops. */
+/* With fused steps this also advances towards `last_step`, and finds the forces where it stops. */
 static bool find_forces(NbodyEngine *engine, int64_t last_step, Error *error) {
     NbodySystem *system = engine->system;
     NbodyDevice *device = engine->device;
-    if (!device->leap)
+    if (!device->most_fused)
         return evaluate(engine, LAW_FORCE, error);
-    const NbodyLeap leap = {(int)fmin(device->leap, (double)(last_step - system->step + 1)),
-                            next_move(system, true, true), system->frame};
-    system->step += leap.evaluations - 1;
+    const NbodyFusedSteps fused = {
+        (int)fmin(device->most_fused, (double)(last_step - system->step + 1)),
+        next_move(system, true, true), system->frame};
+    system->step += fused.evaluations - 1;
     engine->task->progress(engine->task, engine->fraction);
-    return engine->backend->leap(device, &leap, error) &&
+    return engine->backend->fuse(device, &fused, error) &&
            wait_for_device(engine, device->depth, error);
 }
 
@@ -200,7 +201,7 @@ static bool learn_pace(NbodyEngine *engine, Error *error) {
             return false;
         pace_learn(&engine->pace, count, clock_now() - start);
     }
-    Range all = {0, (int64_t)plan_padded_bodies(&engine->plan) * SUM_PARTS};
+    Range all = {0, (int64_t)nbody_padded_bodies(&engine->plan) * SUM_PARTS};
     return engine->backend->deliver(device, all, device->partial, error);
 }
 
@@ -262,17 +263,17 @@ bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
     NbodySystem *system = engine->system;
     NbodyDevice *device = engine->device;
     const size_t size = (size_t)system->count * sizeof(Body);
-    const int most = device->leap;
+    const int most = device->most_fused;
     *same = true;
     if (most <= 1 || engine->saved_step < 0)
         return true;
-    device->leap = 1;
+    device->most_fused = 1;
     system->step = engine->saved_step;
     engine->saved_step = -1;
     const bool ok = copy(engine, device->arrays.bodies, device->arrays.saved, size, error) &&
                     close_step(engine, false, error) && find_forces(engine, system->step, error) &&
                     advance(engine, engine->saved_is_open, engine->steps.end, error);
-    device->leap = most;
+    device->most_fused = most;
     AUTO_FREE void *again = ok ? read_bodies(engine, device->arrays.bodies, error) : NULL;
     *same = again && memcmp(again, system->bodies, size) == 0;
     return again;
@@ -281,7 +282,7 @@ bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
 /* The first `parts` of every body's sums, side by side as doubles. */
 static double *read_sums(NbodyEngine *engine, const void *sums, int parts, Error *error) {
     const NbodySystem *system = engine->system;
-    const size_t size = plan_sums_size(&engine->plan);
+    const size_t size = nbody_sums_size(&engine->plan);
     AUTO_FREE void *raw = memory_for_data(1, size, error);
     if (!raw || !copy(engine, raw, sums, size, error))
         return NULL;

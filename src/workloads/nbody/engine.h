@@ -41,8 +41,8 @@ bool engine_fetch(NbodyEngine *engine, Error *error);
 /* After the run's last step: the bodies as of `saved_step`. The caller frees them. */
 Body *engine_saved_bodies(NbodyEngine *engine, Error *error);
 
-/* No state can be saved inside a launch of many steps. So, after engine_fetch, this takes the steps
- * since `saved_step` again, one to a launch, which saves the bodies before the last of them.
+/* No state can be saved inside a launch of fused steps. So, after engine_fetch, this takes the
+ * steps since `saved_step` again, one to a launch, which saves the bodies before the last of them.
  * `same` tells whether they end with the bits of the timed steps. */
 bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error);
 

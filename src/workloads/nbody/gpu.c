@@ -8,8 +8,8 @@
 
 enum { EVENTS = 2 * GPU_MOST_STREAMS + 8 };
 
-/* Bounding the relay also keeps a leap under about 0.1 s on any board. */
-enum { MOST_IN_A_LEAP = 256, RELAY_BYTES_A_MULTIPROCESSOR = 512 << 10 };
+/* Bounding the step buffer also keeps a launch of fused steps under about 0.1 s on any board. */
+enum { MOST_FUSED_STEPS = 256, BUFFER_BYTES_A_MULTIPROCESSOR = 512 << 10 };
 
 typedef struct {
     NbodyDevice device;
@@ -34,7 +34,7 @@ static void destroy(NbodyDevice *device) {
     gpu_free(device->arrays.points);
     gpu_free(device->arrays.running);
     gpu_free(device->arrays.fault);
-    gpu_free(device->arrays.relay);
+    gpu_free(device->arrays.step_buffer);
     (state->shares_forces ? gpu_free_pinned : gpu_free)(device->arrays.forces);
     gpu_free_pinned(device->partial);
     gpu_free(state->slots);
@@ -49,13 +49,14 @@ static void *allocate(const State *state, size_t size, Error *error) {
     return NULL;
 }
 
-static bool prepare_leaps(State *state, const NbodyPlan *plan, Error *error) {
+static bool prepare_fused_steps(State *state, const NbodyPlan *plan, Error *error) {
     NbodyDevice *device = &state->device;
-    const size_t step_size = nbody_relay_size(plan->tiling.bodies, real_size(plan->single), 1);
-    const double room = (double)RELAY_BYTES_A_MULTIPROCESSOR * state->gpu->info.multiprocessors;
-    device->leap = (int)fmin(ceil(room / (double)step_size), MOST_IN_A_LEAP);
-    device->arrays.relay = gpu_alloc((size_t)device->leap * step_size, error);
-    return device->arrays.relay;
+    const size_t step_size =
+        nbody_step_buffer_size(plan->tiling.bodies, real_size(plan->single), 1);
+    const double room = (double)BUFFER_BYTES_A_MULTIPROCESSOR * state->gpu->info.multiprocessors;
+    device->most_fused = (int)fmin(ceil(room / (double)step_size), MOST_FUSED_STEPS);
+    device->arrays.step_buffer = gpu_alloc((size_t)device->most_fused * step_size, error);
+    return device->arrays.step_buffer;
 }
 
 static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error) {
@@ -70,12 +71,12 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
                   (double)tiling_row_start(plan->tiling, plan->tiling.tiles));
     arrays->slow_fp64 = gpu_has_slow_fp64(&task->gpu->info);
     device->depth = 2 * streams + 2;
-    state->stream_slots_size = (size_t)device->slots * plan_slot_size(plan);
+    state->stream_slots_size = (size_t)device->slots * nbody_slot_size(plan);
     bool ok = gpu_event_create(&state->moved, error);
     for (int i = 0; ok && i < EVENTS; i++)
         ok = gpu_event_create(&state->events[i], error);
     /* Kernels read and write the pinned sums in place, once each, which needs no further copy. */
-    size_t padded = plan_padded_bodies(plan), sums = plan_sums_size(plan);
+    size_t padded = nbody_padded_bodies(plan), sums = nbody_sums_size(plan);
     if (ok && (arrays->bodies = gpu_alloc((size_t)plan->tiling.bodies * sizeof(Body), error)) &&
         (arrays->saved = allocate(state, (size_t)plan->tiling.bodies * sizeof(Body), error)) &&
         (arrays->points = gpu_alloc(padded * POINT_PARTS * real_size(plan->single), error)) &&
@@ -85,7 +86,7 @@ static NbodyDevice *create(const Task *task, const NbodyPlan *plan, Error *error
              state->shares_forces ? gpu_alloc_pinned(sums, error) : allocate(state, sums, error)) &&
         (device->partial = gpu_alloc_pinned(sums, error)) &&
         (state->slots = allocate(state, (size_t)streams * state->stream_slots_size, error)) &&
-        (!plan->is_small || prepare_leaps(state, plan, error)) && gpu_wait(error))
+        (!plan->is_small || prepare_fused_steps(state, plan, error)) && gpu_wait(error))
         return device;
     destroy(device);
     return NULL;
@@ -97,8 +98,8 @@ static bool copy(NbodyDevice *device, void *to, const void *from, size_t size, E
     return gpu_copy(to, from, size, stream, error) && gpu_wait_for_stream(stream, error);
 }
 
-/* Makes this stream the current one, behind the last operation. */
-static bool go_on_in(State *state, int stream, Error *error) {
+/* Makes this stream the current one, and makes it wait for the last operation. */
+static bool switch_stream(State *state, int stream, Error *error) {
     bool same = stream == state->stream;
     state->stream = stream;
     return same || gpu_stream_follow(state->gpu->streams[stream],
@@ -113,7 +114,7 @@ static bool end_operation(State *state, Error *error) {
 
 static bool move_bodies(NbodyDevice *device, const NbodyMove *move, Error *error) {
     State *state = (State *)device;
-    if (!go_on_in(state, 0, error))
+    if (!switch_stream(state, 0, error))
         return false;
     state->batches = 0;
     nbody_launch_move(&device->arrays, move, state->gpu->streams[0]);
@@ -129,7 +130,7 @@ static bool add(NbodyDevice *device, NbodyLaw law, Batch batch, Error *error) {
     if (turn > 0 && !gpu_stream_follow(stream, state->moved, error))
         return false;
     nbody_launch_blocks(&device->arrays, law, batch, slots, stream);
-    if (!go_on_in(state, turn, error))
+    if (!switch_stream(state, turn, error))
         return false;
     nbody_launch_gather(&device->arrays, batch, slots, stream);
     return end_operation(state, error);
@@ -142,15 +143,15 @@ static bool deliver(NbodyDevice *device, Range values, void *into, Error *error)
     return end_operation(state, error);
 }
 
-static bool leap(NbodyDevice *device, const NbodyLeap *leap, Error *error) {
+static bool fuse(NbodyDevice *device, const NbodyFusedSteps *fused, Error *error) {
     State *state = (State *)device;
     const NbodyArrays *arrays = &device->arrays;
     GpuStream stream = state->gpu->streams[state->stream];
-    const size_t size =
-        nbody_relay_size(arrays->tiling.bodies, real_size(arrays->single), leap->evaluations - 1);
-    if (!gpu_fill(arrays->relay, 0xff, size, stream, error))
+    const size_t size = nbody_step_buffer_size(arrays->tiling.bodies, real_size(arrays->single),
+                                               fused->evaluations - 1);
+    if (!gpu_fill(arrays->step_buffer, 0xff, size, stream, error))
         return false;
-    nbody_launch_leap(arrays, leap, state->gpu->info.multiprocessors, stream);
+    nbody_launch_fused(arrays, fused, state->gpu->info.multiprocessors, stream);
     return end_operation(state, error);
 }
 
@@ -171,7 +172,7 @@ const NbodyBackend nbody_gpu = {
     .move = move_bodies,
     .add = add,
     .deliver = deliver,
-    .leap = leap,
+    .fuse = fuse,
     .finished = finished,
     .destroy = destroy,
 };

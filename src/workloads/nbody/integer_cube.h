@@ -22,7 +22,7 @@ NBODY_INLINE uint64_t integer_inverse_cube(uint64_t square, uint32_t estimate) {
     const uint32_t y = (estimate & 0xfffff) | 1 << 20;
     const uint64_t y2 = (uint64_t)y * y, y3 = y2 * y;
 
-    /* In units of 2^-64, where the 1 wraps away. */
+    /* In units of 2^-64, so that the leading 1 overflows and drops out. */
     const int shift = ((int)(square >> 52) + 2 * exponent_of_y - 3066) & 3;
     const int64_t e =
         (int64_t)(0 - (UNSIGNED_HIGH_PRODUCT(square << 11 | 1ull << 63, y2 << 22) << shift));

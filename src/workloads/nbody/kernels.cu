@@ -9,7 +9,7 @@ constexpr int MOST_WARPS = 4, THREADS = MOST_WARPS * WARP;
 template <typename Real> constexpr int HELD = sizeof(Real) == 4 ? 8 : 4;
 
 // UNIT_MASSES leaves out multiplications by 1, so it changes no bit.
-enum Meeting { ANY_MASSES, UNIT_MASSES, DIAGONAL };
+enum PairKind { ANY_MASSES, UNIT_MASSES, DIAGONAL };
 
 template <typename Real>
 __device__ Point<Real> load_point(const Real *points, int group, int lane) {
@@ -28,18 +28,18 @@ __device__ void store_sum(Real *sums, Sum<Real> before, Real factor, Sum<Real> s
     sums[2 * WARP] = fma(factor, sum.z, before.z);
 }
 
-// A warp's section meets a group of 32 column bodies, which `ring` holds twice over. In turn t a
-// lane meets column (lane + t) % 32, whose sum travels with it from lane to lane and ends in its
-// own. On the diagonal, `start` is the group's place in the section, and a row meets only later
-// columns.
-template <NbodyLaw law, typename Math, Meeting meeting, typename Real>
-__device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Real> *sums,
-                                                const Point<Real> *ring, Real softening, int lane,
-                                                int start) {
+// All pairs between a warp's section and a group of 32 column bodies, which `ring` holds twice
+// over. In turn t a lane takes column (lane + t) % 32. Each column's sum is shuffled on to the lane
+// that takes it next, and ends in the lane of that column's number. On the diagonal, `start` is the
+// group's place in the section, and a row is paired only with later columns.
+template <NbodyLaw law, typename Math, PairKind kind, typename Real>
+__device__ __forceinline__ Sum<Real> add_group(const Point<Real> *rows, Sum<Real> *sums,
+                                               const Point<Real> *ring, Real softening, int lane,
+                                               int start) {
     Sum<Real> theirs = {0, 0, 0};
-    // The fastest on Hopper.
-    constexpr int UNROLL = sizeof(Real) == 8 ? 4 : meeting == UNIT_MASSES ? 2 : 1;
-#pragma unroll(meeting == DIAGONAL || law == LAW_POTENTIAL || Math::IS_LONG ? 1 : UNROLL)
+    // The unroll counts that measured fastest on Hopper.
+    constexpr int UNROLL = sizeof(Real) == 8 ? 4 : kind == UNIT_MASSES ? 2 : 1;
+#pragma unroll(kind == DIAGONAL || law == LAW_POTENTIAL || Math::IS_LONG ? 1 : UNROLL)
     for (int turn = 0; turn < WARP; turn++) {
         const Point<Real> column = ring[lane + turn];
         const int lead = start + (lane + turn) % WARP - lane;
@@ -50,18 +50,19 @@ __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Rea
             const Real square = squared(dx, dy, dz, softening);
             Real strength =
                 law == LAW_FORCE ? Math::inverse_cube(square) : Math::inverse_root(square);
-            if (meeting == DIAGONAL && lead <= i * WARP)
+            if (kind == DIAGONAL && lead <= i * WARP)
                 strength = 0;
             if (law == LAW_POTENTIAL) {
                 sums[i].x = fma(strength, column.mass, sums[i].x);
                 theirs.x = fma(strength, rows[i].mass, theirs.x);
                 continue;
             }
-            const Real on_row = meeting == UNIT_MASSES ? strength : strength * column.mass;
-            const Real on_column = meeting == UNIT_MASSES ? -strength : strength * -rows[i].mass;
+            const Real on_row = kind == UNIT_MASSES ? strength : strength * column.mass;
+            const Real on_column = kind == UNIT_MASSES ? -strength : strength * -rows[i].mass;
             sums[i] = {fma(on_row, dx, sums[i].x), fma(on_row, dy, sums[i].y),
                        fma(on_row, dz, sums[i].z)};
-            // Backwards, so that dz is still at hand: reading registers is what limits this loop.
+            // Backwards, so that dz is reused from the operand cache: register reads limit this
+            // loop.
             theirs.z = fma(on_column, dz, theirs.z);
             theirs.y = fma(on_column, dy, theirs.y);
             theirs.x = fma(on_column, dx, theirs.x);
@@ -75,7 +76,7 @@ __device__ __forceinline__ Sum<Real> meet_group(const Point<Real> *rows, Sum<Rea
     return theirs;
 }
 
-// A thread block does one block of pairs. Warp w holds row section w, and in phase p meets column
+// A thread block does one block of pairs. Warp w holds row section w, and in phase p takes column
 // section (w + p) % warps: no two warps add to one sum at a time, and the order is fixed.
 template <NbodyLaw law, typename Math, typename Real = typename Math::Real>
 __global__ void __launch_bounds__(THREADS, 4)
@@ -116,10 +117,10 @@ __global__ void __launch_bounds__(THREADS, 4)
             store_sum(
                 place, before, factor,
                 pair.row == pair.column && phase == 0
-                    ? meet_group<law, Math, DIAGONAL>(rows, sums, ring, softening, lane, i * WARP)
+                    ? add_group<law, Math, DIAGONAL>(rows, sums, ring, softening, lane, i * WARP)
                 : law == LAW_FORCE && __all_sync(~0u, unit_rows && column.mass == 1)
-                    ? meet_group<law, Math, UNIT_MASSES>(rows, sums, ring, softening, lane, 0)
-                    : meet_group<law, Math, ANY_MASSES>(rows, sums, ring, softening, lane, 0));
+                    ? add_group<law, Math, UNIT_MASSES>(rows, sums, ring, softening, lane, 0)
+                    : add_group<law, Math, ANY_MASSES>(rows, sums, ring, softening, lane, 0));
             __syncwarp();
         }
 #pragma unroll

@@ -1,4 +1,4 @@
-// What kernels.cu and kernels_leap.cu share: a pair's arithmetic, and the move of one body.
+// What kernels.cu and kernels_fused.cu share: a pair's arithmetic, and the move of one body.
 #pragma once
 
 #include <math.h>
@@ -60,7 +60,7 @@ struct Double {
     }
 };
 
-// For GPUs with slow FP64.
+// For GPUs with slow FP64: the inverse cube is computed with integer instructions.
 struct SparingDouble : Double {
     static constexpr Real CUBE_FACTOR = 1;
     static constexpr bool IS_LONG = true;

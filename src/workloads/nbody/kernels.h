@@ -15,12 +15,13 @@ void nbody_launch_deliver(const NbodyArrays *arrays, int first, int values, void
 void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream);
 void nbody_launch_reference(const ReferencePairs *pairs, GpuStream stream);
 
-/* A count of tickets, then the bodies and points after each of `moves`. */
-NBODY_INLINE size_t nbody_relay_size(int bodies, size_t real_size, int moves) {
+/* The step buffer holds a counter of work items, then the points and bodies after each move. */
+NBODY_INLINE size_t nbody_step_buffer_size(int bodies, size_t real_size, int moves) {
     const size_t groups = (size_t)(bodies + NBODY_GROUP - 1) / NBODY_GROUP;
     return 256 + (size_t)moves * groups * NBODY_GROUP * (sizeof(Body) + POINT_PARTS * real_size);
 }
 
-/* All bits of the relay are set. It leaves the last forces and bodies, but not their points. */
-void nbody_launch_leap(const NbodyArrays *arrays, const NbodyLeap *leap, int multiprocessors,
-                       GpuStream stream);
+/* All bits of the step buffer must be set. It leaves the last forces and bodies, but not their
+ * points. */
+void nbody_launch_fused(const NbodyArrays *arrays, const NbodyFusedSteps *fused,
+                        int multiprocessors, GpuStream stream);

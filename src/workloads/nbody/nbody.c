@@ -3,19 +3,19 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "workloads/nbody/body_table.h"
 #include "workloads/nbody/check.h"
 #include "workloads/nbody/engine.h"
 #include "workloads/nbody/pictures.h"
 #include "workloads/nbody/settings.h"
 #include "workloads/nbody/snapshot.h"
-#include "workloads/nbody/table.h"
 #include "workloads/team.h"
 
 #include <stdlib.h>
 
 #define LARGE_ROUNDING 1e-3
 #define LARGE_DRIFT 1e-3
-#define RUINOUS_DRIFT 0.1
+#define VERY_LARGE_DRIFT 0.1
 
 enum { TRIAL_STEPS = 4 };
 
@@ -26,7 +26,7 @@ typedef struct {
     json_t *energies; /* for the report */
 } State;
 
-static void forget(NbodyHistory *history) {
+static void free_history(NbodyHistory *history) {
     json_decref(history->layout);
     json_decref(history->shares);
 }
@@ -34,7 +34,7 @@ static void forget(NbodyHistory *history) {
 static void destroy(void *opaque) {
     State *state = opaque;
     engine_destroy(state->engine);
-    forget(&state->history);
+    free_history(&state->history);
     json_decref(state->energies);
     free(state->system.bodies);
     free(state);
@@ -59,16 +59,17 @@ static json_t *describe_layout(Task *task, const NbodyPlan *plan) {
     json_auto_t *mine = json_pack(
         "{so si si}", "device", json_text(task->gpu ? task->gpu->info.name : isa_name(isa_best())),
         "threads", task->threads, "node", first_on_node);
-    /* Leaps add in another order, and a board's power mode can decide whether they are taken. */
+    /* Fused steps add in another order, and a board's power mode can decide whether they are used.
+     * The key's name is part of the snapshots' format. */
     if (task->gpu)
         json_object_set_new(mine, "leaps", json_boolean(plan->is_small));
     return json_pack("{ss si so}", "version", CLUSTERRUN_VERSION, "tile", plan->tiling.tile,
                      "ranks", team_gather_json(task, mine));
 }
 
-/* On its old layout a resumed run keeps its old shares, since measured ones never come out twice.
- */
-static void settle_layout(NbodyHistory *history, Task *task, const NbodyPlan *plan) {
+/* A run that resumes on the snapshot's layout keeps the snapshot's shares. Measuring them again
+ * would give slightly different ones, and so different bits. */
+static void choose_shares(NbodyHistory *history, Task *task, const NbodyPlan *plan) {
     json_auto_t *layout = describe_layout(task, plan);
     if (json_equal(layout, history->layout) &&
         json_array_size(history->shares) == (size_t)task->ranks)
@@ -77,7 +78,7 @@ static void settle_layout(NbodyHistory *history, Task *task, const NbodyPlan *pl
         task_warn(task,
                   "the snapshot was made on another layout of ranks and devices, or by another "
                   "version, so the bits may differ from an unbroken run's");
-    forget(history);
+    free_history(history);
     history->layout = json_incref(layout);
     history->shares = json_array();
     for (int rank = 0; rank < task->ranks; rank++)
@@ -88,7 +89,7 @@ static bool create_engine(State *state, Task *task, Error *error) {
     double wanted = nbody_blocks_wanted(task->gpu ? &task->gpu->info : NULL, task->threads);
     team_sum(task, &wanted, 1);
     NbodyPlan plan = nbody_plan(state->system.count, state->system.single, task->ranks, wanted);
-    settle_layout(&state->history, task, &plan);
+    choose_shares(&state->history, task, &plan);
     AUTO_FREE double *shares = memory_zeroed((size_t)task->ranks, sizeof *shares);
     for (int rank = 0; rank < task->ranks; rank++)
         shares[rank] = json_number_value(json_array_get(state->history.shares, (size_t)rank));
@@ -100,7 +101,7 @@ static bool create_engine(State *state, Task *task, Error *error) {
     return true;
 }
 
-/* Of the bodies as last fetched. */
+/* The energies and momentum of the bodies as last fetched. */
 static bool measure(State *state, Task *task, NbodyTotals *totals, Error *error) {
     Range mine = range_part((Range){0, state->system.count}, task->rank, task->ranks);
     *totals = system_totals(&state->system, (int)mine.begin, (int)mine.end);
@@ -134,7 +135,7 @@ static bool reset(void *opaque, Task *task, Error *error) {
     State *state = opaque;
     NbodyHistory known = {0};
     bool ok = load(&state->system, task, &known, error) && engine_start(state->engine, error);
-    forget(&known);
+    free_history(&known);
     return ok;
 }
 
@@ -147,7 +148,7 @@ static void note_energy(State *state, const NbodyTotals *now) {
 }
 
 /* Measures the energy and, if the job wants them, writes a snapshot. */
-static bool take_stock(State *state, Task *task, Error *error) {
+static bool measure_and_snapshot(State *state, Task *task, Error *error) {
     const double start = clock_now(), mpi = task->seconds.mpi;
     NbodyTotals now;
     if (!engine_fetch(state->engine, error) || !measure(state, task, &now, error))
@@ -176,7 +177,7 @@ static bool run(void *opaque, Task *task, Error *error) {
     while (state->system.step < last) {
         int64_t stop = (state->system.step / interval + 1) * interval;
         if (!engine_advance(state->engine, stop < last ? stop : last, error) ||
-            ((stop < last || (every && stop == last)) && !take_stock(state, task, error)))
+            ((stop < last || (every && stop == last)) && !measure_and_snapshot(state, task, error)))
             return false;
     }
     return true;
@@ -243,7 +244,7 @@ static void record_answer(State *state, const Task *task, const NbodyTotals *end
 }
 
 /* Says what a passed check does not cover. */
-static void qualify(const State *state, Task *task, double rounding, Verdict *verdict) {
+static void add_caveats(const State *state, Task *task, double rounding, Verdict *verdict) {
     const NbodySystem *system = &state->system;
     if (rounding > LARGE_ROUNDING)
         task_warn(task,
@@ -255,7 +256,7 @@ static void qualify(const State *state, Task *task, double rounding, Verdict *ve
         task_warn(task, "max_energy_drift does not cover bodies of mass 0, which have no energy");
         break;
     }
-    if (state->history.largest_drift > RUINOUS_DRIFT)
+    if (state->history.largest_drift > VERY_LARGE_DRIFT)
         error_set(&verdict->remark,
                   "the arithmetic is right, but the orbits are not (energy off by up to %s); use "
                   "a smaller dt, or more softening",
@@ -274,13 +275,13 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     record_answer(state, task, &end, errors.force, verdict);
     if (!verdict->passed)
         return true;
-    qualify(state, task, errors.rounding, verdict);
+    add_caveats(state, task, errors.rounding, verdict);
     verdict->passed =
         drift_is_allowed(task, totals_energy_drift(&state->history.start, &end), &verdict->why_not);
     /* A wrong answer must not replace a file. */
     const char *output = json_get_text(task->settings, "output");
     return !verdict->passed || task->rank != 0 || !output ||
-           table_write(output, system->bodies, system->count, NULL, error);
+           body_table_write(output, system->bodies, system->count, NULL, error);
 }
 
 const Workload nbody_workload = {

@@ -33,13 +33,13 @@ static Range band_rows(const NbodyPlan *plan, int band) {
     return range_part((Range){0, plan->tiling.tiles}, band, plan->bands);
 }
 
-Range plan_band_blocks(const NbodyPlan *plan, int band) {
+Range nbody_band_blocks(const NbodyPlan *plan, int band) {
     Range rows = band_rows(plan, band);
     return (Range){tiling_row_start(plan->tiling, (int)rows.begin),
                    tiling_row_start(plan->tiling, (int)rows.end)};
 }
 
-Range plan_band_values(const NbodyPlan *plan, int band) {
+Range nbody_band_values(const NbodyPlan *plan, int band) {
     Range rows = band_rows(plan, band);
     return (Range){rows.begin * plan->tiling.tile * SUM_PARTS,
                    rows.end * plan->tiling.tile * SUM_PARTS};
@@ -57,7 +57,7 @@ static TilePair pair_of(Tiling tiling, int64_t block) {
     return (TilePair){row, row + (int)(block - tiling_row_start(tiling, row))};
 }
 
-Batch plan_batch(const NbodyPlan *plan, Range blocks) {
+Batch nbody_batch(const NbodyPlan *plan, Range blocks) {
     return (Batch){pair_of(plan->tiling, blocks.begin), pair_of(plan->tiling, blocks.end - 1),
                    (int)range_length(blocks)};
 }

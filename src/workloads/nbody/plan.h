@@ -22,21 +22,21 @@ int nbody_blocks_wanted(const GpuInfo *gpu, int threads);
 /* `blocks_wanted` is the sum over the ranks. */
 NbodyPlan nbody_plan(int bodies, bool single, int ranks, double blocks_wanted);
 
-Range plan_band_blocks(const NbodyPlan *plan, int band);
+Range nbody_band_blocks(const NbodyPlan *plan, int band);
 /* As indices into an array of sums. */
-Range plan_band_values(const NbodyPlan *plan, int band);
+Range nbody_band_values(const NbodyPlan *plan, int band);
 
 /* `blocks` is not empty. */
-Batch plan_batch(const NbodyPlan *plan, Range blocks);
+Batch nbody_batch(const NbodyPlan *plan, Range blocks);
 
-static inline size_t plan_padded_bodies(const NbodyPlan *plan) {
+static inline size_t nbody_padded_bodies(const NbodyPlan *plan) {
     return (size_t)plan->tiling.tiles * (size_t)plan->tiling.tile;
 }
 
-static inline size_t plan_sums_size(const NbodyPlan *plan) {
-    return plan_padded_bodies(plan) * SUM_PARTS * real_size(plan->single);
+static inline size_t nbody_sums_size(const NbodyPlan *plan) {
+    return nbody_padded_bodies(plan) * SUM_PARTS * real_size(plan->single);
 }
 
-static inline size_t plan_slot_size(const NbodyPlan *plan) {
+static inline size_t nbody_slot_size(const NbodyPlan *plan) {
     return (size_t)tiling_slot_values(plan->tiling) * real_size(plan->single);
 }

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "workloads/common_keys.h"
 #include "workloads/nbody/backend.h"
-#include "workloads/nbody/table.h"
+#include "workloads/nbody/body_table.h"
 
 const Key nbody_keys[] = {
     {.name = "bodies",
@@ -80,17 +80,17 @@ static bool bodies_are_apart(const json_t *settings, const BodyTable *table, Err
     const double *a = table->bodies[pair[0]].position, *b = table->bodies[pair[1]].position;
     bool exactly = a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
     return fail(error, "%s: the bodies of %s and %s coincide%s, so their force is infinite; %s",
-                json_get_text(settings, "input"), table_label_place(table, pair[0]).text,
-                table_label_place(table, pair[1]).text, exactly ? "" : " in single precision",
+                json_get_text(settings, "input"), body_table_label_place(table, pair[0]).text,
+                body_table_label_place(table, pair[1]).text, exactly ? "" : " in single precision",
                 exactly ? "move one, or set softening above 0"
                         : "use precision=double, or set softening above 0");
 }
 
 bool nbody_resolve(json_t *settings, const json_t *given, Error *error) {
-    AUTO_TABLE BodyTable table = {0};
+    AUTO_BODY_TABLE BodyTable table = {0};
     if (!json_has(settings, "input"))
         return true;
-    if (!table_read(json_get_text(settings, "input"), &table, error))
+    if (!body_table_read(json_get_text(settings, "input"), &table, error))
         return false;
     if (json_has(given, "bodies") && json_get_count(settings, "bodies") != table.count)
         return fail(error,
@@ -105,9 +105,9 @@ bool nbody_resolve(json_t *settings, const json_t *given, Error *error) {
 
 bool nbody_load(const json_t *settings, NbodySystem *system, Error *error) {
     const char *path = json_get_text(settings, "input");
-    AUTO_TABLE BodyTable table = {0};
+    AUTO_BODY_TABLE BodyTable table = {0};
     if (path) {
-        if (!table_read(path, &table, error))
+        if (!body_table_read(path, &table, error))
             return false;
         if (table.count != system->count)
             return fail(error, "%s has changed since the job began; run it again", path);
@@ -134,13 +134,13 @@ MemoryNeed nbody_memory(const json_t *settings, double share, const GpuInfo *gpu
     (void)share;
     const NbodySystem system = nbody_system(settings);
     const NbodyPlan plan = nbody_plan(system.count, system.single, 1, 0);
-    const double padded = (double)plan_padded_bodies(&plan), sums = (double)plan_sums_size(&plan);
+    const double padded = (double)nbody_padded_bodies(&plan), sums = (double)nbody_sums_size(&plan);
     const double slots = gpu ? NBODY_GPU_SLOTS * gpu->multiprocessors
                              : NBODY_CPU_SLOTS * fmax(1, json_get_real(settings, "threads"));
     const double arrays =
         padded * (double)(2 * sizeof(Body) + POINT_PARTS * real_size(system.single) +
                           SUM_PARTS * sizeof(double)) +
-        sums + slots * (double)plan_slot_size(&plan);
+        sums + slots * (double)nbody_slot_size(&plan);
     /* The bodies at two steps, three arrays of sums for the exchange, and two copies of the forces
      * to check. */
     const double host = padded * (2 * sizeof(Body) + SUM_PARTS * sizeof(double)) + 4 * sums;

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/nbody/table.h"
+#include "workloads/nbody/body_table.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ bool snapshot_write(const char *path, const NbodySystem *system, const NbodyTota
         text_format("# step %lld time %.15g energy %.17g drift %.3g\n" STATE_MARK "%s\n",
                     (long long)system->step, (double)system->step * system->dt, totals_energy(now),
                     totals_energy_drift(start, now), text);
-    return table_write(path, system->bodies, system->count, comments, error);
+    return body_table_write(path, system->bodies, system->count, comments, error);
 }
 
 /* From the second line; NULL if it is not there. */
@@ -96,10 +96,10 @@ bool snapshot_read(const char *path, NbodySystem *system, NbodyHistory *history,
     json_auto_t *state = read_state(file);
     bool ends_in_newline = fseek(file, -1, SEEK_END) == 0 && getc(file) == '\n';
     fclose(file);
-    AUTO_TABLE BodyTable table = {0};
+    AUTO_BODY_TABLE BodyTable table = {0};
     if (!unpack_state(state, system, history, error))
         return fail_within(error, "cannot resume from %s", path);
-    if (!table_read(path, &table, error))
+    if (!body_table_read(path, &table, error))
         return false;
     if (table.count != system->count || !ends_in_newline)
         return fail(error,

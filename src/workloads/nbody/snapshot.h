@@ -6,11 +6,11 @@
 #include "base/json.h"
 #include "workloads/nbody/system.h"
 
-/* What a run carries along besides its system. */
+/* What a resumed run needs besides its system. */
 typedef struct {
     NbodyTotals start;
     double largest_drift; /* of the energy, wherever it was measured */
-    json_t *layout;       /* all but the shares that the bits depend on */
+    json_t *layout;       /* what the bits depend on, apart from the shares */
     json_t *shares;
 } NbodyHistory;
 

@@ -63,7 +63,7 @@ NbodyTotals system_totals(const NbodySystem *system, int begin, int end) {
 
 double totals_energy_drift(const NbodyTotals *start, const NbodyTotals *end) {
     double change = fabs(totals_energy(end) - totals_energy(start));
-    /* A barely bound system's energy is only the rounding of its two parts, and no measure. */
+    /* Where kinetic and potential energy nearly cancel, their sum is useless as a divisor. */
     double size = fabs(totals_energy(start));
     return change == 0 ? 0 : change / (size > 1e-6 * start->kinetic ? size : start->kinetic);
 }

@@ -45,26 +45,28 @@ NBODY_INLINE int batch_slot(Tiling tiling, Batch batch, int row, int column) {
 /* A batch adds to the tiles [first.row, gap) and [after_gap, end). */
 typedef struct {
     int gap, after_gap, end;
-} Reach;
+} TouchedTiles;
 
-NBODY_INLINE Reach batch_reach(Tiling tiling, Batch batch) {
+NBODY_INLINE TouchedTiles batch_touched_tiles(Tiling tiling, Batch batch) {
     int rows = batch.last.row - batch.first.row + 1;
-    Reach reach;
-    reach.gap = rows == 1 ? batch.first.row + 1 : rows == 2 ? batch.last.column + 1 : tiling.tiles;
-    reach.after_gap = batch.first.column > reach.gap ? batch.first.column : reach.gap;
-    reach.end = rows == 1 ? batch.last.column + 1 : tiling.tiles;
-    return reach;
+    TouchedTiles touched;
+    touched.gap = rows == 1   ? batch.first.row + 1
+                  : rows == 2 ? batch.last.column + 1
+                              : tiling.tiles;
+    touched.after_gap = batch.first.column > touched.gap ? batch.first.column : touched.gap;
+    touched.end = rows == 1 ? batch.last.column + 1 : tiling.tiles;
+    return touched;
 }
 
 NBODY_INLINE int batch_tile_count(Tiling tiling, Batch batch) {
-    Reach reach = batch_reach(tiling, batch);
-    return reach.gap - batch.first.row + reach.end - reach.after_gap;
+    TouchedTiles touched = batch_touched_tiles(tiling, batch);
+    return touched.gap - batch.first.row + touched.end - touched.after_gap;
 }
 
 NBODY_INLINE int batch_tile(Tiling tiling, Batch batch, int index) {
-    Reach reach = batch_reach(tiling, batch);
+    TouchedTiles touched = batch_touched_tiles(tiling, batch);
     int tile = batch.first.row + index;
-    return tile < reach.gap ? tile : tile - reach.gap + reach.after_gap;
+    return tile < touched.gap ? tile : tile - touched.gap + touched.after_gap;
 }
 
 /* What a batch holds for one tile, in the order of adding: as the column of the rows
@@ -101,5 +103,5 @@ typedef struct {
     double *running; /* zero between evaluations */
     void *forces;    /* the whole job's sums */
     uint64_t *fault;
-    char *relay; /* see kernels_leap.cu */
+    char *step_buffer; /* the states between fused steps; see kernels_fused.cu */
 } NbodyArrays;

@@ -1,8 +1,8 @@
 /* Reads a text table: finds its columns, and refuses what could mean two things. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "workloads/nbody/body_table.h"
 #include "workloads/nbody/fields.h"
-#include "workloads/nbody/table.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -273,7 +273,7 @@ static bool check_marks(Reader *reader, Error *error) {
                        "points, and no thousands separators");
 }
 
-bool table_read_text(const char *path, BodyTable *table, Error *error) {
+bool body_table_read_text(const char *path, BodyTable *table, Error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail(error, "cannot read %s: %s", path, strerror(errno));

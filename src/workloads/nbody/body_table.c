@@ -1,4 +1,4 @@
-#include "workloads/nbody/table.h"
+#include "workloads/nbody/body_table.h"
 
 #include "base/memory.h"
 #include "workloads/nbody/fields.h"
@@ -30,8 +30,8 @@ static bool read_npy(const char *path, BodyTable *table, Error *error) {
            npy_read_rows(file, (Range){0, file->rows}, false, table->bodies, error);
 }
 
-bool table_read(const char *path, BodyTable *table, Error *error) {
-    if (!(has_extension(path, ".npy") ? read_npy : table_read_text)(path, table, error))
+bool body_table_read(const char *path, BodyTable *table, Error *error) {
+    if (!(has_extension(path, ".npy") ? read_npy : body_table_read_text)(path, table, error))
         return false;
     for (int i = 0; i < table->count; i++)
         if (table->bodies[i].mass < 0) {
@@ -45,13 +45,13 @@ bool table_read(const char *path, BodyTable *table, Error *error) {
     return true;
 }
 
-void table_free(BodyTable *table) {
+void body_table_free(BodyTable *table) {
     free(table->bodies);
     free(table->lines);
     *table = (BodyTable){0};
 }
 
-Label table_label_place(const BodyTable *table, int body) {
+Label body_table_label_place(const BodyTable *table, int body) {
     Label label;
     snprintf(label.text, sizeof label.text, "%s %lld", table->lines ? "line" : "row",
              (long long)(table->lines ? table->lines[body] : body));
@@ -68,8 +68,8 @@ static bool write_npy(const char *path, const Body *bodies, int count, Error *er
     return false;
 }
 
-bool table_write(const char *path, const Body *bodies, int count, const char *comments,
-                 Error *error) {
+bool body_table_write(const char *path, const Body *bodies, int count, const char *comments,
+                      Error *error) {
     if (has_extension(path, ".npy"))
         return write_npy(path, bodies, count, error);
     AtomicFile file;

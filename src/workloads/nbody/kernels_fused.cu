@@ -1,9 +1,11 @@
-// Many steps in one launch, for systems too small to fill the GPU with tiles, where launches would
-// cost more than the pairs. A warp sums all forces on one body, moves it, and leaves it in the next
-// step's leg of the relay. A value with all bits set has not arrived yet, so each is its own flag.
+// Fused steps: many steps in one launch, for systems too small to fill the GPU with tiles, where
+// launches would cost more than the pairs. A warp sums all forces on one body, moves it, and writes
+// it to the next step's part of the step buffer. The buffer starts with all bits set, so a reader
+// can tell from a value itself whether it has been written, and polls until it has.
 //
-// Thread blocks draw tickets, each for a few bodies at one step, and wait only for earlier tickets.
-// Those are all held by blocks that are running, so it cannot hang however few of them fit at once.
+// Thread blocks take work items from a counter, each a few bodies at one step, and wait only for
+// earlier items. Those belong to blocks that are already running, so there is no deadlock however
+// few blocks fit on the GPU at once.
 #include "workloads/nbody/kernels.cuh"
 
 #include <algorithm>
@@ -20,27 +22,28 @@ __device__ bool is_missing(double value) {
     return __double_as_longlong(value) == -1;
 }
 
-// After a fault, a NaN could have those bits.
-template <typename Real> __device__ void hand_on(volatile Real *place, Real value) {
+// A NaN could have all bits set, and its reader would then wait for ever.
+template <typename Real> __device__ void publish(volatile Real *place, Real value) {
     *place = is_missing(value) ? Real(INFINITY) : value;
 }
 
 // The bodies at one step.
-template <typename Real> struct Leg {
+template <typename Real> struct StepState {
     volatile Real *points;
     volatile Body *bodies;
     bool is_complete;
 
-    __device__ Leg(const NbodyArrays &arrays, int step) : is_complete(step == 0) {
+    __device__ StepState(const NbodyArrays &arrays, int step) : is_complete(step == 0) {
         const int count = arrays.tiling.bodies;
-        char *leg = arrays.relay + nbody_relay_size(count, sizeof(Real), max(step - 1, 0));
-        Real *own_points = reinterpret_cast<Real *>(leg);
+        char *start =
+            arrays.step_buffer + nbody_step_buffer_size(count, sizeof(Real), max(step - 1, 0));
+        Real *own_points = reinterpret_cast<Real *>(start);
         const int values = (count + WARP - 1) / WARP * WARP * POINT_PARTS;
         points = step ? own_points : static_cast<Real *>(arrays.points);
         bodies = step ? reinterpret_cast<Body *>(own_points + values) : arrays.bodies;
     }
 
-    // These return whether all was there.
+    // These return whether every value had been written.
     __device__ bool load(int index, Point<Real> *point) const {
         const volatile Real *place = points + nbody_at(index, POINT_PARTS, 0);
         point->x = place[0], point->y = place[WARP], point->z = place[2 * WARP];
@@ -59,20 +62,20 @@ template <typename Real> struct Leg {
     __device__ void store(int index, const Body &body, const NbodyView &view) const {
 #pragma unroll
         for (int axis = 0; axis < 3; axis++)
-            hand_on(points + nbody_at(index, POINT_PARTS, axis),
+            publish(points + nbody_at(index, POINT_PARTS, axis),
                     Real(nbody_point_part(&body, &view, axis)));
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            hand_on(&bodies[index].position[axis], body.position[axis]);
-            hand_on(&bodies[index].velocity[axis], body.velocity[axis]);
+            publish(&bodies[index].position[axis], body.position[axis]);
+            publish(&bodies[index].velocity[axis], body.velocity[axis]);
         }
     }
 };
 
 // Puts the points from `first` on in shared memory, and returns that of the body `index`.
 template <typename Real>
-__device__ Point<Real> stage(const NbodyArrays &arrays, const Leg<Real> &leg, int first, int index,
-                             Point<Real> *staged) {
+__device__ Point<Real> stage(const NbodyArrays &arrays, const StepState<Real> &state, int first,
+                             int index, Point<Real> *staged) {
     Point<Real> own, points[LOADS];
     int others[LOADS];
 #pragma unroll
@@ -81,12 +84,13 @@ __device__ Point<Real> stage(const NbodyArrays &arrays, const Leg<Real> &leg, in
         points[i].mass =
             static_cast<const Real *>(arrays.points)[nbody_at(others[i], POINT_PARTS, 3)];
     }
-    // All at once, since each trip to memory takes about as long as the step's arithmetic.
+    // All loads are issued together, since memory latency is about as long as the step's
+    // arithmetic.
     for (bool arrived = false; !arrived;) {
-        arrived = leg.load(index, &own);
+        arrived = state.load(index, &own);
 #pragma unroll
         for (int i = 0; i < LOADS; i++)
-            arrived &= leg.load(others[i], &points[i]);
+            arrived &= state.load(others[i], &points[i]);
     }
 #pragma unroll
     for (int i = 0; i < LOADS; i++)
@@ -116,24 +120,25 @@ template <typename Real> __device__ Real sum_over_warp(Real value) {
 }
 
 template <typename Math>
-__global__ void __launch_bounds__(THREADS, 2) leap_kernel(NbodyArrays arrays, NbodyLeap leap) {
+__global__ void __launch_bounds__(THREADS, 2)
+    fused_kernel(NbodyArrays arrays, NbodyFusedSteps fused) {
     using Real = typename Math::Real;
     __shared__ Point<Real> staged[STAGED];
-    __shared__ int drawn;
-    int *last_ticket = reinterpret_cast<int *>(arrays.relay);
-    const int count = arrays.tiling.bodies, tickets_a_step = (count + WARPS - 1) / WARPS;
-    int next = threadIdx.x == 0 ? atomicAdd(last_ticket, 1) : 0;
+    __shared__ int item;
+    int *last_item = reinterpret_cast<int *>(arrays.step_buffer);
+    const int count = arrays.tiling.bodies, items_a_step = (count + WARPS - 1) / WARPS;
+    int next = threadIdx.x == 0 ? atomicAdd(last_item, 1) : 0;
     for (;;) {
         if (threadIdx.x == 0)
-            drawn = next + 1;
+            item = next + 1;
         __syncthreads();
-        const int step = drawn / tickets_a_step;
-        if (step >= leap.evaluations)
+        const int step = item / items_a_step;
+        if (step >= fused.evaluations)
             return;
-        const int wanted = (drawn - step * tickets_a_step) * WARPS + threadIdx.x / WARP;
+        const int wanted = (item - step * items_a_step) * WARPS + threadIdx.x / WARP;
         const int index = min(wanted, count - 1);
         const bool moves = wanted < count && threadIdx.x % WARP == 0;
-        const Leg<Real> leg(arrays, step);
+        const StepState<Real> state(arrays, step);
 
         Sum<Real> sum = {0, 0, 0};
         Body body;
@@ -141,12 +146,12 @@ __global__ void __launch_bounds__(THREADS, 2) leap_kernel(NbodyArrays arrays, Nb
         for (int first = 0; first < count; first += STAGED) {
             if (first > 0)
                 __syncthreads();
-            const Point<Real> own = stage(arrays, leg, first, index, staged);
-            // These two trips to memory overlap the arithmetic.
+            const Point<Real> own = stage(arrays, state, first, index, staged);
+            // These two memory accesses overlap the arithmetic.
             if (first == 0 && threadIdx.x == 0)
-                next = atomicAdd(last_ticket, 1);
+                next = atomicAdd(last_item, 1);
             if (moves)
-                has_body = leg.load(index, &body);
+                has_body = state.load(index, &body);
             add_pulls<Math>(&sum, own, index - first, staged, min(count - first, STAGED),
                             Real(arrays.softening_squared));
         }
@@ -154,13 +159,13 @@ __global__ void __launch_bounds__(THREADS, 2) leap_kernel(NbodyArrays arrays, Nb
                Math::CUBE_FACTOR * sum_over_warp(sum.z)};
 
         while (moves && !has_body)
-            has_body = leg.load(index, &body);
-        if (moves && step + 1 < leap.evaluations) {
-            NbodyMove move = leap.move;
+            has_body = state.load(index, &body);
+        if (moves && step + 1 < fused.evaluations) {
+            NbodyMove move = fused.move;
             move.step += step;
             move_body(&body, index, sum, move, arrays.fault);
-            Leg<Real>(arrays, step + 1)
-                .store(index, body, nbody_view(&leap.frame, move.step + 1, move.dt));
+            StepState<Real>(arrays, step + 1)
+                .store(index, body, nbody_view(&fused.frame, move.step + 1, move.dt));
         } else if (moves) {
             Real *forces = static_cast<Real *>(arrays.forces) + nbody_at(index, SUM_PARTS, 0);
             forces[0] = sum.x, forces[WARP] = sum.y, forces[2 * WARP] = sum.z;
@@ -172,11 +177,11 @@ __global__ void __launch_bounds__(THREADS, 2) leap_kernel(NbodyArrays arrays, Nb
 
 } // namespace
 
-void nbody_launch_leap(const NbodyArrays *arrays, const NbodyLeap *leap, int multiprocessors,
-                       GpuStream stream) {
-    const auto kernel = arrays->single      ? leap_kernel<Single>
-                        : arrays->slow_fp64 ? leap_kernel<SparingDouble>
-                                            : leap_kernel<Double>;
+void nbody_launch_fused(const NbodyArrays *arrays, const NbodyFusedSteps *fused,
+                        int multiprocessors, GpuStream stream) {
+    const auto kernel = arrays->single      ? fused_kernel<Single>
+                        : arrays->slow_fp64 ? fused_kernel<SparingDouble>
+                                            : fused_kernel<Double>;
     const int grid = std::min((arrays->tiling.bodies + WARPS - 1) / WARPS, 4 * multiprocessors);
-    kernel<<<grid, THREADS, 0, stream>>>(*arrays, *leap);
+    kernel<<<grid, THREADS, 0, stream>>>(*arrays, *fused);
 }
