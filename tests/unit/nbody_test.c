@@ -212,7 +212,7 @@ TEST(cpu_bits_do_not_depend_on_batches_or_threads) {
 
 TEST(gpu_forces_are_right_at_every_ragged_size) {
     if (!gpu)
-        skip();
+        skip_because("no usable GPU");
     for (int kind = 0; kind < 4; kind++) {
         Gpu device = *gpu;
         device.info.fp64_slowdown = kind % 2 ? 32 : 2;
@@ -222,7 +222,7 @@ TEST(gpu_forces_are_right_at_every_ragged_size) {
 
 TEST(gpu_bits_do_not_depend_on_batches_fused_steps_or_streams) {
     if (!gpu)
-        skip();
+        skip_because("no usable GPU");
     test_same_bits(gpu, false);
     test_same_bits(gpu, true);
 }
@@ -231,7 +231,7 @@ TEST(gpu_bits_do_not_depend_on_batches_fused_steps_or_streams) {
 TEST(gpu_fused_steps_end_where_the_cpu_does_however_many_blocks_are_running) {
     enum { COUNT = 1300 };
     if (!gpu)
-        skip();
+        skip_because("no usable GPU");
     for (int kind = 0; kind < 4; kind++) {
         Gpu device = *gpu;
         device.info.multiprocessors = kind < 2 ? 1 : 100;
@@ -375,7 +375,7 @@ TEST(cpu_right_answers_pass_the_check_in_any_units) {
 
 TEST(gpu_right_answers_pass_the_check_in_any_units) {
     if (!gpu)
-        skip();
+        skip_because("no usable GPU");
     test_right_answers_pass(gpu, 0);
     test_right_answers_pass(gpu, 6);
 }
