@@ -3,10 +3,10 @@
 load helpers
 load planted
 
-JOB=("$JOBS/nbody.yaml" precision=double,single oversubscribe=true)
+JOB=("$JOBS/nbody.yaml" 'precision=double,single' oversubscribe=true)
 CPU=("${JOB[@]}" device=cpu bodies=3000)
 TILED=("${JOB[@]}" device=gpu ranks=1 bodies=20000)
-FUSED=("${JOB[@]}" device=gpu ranks=1 bodies=100 steps=40)
+FUSED=("${JOB[@]}" device=gpu ranks=1 bodies=100)
 
 # blames 'TEXT': the reason of every run has TEXT.
 blames() {
@@ -113,7 +113,7 @@ plant_stale_forces_at_odd_steps() {
 @test "GPU: nbody, fused steps: bodies that do not move inside a launch" {
     needs_gpu
     plant nbody/kernels_fused.cu 'move_body(&body, index, sum, move, arrays.fault);' ''
-    ends_wrong "${FUSED[@]}" steps=40,51
+    ends_wrong "${FUSED[@]}" steps=10,51
     blames 'one by one'
 }
 
