@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     /* The problem has at least one matrix, and outlives the state. */
     void *(*create)(Task *task, const EigenProblem *problem, Error *error);
+    /* Also sets those matrices' eigenvalues to NaN, so that no earlier answer is left. */
     bool (*put)(void *state, Range rows, const void *from, Error *error);
     /* Loads the kernels by solving the first *spoiled matrices, which must then be put again. */
     bool (*warm_up)(void *state, Pace *pace, int64_t *spoiled, Error *error);

@@ -42,7 +42,6 @@ static void *create(Task *task, const EigenProblem *problem, Error *error) {
         (state->values = memory_for_data(count, row_bytes, error)) &&
         (state->workspaces = memory_for_data(lanes, state->workspace_bytes, error))) {
         /* Keeps page faults out of the timing. */
-        memset(state->values, 0, count * row_bytes);
         memset(state->workspaces, 0, lanes * state->workspace_bytes);
         return state;
     }
@@ -57,8 +56,12 @@ static void *row_at(const State *state, void *array, int64_t row) {
 static bool put(void *opaque, Range rows, const void *from, Error *error) {
     (void)error;
     State *state = opaque;
+    size_t row_bytes = eigen_row_bytes(state->problem);
+    Range matrices = eigen_matrices_of(state->problem, rows);
+    memset(row_at(state, state->values, matrices.begin), 0xff,
+           (size_t)range_length(matrices) * row_bytes);
     memcpy(row_at(state, state->matrices, rows.begin), from,
-           (size_t)range_length(rows) * eigen_row_bytes(state->problem));
+           (size_t)range_length(rows) * row_bytes);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "workloads/eigen/output.h"
 #include "workloads/eigen/plan.h"
 #include "workloads/openblas.h"
+#include "workloads/random.h"
 #include "workloads/team.h"
 
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 typedef struct {
     EigenSolver solver;
     Pace pace;
+    int resets;
+    Verdict earlier; /* of the repeats before the last: the first that failed, if any did */
 } State;
 
 static double work(const json_t *settings) {
@@ -38,8 +41,18 @@ static bool load(const EigenSolver *solver, Task *task, int64_t count, Error *er
     return true;
 }
 
+/* Every repeat is checked in full, since its answer is about to be overwritten. A checksum would
+ * not do: the signs of the vectors need not be the same each time. */
 static bool reset(void *opaque, Task *task, Error *error) {
     State *state = opaque;
+    state->resets++;
+    if (!task->trial && state->earlier.passed) {
+        EigenFindings found;
+        if (!eigen_check(&state->solver, task, 0, &found, &state->earlier, error))
+            return false;
+        if (!state->earlier.passed)
+            error_prefix(&state->earlier.why_not, "repeat %d, counting warm-ups", state->resets);
+    }
     return load(&state->solver, task, state->solver.problem.count, error);
 }
 
@@ -81,6 +94,7 @@ static void *create(Task *task, Error *error) {
         .count = range_length(mine),
         .seed = (uint64_t)json_get_count(task->settings, "seed"),
     };
+    state->earlier.passed = true;
     task->idle = mine.begin == mine.end;
     if (open_input(&state->solver.problem, task->settings, error) &&
         (task->idle || prepare(state, task, error)))
@@ -111,11 +125,29 @@ static void record_methods(const EigenSolver *solver, Task *task, json_t *extra)
     openblas_record(task, extra);
 }
 
+/* A hash of a matrix's number, small enough that sums of them are exact. */
+static double boundary_hash(int64_t matrix) {
+    return (double)(random_bits(0, (uint64_t)matrix) >> 32);
+}
+
+/* Collective. The hashes of the ranks' boundaries cancel only if there is no gap and no overlap. */
+static bool ranks_cover_batch(const EigenProblem *problem, Task *task) {
+    double sum = boundary_hash(problem->first + problem->count) - boundary_hash(problem->first);
+    team_sum(task, &sum, 1);
+    return sum == boundary_hash(json_get_count(task->settings, "batch")) - boundary_hash(0);
+}
+
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
-    const EigenSolver *solver = &((State *)opaque)->solver;
+    const State *state = opaque;
+    const EigenSolver *solver = &state->solver;
     EigenFindings found;
-    if (!eigen_check(solver, task, &found, verdict, error))
+    if (!eigen_check(solver, task, 1, &found, verdict, error))
         return false;
+    if (!state->earlier.passed)
+        verdict->passed = fail(&verdict->why_not, "%s", state->earlier.why_not.text);
+    if (!ranks_cover_batch(&solver->problem, task))
+        verdict->passed =
+            fail(&verdict->why_not, "the ranks' matrices do not make up the whole batch");
     enum { MINUS_SMALLEST, LARGEST, RESIDUAL, ORTHOGONALITY, FAILED };
     double most[] = {-found.smallest, found.largest, found.residual, found.orthogonality,
                      !verdict->passed};

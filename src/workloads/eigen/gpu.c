@@ -135,7 +135,11 @@ static bool copy_rows(const State *state, void *to, const void *from, Range rows
 
 static bool put(void *opaque, Range rows, const void *from, Error *error) {
     State *state = opaque;
-    return copy_rows(state, row_at(state, state->matrices, rows.begin), from, rows, error);
+    Range matrices = eigen_matrices_of(state->problem, rows);
+    return gpu_fill(row_at(state, state->values, matrices.begin), 0xff,
+                    (size_t)range_length(matrices) * eigen_row_bytes(state->problem),
+                    state->gpu->streams[0], error) &&
+           copy_rows(state, row_at(state, state->matrices, rows.begin), from, rows, error);
 }
 
 static bool queue(const State *state, int64_t turn, SolverCall call, Error *error) {

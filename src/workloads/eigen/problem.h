@@ -16,6 +16,11 @@ static inline size_t eigen_row_bytes(const EigenProblem *problem) {
     return (size_t)problem->size * real_size(problem->single);
 }
 
+/* The matrices that these rows are part of. */
+static inline Range eigen_matrices_of(const EigenProblem *problem, Range rows) {
+    return (Range){rows.begin / problem->size, (rows.end - 1) / problem->size + 1};
+}
+
 /* How many rows to move at a time: whole matrices, unless one is too large. */
 int64_t eigen_chunk_rows(const EigenProblem *problem, bool from_file);
 
