@@ -166,8 +166,64 @@ TEST(one_wrong_or_nan_element_fails_the_check) {
     assert_faults_are_found((Product){600, 1000, 3, false, .count = 2}, 1e-12, &seed);
 }
 
+/* As FP32 arithmetic is at its worst: each element is added up in sequence. */
+static Product sequential_product(const Problem *problem) {
+    Product p = plain_product(problem);
+    const float *a = p.a, *b = p.b;
+    float *c = memset(p.c, 0, product_bytes(&p).c);
+    for (int i = 0; i < p.rows; i++)
+        for (int k = 0; k < p.inner; k++)
+            for (int j = 0; j < p.columns; j++)
+                c[i * p.columns + j] += a[i * p.inner + k] * b[k * p.columns + j];
+    return p;
+}
+
+TEST(the_worst_order_of_adding_passes_even_where_rounding_is_biased) {
+    const int sides[][3] = {{2000, 1, 1},  {2000, 2, 3},    {2000, 5, 5},
+                            {300, 33, 33}, {4, 1100, 1100}, {2, 300000, 16}};
+    for (size_t i = 0; i < LENGTH(sides); i++) {
+        Problem problem = {.shape = {sides[i][0], sides[i][1], sides[i][2], true, .count = 1}};
+        Product product = sequential_product(&problem);
+        assert_true(findings_of(&problem, product.c).passed);
+        free_product(&product);
+    }
+}
+
+/* The elements of C may be off by 2 before rounding is ruled out, and a term is less than 1. */
+TEST(one_term_missing_from_a_row_or_a_tile_fails_at_size_8192) {
+    enum { SIZE = 8192, ROWS = 16, COLUMNS = 256, TILE = 16 };
+    Problem problem = {.shape = {ROWS, SIZE, COLUMNS, true, .count = 1}};
+    Product product = sequential_product(&problem);
+    assert_true(findings_of(&problem, product.c).passed);
+    const float *a = product.a, *b = product.b;
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 12; trial++) {
+        float c[ROWS][COLUMNS];
+        memcpy(c, product.c, sizeof c);
+        int64_t k = random_between(&seed, 0, SIZE - 1), row = random_between(&seed, 0, ROWS - 1);
+        int64_t column = random_between(&seed, 0, COLUMNS - TILE);
+        Range rows = trial % 2 ? (Range){0, TILE} : (Range){row, row + 1};
+        Range columns = trial % 2 ? (Range){column, column + TILE} : (Range){0, COLUMNS};
+        for (int64_t i = rows.begin; i < rows.end; i++)
+            for (int64_t j = columns.begin; j < columns.end; j++)
+                c[i][j] -= a[i * SIZE + k] * b[k * COLUMNS + j];
+        assert_false(findings_of(&problem, c).passed);
+    }
+    free_product(&product);
+}
+
 static void ignore_progress(Task *task, double fraction) {
     (void)task, (void)fraction;
+}
+
+/* Returns its checksum. */
+static double run_pass(Worker *worker) {
+    double checksum = NAN;
+    Error error;
+    if (!worker_spoil(worker, &error) || !worker_run(worker, &error) ||
+        !worker_checksum(worker, &checksum, &error))
+        fail_msg("%s", error.text);
+    return checksum;
 }
 
 /* Of a range that may start and end inside matrices. */
@@ -194,9 +250,22 @@ static void assert_worker_is_right(Product shape, bool streamed, Gpu *gpu, uint6
     if (!worker_open(&worker, &problem, &task, rows, &error))
         fail_msg("%s", error.text);
     worker.pace.piece = random_between(seed, 1, 2 * range_length(rows));
-    if (!worker_run(&worker, &error) || !worker_get(&worker, rows, found, &error))
+    double first = run_pass(&worker), checked = NAN;
+    worker.pace.piece = random_between(seed, 1, 2 * range_length(rows));
+    double second = run_pass(&worker);
+    if (!worker_get(&worker, rows, found, &error) || !worker_checksum(&worker, &checked, &error))
         fail_msg("%s", error.text);
     assert_rows_match(&plain, rows, found);
+
+    /* However a pass is cut into pieces, its checksum is the same; without a pass there is none. */
+    Checker *checker = checker_create(&problem, &error);
+    assert_true(checker && checker_take(checker, rows, found, &error));
+    double tolerance = checker_checksum_tolerance(checker);
+    assert_true(checker_findings(checker)->passed);
+    assert_true(fabs(first - checked) <= tolerance && fabs(second - checked) <= tolerance);
+    assert_true(worker_spoil(&worker, &error) && worker_checksum(&worker, &checked, &error));
+    assert_true(isnan(checked));
+    checker_destroy(checker);
     worker_close(&worker);
     free_product(&plain);
 }
@@ -246,6 +315,8 @@ int main(void) {
         cmocka_unit_test(the_cpu_kernel_takes_every_shape_and_writes_nothing_past_it),
         cmocka_unit_test(generated_elements_do_not_depend_on_how_many_are_made_at_once),
         cmocka_unit_test(one_wrong_or_nan_element_fails_the_check),
+        cmocka_unit_test(the_worst_order_of_adding_passes_even_where_rounding_is_biased),
+        cmocka_unit_test(one_term_missing_from_a_row_or_a_tile_fails_at_size_8192),
         cmocka_unit_test(cpu_workers_form_any_range_of_rows),
         cmocka_unit_test(gpu_workers_form_any_range_of_rows_on_cards_and_on_boards),
     };

@@ -12,6 +12,12 @@ typedef struct {
     void *own;       /* the back end's */
 } Slot;
 
+/* The elements of C that a slot holds, numbered through the whole batch. */
+static inline Range matmul_slot_elements(const Slot *slot) {
+    int64_t columns = slot->product.columns;
+    return (Range){slot->block.begin * columns, slot->block.end * columns};
+}
+
 typedef struct {
     /* A library is slow on a piece with fewer rows than this. */
     int (*least_rows)(const Task *task);
@@ -23,8 +29,9 @@ typedef struct {
     bool (*allocate)(void *device, Slot *slot, Error *error);
     void (*release)(Slot *slot);
 
-    /* Fills the results with NaN, so that whatever a kernel leaves out fails the check. */
-    bool (*spoil)(Slot *slot, Error *error);
+    /* Fills the results with NaN, and with `inputs_too` the operands, so that work that is left out
+     * cannot hide behind an earlier repeat's data. */
+    bool (*spoil)(void *device, Slot *slot, bool inputs_too, Error *error);
     /* Makes or reads `rows` of an operand, which are the slot's from row `at` on. */
     bool (*put)(void *device, Slot *slot, Operand operand, Range rows, int64_t at, Error *error);
     /* Starts on a part of slot->product. */
@@ -32,12 +39,14 @@ typedef struct {
     bool (*wait)(Slot *slot, Error *error);
     /* Copies finished results, from `offset` bytes on, to ordinary host memory. */
     bool (*get)(Slot *slot, size_t offset, size_t bytes, void *into, Error *error);
+    /* Adds the checksum (checksum.h) of finished resident results to *sum. */
+    bool (*add_checksum)(void *device, Slot *slot, double *sum, Error *error);
 
     /* A streamed chunk takes: put, begin, multiply, end and, later, collect. Only collect waits; it
-     * adds the device's stages to `seconds`. */
+     * adds the device's stages to `seconds`, and the chunk's checksum to *sum. */
     bool (*begin)(void *device, Slot *slot, Error *error);
     bool (*end)(void *device, Slot *slot, Error *error);
-    bool (*collect)(Slot *slot, double seconds[STAGES], Error *error);
+    bool (*collect)(Slot *slot, double seconds[STAGES], double *sum, Error *error);
 } MatmulBackend;
 
 extern const MatmulBackend matmul_cpu, matmul_gpu;

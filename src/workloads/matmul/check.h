@@ -2,7 +2,10 @@
  *
  * A row of C x must match that of A (B x), for a random x, as closely as rounding usually allows. A
  * row that does not is recomputed, and fails if an element is past the most that rounding can ever
- * explain. So the check is tight, and yet never fails a right answer. */
+ * explain. So the check is tight, and yet never fails a right answer.
+ *
+ * At large sizes in single precision, that limit is more than a whole term. So for generated
+ * operands, whose rounding errors are random, each row's plain sum is checked as well. */
 #pragma once
 
 #include "workloads/matmul/problem.h"
@@ -28,3 +31,6 @@ double checker_bytes(const Product *shape);
 /* Adds to the findings. False only where the operands cannot be read. */
 bool checker_take(Checker *checker, Range rows, const void *c, Error *error);
 const Findings *checker_findings(const Checker *checker);
+
+/* How far rounding can move the checksum (checksum.h) of the rows that were taken. */
+double checker_checksum_tolerance(const Checker *checker);

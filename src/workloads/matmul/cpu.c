@@ -1,9 +1,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "workloads/matmul/backend.h"
+#include "workloads/matmul/checksum.h"
 #include "workloads/matmul/cpu_kernels.h"
 #include "workloads/openblas.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +17,18 @@
 
 typedef struct {
     const Problem *problem;
-    bool library_threads, past_cache;
+    bool library_threads; /* OpenBLAS shares each product among its own threads */
+    /* Whether OpenMP fills and sums the results. Its threads spin for a while after their work, and
+     * would take cores from OpenBLAS's in a resident repeat. */
+    bool parallel_sums;
+    bool past_cache;
+    double checksum_weights[MATMUL_CHECKSUM_SEGMENT];
 } Device;
+
+/* Of a slot's streamed chunk. */
+typedef struct {
+    double seconds, checksum;
+} Own;
 
 /* OpenBLAS packs B anew for every call. */
 static int least_rows(const Task *task) {
@@ -32,16 +44,19 @@ static void *open_device(Task *task, const Problem *problem, Error *error) {
         !openblas_open(task, library_threads ? task->threads : 1, error))
         return NULL;
     Device *device = memory_zeroed(1, sizeof *device);
-    *device = (Device){problem, library_threads,
-                       !problem->streamed && product_bytes(shape).c > MOST_CACHED_BYTES};
+    device->problem = problem;
+    device->library_threads = library_threads;
+    device->parallel_sums = !library_threads || problem->streamed;
+    device->past_cache = !problem->streamed && product_bytes(shape).c > MOST_CACHED_BYTES;
+    for (int i = 0; i < MATMUL_CHECKSUM_SEGMENT; i++)
+        device->checksum_weights[i] = matmul_checksum_weight(i);
     return device;
 }
 
-/* A slot's own is the time that its chunk took. */
 static bool allocate(void *device, Slot *slot, Error *error) {
     (void)device;
     ProductBytes bytes = product_bytes(&slot->product);
-    slot->own = memory_zeroed(1, sizeof(double));
+    slot->own = memory_zeroed(1, sizeof(Own));
     return (slot->product.a = memory_for_data(bytes.a, 1, error)) &&
            (slot->product.b = memory_for_data(bytes.b, 1, error)) &&
            (slot->product.c = memory_for_data(bytes.c, 1, error));
@@ -54,14 +69,23 @@ static void release(Slot *slot) {
     free(slot->own);
 }
 
-static bool spoil(Slot *slot, Error *error) {
-    (void)error;
-    Range all = {0, (int64_t)product_bytes(&slot->product).c};
-#pragma omp parallel
+static void fill_with_nan(const Device *device, void *array, size_t bytes) {
+    Range all = {0, (int64_t)bytes};
+#pragma omp parallel if (device->parallel_sums)
     {
         Range part = range_part(all, omp_get_thread_num(), omp_get_num_threads());
-        memset((char *)slot->product.c + part.begin, 0xff, (size_t)range_length(part));
+        memset((char *)array + part.begin, 0xff, (size_t)range_length(part));
     }
+}
+
+static bool spoil(void *device, Slot *slot, bool inputs_too, Error *error) {
+    (void)error;
+    ProductBytes bytes = product_bytes(&slot->product);
+    if (inputs_too) {
+        fill_with_nan(device, slot->product.a, bytes.a);
+        fill_with_nan(device, slot->product.b, bytes.b);
+    }
+    fill_with_nan(device, slot->product.c, bytes.c);
     return true;
 }
 
@@ -107,21 +131,41 @@ static bool get(Slot *slot, size_t offset, size_t bytes, void *into, Error *erro
     return true;
 }
 
+static bool add_checksum(void *opaque, Slot *slot, double *sum, Error *error) {
+    (void)error;
+    const Device *device = opaque;
+    Range all = matmul_slot_elements(slot);
+    bool single = slot->product.single;
+    double total = 0;
+#pragma omp parallel reduction(+ : total) if (device->parallel_sums)
+    {
+        Range part = range_part(all, omp_get_thread_num(), omp_get_num_threads());
+        total += ISA_PICK(matmul_checksum)(real_at(slot->product.c, part.begin - all.begin, single),
+                                           part, single, device->checksum_weights);
+    }
+    *sum += total;
+    return true;
+}
+
 static bool begin(void *device, Slot *slot, Error *error) {
     (void)device, (void)error;
-    *(double *)slot->own = -clock_now();
+    *(Own *)slot->own = (Own){.seconds = -clock_now()};
     return true;
 }
 
 static bool end(void *device, Slot *slot, Error *error) {
-    (void)device, (void)error;
-    *(double *)slot->own += clock_now();
-    return true;
+    Own *own = slot->own;
+    bool ok = add_checksum(device, slot, &own->checksum, error);
+    own->seconds += clock_now();
+    return ok;
 }
 
-static bool collect(Slot *slot, double seconds[STAGES], Error *error) {
+static bool collect(Slot *slot, double seconds[STAGES], double *sum, Error *error) {
     (void)error;
-    seconds[STAGE_COMPUTE] += *(double *)slot->own;
+    Own *own = slot->own;
+    seconds[STAGE_COMPUTE] += own->seconds;
+    *sum += own->checksum;
+    own->checksum = NAN;
     return true;
 }
 
@@ -136,6 +180,7 @@ const MatmulBackend matmul_cpu = {
     .multiply = multiply,
     .wait = wait_for_slot,
     .get = get,
+    .add_checksum = add_checksum,
     .begin = begin,
     .end = end,
     .collect = collect,

@@ -10,3 +10,7 @@ ISA_DECLARE(void, matmul_small, (const Product *product, bool past_cache));
 /* Elements [first, first + count) of a generated operand, as floats or doubles. */
 ISA_DECLARE(void, matmul_generate,
             (uint64_t sequence, int64_t first, int64_t count, bool single, void *to));
+
+/* The checksum of `elements` of C, which start at `c`. `weights` has those of a segment. */
+ISA_DECLARE(double, matmul_checksum,
+            (const void *c, Range elements, bool single, const double *weights));

@@ -128,6 +128,22 @@ static void NAME(generate)(uint64_t sequence, int64_t first, int64_t count, void
         ((REAL *)to)[i] = (REAL)random_unit(sequence, (uint64_t)(first + i));
 }
 
+/* Several sums at once, since each addition has to wait for the one before it. */
+static double NAME(weighted_sum)(const void *values, const double *weights, int count) {
+    enum { SUMS = 4 * DOUBLE_LANES };
+    const REAL *value = values;
+    double sums[SUMS] = {0}, sum = 0;
+    for (; count >= SUMS; count -= SUMS, value += SUMS, weights += SUMS)
+#pragma omp simd
+        for (int i = 0; i < SUMS; i++)
+            sums[i] += weights[i] * value[i];
+    for (int i = 0; i < count; i++)
+        sum += weights[i] * value[i];
+    for (int i = 0; i < SUMS; i++)
+        sum += sums[i];
+    return sum;
+}
+
 #undef REAL
 #undef VECTOR
 #undef LANES

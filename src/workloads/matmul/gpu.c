@@ -10,10 +10,18 @@
 #include "base/memory.h"
 #include "gpu/blas.h"
 #include "workloads/matmul/backend.h"
+#include "workloads/matmul/checksum.h"
 #include "workloads/matmul/kernels.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { CHECKSUM_BLOCKS_PER_MULTIPROCESSOR = 4 };
+
+/* Of downloaded results, the host adds one element in so many to the checksum. Reading them all
+ * would take it half as long again as making the inputs does. */
+enum { DOWNLOAD_SAMPLE_STRIDE = 16381 };
 
 typedef struct {
     const Problem *problem;
@@ -29,6 +37,8 @@ typedef struct {
     bool in_place, has_twin;
     Product pinned; /* only its operands are used; all NULL where the slot has none */
     GpuEvent start[STAGES], end[STAGES]; /* NULL for stages that the slot does not have */
+    int checksum_blocks;
+    double *checksums; /* in pinned memory, one for each of those blocks */
 } Own;
 
 /* Where a watchdog may end a call, short pieces matter more than speed. */
@@ -83,6 +93,9 @@ static bool allocate(void *opaque, Slot *slot, Error *error) {
     own->has_twin = matmul_copies_chunks(problem, &device->gpu->info);
     own->in_place = problem->streamed && !own->has_twin && !device->blas;
     own->pinned = slot->product;
+    own->checksum_blocks = CHECKSUM_BLOCKS_PER_MULTIPROCESSOR * device->gpu->info.multiprocessors;
+    if (!(own->checksums = gpu_alloc_pinned(own->checksum_blocks * sizeof(double), error)))
+        return false;
     for (Stage stage = STAGE_UPLOAD; problem->streamed && stage < STAGES; stage++)
         if ((own->has_twin || stage == STAGE_COMPUTE) &&
             !(gpu_event_create_timed(&own->start[stage], error) &&
@@ -106,6 +119,7 @@ static void release(Slot *slot) {
     if (!own->in_place)
         free_operands(&slot->product, gpu_free);
     free_operands(&own->pinned, gpu_free_pinned);
+    gpu_free_pinned(own->checksums);
     for (Stage stage = 0; stage < STAGES; stage++) {
         gpu_event_destroy(own->start[stage]);
         gpu_event_destroy(own->end[stage]);
@@ -117,13 +131,21 @@ static bool wait_for_slot(Slot *slot, Error *error) {
     return gpu_wait_for_stream(((Own *)slot->own)->stream, error);
 }
 
-static bool spoil(Slot *slot, Error *error) {
+static bool fill_with_nan(const Own *own, void *array, void *pinned, size_t bytes, Error *error) {
+    if (pinned)
+        memset(pinned, 0xff, bytes);
+    return own->in_place || gpu_fill(array, 0xff, bytes, own->stream, error);
+}
+
+static bool spoil(void *device, Slot *slot, bool inputs_too, Error *error) {
+    (void)device;
     const Own *own = slot->own;
-    size_t bytes = product_bytes(&slot->product).c;
-    if (own->pinned.c)
-        memset(own->pinned.c, 0xff, bytes);
-    return own->in_place || (gpu_fill(slot->product.c, 0xff, bytes, own->stream, error) &&
-                             wait_for_slot(slot, error));
+    ProductBytes bytes = product_bytes(&slot->product);
+    if (inputs_too && !(fill_with_nan(own, slot->product.a, own->pinned.a, bytes.a, error) &&
+                        fill_with_nan(own, slot->product.b, own->pinned.b, bytes.b, error)))
+        return false;
+    return fill_with_nan(own, slot->product.c, own->pinned.c, bytes.c, error) &&
+           wait_for_slot(slot, error);
 }
 
 static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t at, Error *error) {
@@ -165,6 +187,43 @@ static bool get(Slot *slot, size_t offset, size_t bytes, void *into, Error *erro
     return true;
 }
 
+static bool start_checksum(const Slot *slot, Error *error) {
+    const Own *own = slot->own;
+    matmul_launch_checksum(slot->product.c, matmul_slot_elements(slot), slot->product.single,
+                           own->checksum_blocks, own->checksums, own->stream);
+    return gpu_launched("matmul's checksum", error);
+}
+
+/* Leaves NaN behind, so that the same partial sums cannot be taken twice. */
+static double take_checksum(const Own *own) {
+    double sum = 0;
+    for (int i = 0; i < own->checksum_blocks; i++) {
+        sum += own->checksums[i];
+        own->checksums[i] = NAN;
+    }
+    return sum;
+}
+
+static bool add_checksum(void *device, Slot *slot, double *sum, Error *error) {
+    (void)device;
+    if (!start_checksum(slot, error) || !wait_for_slot(slot, error))
+        return false;
+    *sum += take_checksum(slot->own);
+    return true;
+}
+
+/* From the last element back, since a copy that is still under way lacks that one. */
+static double sample_download(const Slot *slot) {
+    const Own *own = slot->own;
+    Range elements = matmul_slot_elements(slot);
+    double sum = 0;
+    for (int64_t at = range_length(elements) - 1; at >= 0; at -= DOWNLOAD_SAMPLE_STRIDE) {
+        double value = MATMUL_CHECKSUM_SCALE * real_get(own->pinned.c, at, slot->product.single);
+        sum += matmul_checksum_is_negated(elements.begin + at) ? -value : value;
+    }
+    return sum;
+}
+
 /* Different stages overlap, but each takes one chunk at a time, as its hardware would anyway. That
  * keeps waiting out of the stages' times. */
 static bool start_stage(Device *device, const Own *own, Stage stage, Error *error) {
@@ -192,19 +251,20 @@ static bool begin(void *device, Slot *slot, Error *error) {
 static bool end(void *device, Slot *slot, Error *error) {
     const Own *own = slot->own;
     size_t bytes = product_bytes(&slot->product).c;
-    return end_stage(device, own, STAGE_COMPUTE, error) &&
+    return start_checksum(slot, error) && end_stage(device, own, STAGE_COMPUTE, error) &&
            (!own->has_twin ||
             (start_stage(device, own, STAGE_DOWNLOAD, error) &&
              gpu_copy(own->pinned.c, slot->product.c, bytes, own->stream, error) &&
              end_stage(device, own, STAGE_DOWNLOAD, error)));
 }
 
-static bool collect(Slot *slot, double seconds[STAGES], Error *error) {
+static bool collect(Slot *slot, double seconds[STAGES], double *sum, Error *error) {
     const Own *own = slot->own;
     for (Stage stage = 0; stage < STAGES; stage++)
         if (own->start[stage] &&
             !gpu_event_add_seconds(own->start[stage], own->end[stage], &seconds[stage], error))
             return false;
+    *sum += take_checksum(own) + (own->has_twin ? sample_download(slot) : 0);
     return true;
 }
 
@@ -219,6 +279,7 @@ const MatmulBackend matmul_gpu = {
     .multiply = multiply,
     .wait = wait_for_slot,
     .get = get,
+    .add_checksum = add_checksum,
     .begin = begin,
     .end = end,
     .collect = collect,

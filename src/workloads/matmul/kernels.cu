@@ -4,6 +4,7 @@
 extern "C" {
 #include "workloads/matmul/kernels.h"
 }
+#include "workloads/matmul/checksum.h"
 #include "workloads/matmul/kernels_copy.cuh"
 #include "workloads/random.h"
 
@@ -260,6 +261,36 @@ __global__ void __launch_bounds__(MOST_THREADS)
         static_cast<double *>(to)[i] = value;
 }
 
+// A block takes every gridDim.x-th segment, and a thread the same few places in each.
+template <typename Real>
+__global__ void __launch_bounds__(MOST_THREADS)
+    checksum_kernel(const Real *c, int64_t first, int64_t count, double *sums) {
+    constexpr int EACH = MATMUL_CHECKSUM_SEGMENT / MOST_THREADS;
+    double weights[EACH], sum = 0;
+#pragma unroll
+    for (int i = 0; i < EACH; i++)
+        weights[i] = matmul_checksum_weight(i * MOST_THREADS + threadIdx.x);
+    for (int64_t segment = int64_t(blockIdx.x) * MATMUL_CHECKSUM_SEGMENT; segment < count;
+         segment += gridDim.x * MATMUL_CHECKSUM_SEGMENT) {
+        const bool negated = matmul_checksum_is_negated(first + segment);
+#pragma unroll
+        for (int i = 0; i < EACH; i++) {
+            const int64_t at = segment + i * MOST_THREADS + threadIdx.x;
+            const Real value = at < count ? c[at] : 0;
+            sum += weights[i] * (negated ? -value : value);
+        }
+    }
+    __shared__ double partial[MOST_THREADS];
+    partial[threadIdx.x] = sum;
+    for (int half = MOST_THREADS / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half)
+            partial[threadIdx.x] += partial[threadIdx.x + half];
+    }
+    if (threadIdx.x == 0)
+        sums[blockIdx.x] = partial[0];
+}
+
 } // namespace
 
 void matmul_launch(const Product *product, bool slow_fp64, GpuStream stream) {
@@ -282,4 +313,15 @@ void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool si
                             GpuStream stream) {
     matmul_generate_kernel<<<(count - 1) / MOST_THREADS + 1, MOST_THREADS, 0, stream>>>(
         sequence, first, count, single, to);
+}
+
+void matmul_launch_checksum(const void *c, Range elements, bool single, int blocks, double *sums,
+                            GpuStream stream) {
+    const int64_t count = elements.end - elements.begin;
+    if (single)
+        checksum_kernel<<<blocks, MOST_THREADS, 0, stream>>>(static_cast<const float *>(c),
+                                                             elements.begin, count, sums);
+    else
+        checksum_kernel<<<blocks, MOST_THREADS, 0, stream>>>(static_cast<const double *>(c),
+                                                             elements.begin, count, sums);
 }

@@ -4,6 +4,7 @@
 #include "workloads/matmul/plan.h"
 #include "workloads/matmul/worker.h"
 #include "workloads/openblas.h"
+#include "workloads/random.h"
 #include "workloads/team.h"
 
 #include <math.h>
@@ -15,6 +16,8 @@ typedef struct {
     Worker worker;
     Checker *checker;
     double stages[STAGES + 1]; /* of the last streamed run, and then the whole of it */
+    double *checksums;         /* of each pass, warm-ups included; NaN until it has been made */
+    int passes, passes_made;
 } State;
 
 static double work(const json_t *settings) {
@@ -27,6 +30,7 @@ static void destroy(void *opaque) {
     checker_destroy(state->checker);
     worker_close(&state->worker);
     problem_close_files(&state->problem);
+    free(state->checksums);
     free(state);
 }
 
@@ -37,6 +41,11 @@ static void *create(Task *task, Error *error) {
     int grain = problem_grain(problem, task->ranks);
     Range mine = task_slice(task, task->rank, problem->shape.count * problem->shape.rows / grain);
     Range rows = {mine.begin * grain, mine.end * grain};
+    state->passes =
+        (int)(json_get_count(task->settings, "warmup") + json_get_count(task->settings, "repeat"));
+    state->checksums = memory_zeroed((size_t)state->passes, sizeof *state->checksums);
+    for (int pass = 0; pass < state->passes; pass++)
+        state->checksums[pass] = NAN;
     task->idle = rows.begin == rows.end;
     if (problem_open_files(problem, task->settings, error) &&
         (state->checker = checker_create(problem, error)) &&
@@ -46,8 +55,31 @@ static void *create(Task *task, Error *error) {
     return NULL;
 }
 
+static bool note_checksum(State *state, Error *error) {
+    return state->passes_made == 0 ||
+           worker_checksum(&state->worker, &state->checksums[state->passes_made - 1], error);
+}
+
+/* Notes what the last pass made, and then wipes it out. This is not timed. It is part of `run`
+ * rather than a `reset`, because short repeats have an energy figure only if they have no pauses.
+ */
+static bool prepare_pass(State *state, Task *task, Error *error) {
+    double start = clock_now(), mpi = task->seconds.mpi;
+    if (state->passes_made == state->passes)
+        return fail(error, "matmul was run more often than warmup and repeat say");
+    if (!task->idle && !(note_checksum(state, error) && worker_spoil(&state->worker, error)))
+        return false;
+    state->passes_made++;
+    team_barrier(task); /* so that no rank is timed while another still does the above */
+    task->seconds.mpi = mpi;
+    task->seconds.uncounted += clock_now() - start;
+    return true;
+}
+
 static bool run(void *opaque, Task *task, Error *error) {
     State *state = opaque;
+    if (!task->trial && !prepare_pass(state, task, error))
+        return false;
     double start = clock_now(), *stages = state->stages;
     if (!task->idle && !worker_run(&state->worker, error))
         return false;
@@ -73,6 +105,37 @@ static bool check_my_rows(State *state, Error *error) {
             !checker_take(state->checker, range_start(left, height), c, error))
             return false;
     return true;
+}
+
+static bool passes_agree(const State *state, double checked, Error *why_not) {
+    double tolerance = checker_checksum_tolerance(state->checker);
+    for (int pass = 0; pass < state->passes; pass++)
+        if (!(fabs(state->checksums[pass] - checked) <= tolerance))
+            return fail(why_not, "repeat %d of %d, counting warm-ups, %s", pass + 1, state->passes,
+                        isnan(state->checksums[pass])
+                            ? "left results unwritten, or made them NaN"
+                            : "has another checksum than the results that were checked");
+    return true;
+}
+
+/* Checks one pass in full, and the others by their checksums. The one is the last repeat or, as
+ * streamed results are not kept, a further pass. */
+static bool check_passes(State *state, Verdict *verdict, Error *error) {
+    Worker *worker = &state->worker;
+    double checked;
+    if (!note_checksum(state, error) || (state->problem.streamed && !worker_spoil(worker, error)) ||
+        !check_my_rows(state, error) || !worker_checksum(worker, &checked, error))
+        return false;
+    const Findings *findings = checker_findings(state->checker);
+    verdict->why_not = findings->why_not;
+    verdict->passed = findings->passed && passes_agree(state, checked, &verdict->why_not);
+    return true;
+}
+
+/* A hash of a row's number, small enough that sums of them are exact. Over the ranks, the hashes of
+ * their ends minus those of their beginnings cancel only if there is no gap and no overlap. */
+static double boundary_hash(int64_t row) {
+    return (double)(random_bits(0, (uint64_t)row) >> 32);
 }
 
 /* Streamed results are computed anew for the file, so they are checked anew. */
@@ -109,18 +172,23 @@ static void record_stages(State *state, Task *task, json_t *extra) {
 
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     State *state = opaque;
-    if (!check_my_rows(state, error))
+    verdict->passed = true;
+    if (!task->idle && !check_passes(state, verdict, error))
         return false;
     const Findings *findings = checker_findings(state->checker);
-    verdict->passed = findings->passed;
-    verdict->why_not = findings->why_not;
     const Product *shape = &state->problem.shape;
     verdict->bytes = (double)shape->count * product_data_bytes(shape, shape->rows, 1);
+    enum { CHECKSUM, BOUNDARIES };
+    Range mine = state->worker.rows;
+    double sums[] = {(double)findings->checksum,
+                     boundary_hash(mine.end) - boundary_hash(mine.begin)};
+    team_sum(task, sums, LENGTH(sums));
+    if (sums[BOUNDARIES] != boundary_hash(shape->count * shape->rows) - boundary_hash(0))
+        verdict->passed = fail(&verdict->why_not, "the ranks' rows do not make up the whole batch");
     enum { MAX_ERROR, FAILED };
-    double checksum = (double)findings->checksum, most[] = {findings->max_error, !findings->passed};
-    team_sum(task, &checksum, 1);
+    double most[] = {findings->max_error, !verdict->passed};
     team_max(task, most, LENGTH(most));
-    json_set_real(verdict->answer, "checksum", checksum);
+    json_set_real(verdict->answer, "checksum", sums[CHECKSUM]);
     json_set_real(verdict->answer, "max_error", most[MAX_ERROR]);
     openblas_record(task, verdict->extra);
     if (state->problem.streamed)

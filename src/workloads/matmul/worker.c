@@ -39,6 +39,12 @@ static void assign(const Worker *worker, Slot *slot, Range block) {
     slot->product.count = part.count;
 }
 
+/* The largest streamed chunk, which every slot has room for. */
+static Range largest_chunk(const Worker *worker) {
+    return product_block(&worker->problem->shape, (Range){0, range_length(worker->rows)},
+                         worker->chunk_rows);
+}
+
 static bool add_slot(Worker *worker, Product room, Error *error) {
     Slot *slot = &worker->slots[worker->slot_count++];
     slot->product = room;
@@ -111,8 +117,9 @@ static bool open_resident(Worker *worker, Error *error) {
         slot->block = product_block(shape, left, range_length(left));
         left.begin = slot->block.end;
         if (!add_slot(worker, product_part(shape, slot->block), error) ||
-            !load(worker, slot, error) || !worker->backend->spoil(slot, error) ||
-            !warm_up(worker, slot, error) || !worker->backend->spoil(slot, error))
+            !load(worker, slot, error) ||
+            !worker->backend->spoil(worker->device, slot, false, error) ||
+            !warm_up(worker, slot, error))
             return false;
     }
     return true;
@@ -124,15 +131,16 @@ static bool open_streamed(Worker *worker, Error *error) {
     int64_t rows = range_length(worker->rows);
     Ring ring = worker_ring(worker->task->settings, rows, gpu ? &gpu->info : NULL);
     worker->chunk_rows = ring.chunk_rows;
-    Product room = product_part(shape, product_block(shape, (Range){0, rows}, ring.chunk_rows));
+    Product room = product_part(shape, largest_chunk(worker));
     for (int i = 0; i < ring.slots; i++)
-        if (!add_slot(worker, room, error) || !worker->backend->spoil(&worker->slots[i], error))
+        if (!add_slot(worker, room, error) ||
+            !worker->backend->spoil(worker->device, &worker->slots[i], true, error))
             return false;
     Slot *slot = &worker->slots[0];
     assign(worker, slot, product_block(shape, worker->rows, ring.chunk_rows));
     return load(worker, slot, error) && worker->backend->begin(worker->device, slot, error) &&
            warm_up(worker, slot, error) && worker->backend->end(worker->device, slot, error) &&
-           worker->backend->wait(slot, error) && worker->backend->spoil(slot, error);
+           worker->backend->wait(slot, error);
 }
 
 bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows, Error *error) {
@@ -154,6 +162,27 @@ void worker_close(Worker *worker) {
         worker->backend->close(worker->device);
 }
 
+bool worker_spoil(Worker *worker, Error *error) {
+    bool streamed = worker->problem->streamed;
+    worker->checksum = NAN;
+    for (Slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
+        if (streamed) /* the whole slot, although its last chunk may have been a short one */
+            assign(worker, slot, largest_chunk(worker));
+        if (!worker->backend->spoil(worker->device, slot, streamed, error))
+            return false;
+    }
+    return true;
+}
+
+bool worker_checksum(Worker *worker, double *checksum, Error *error) {
+    bool streamed = worker->problem->streamed;
+    *checksum = streamed ? worker->checksum : 0;
+    for (int i = 0; !streamed && i < worker->slot_count; i++)
+        if (!worker->backend->add_checksum(worker->device, &worker->slots[i], checksum, error))
+            return false;
+    return true;
+}
+
 static bool run_resident(Worker *worker, Error *error) {
     for (Slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++)
         for (int64_t row = 0; row < range_length(slot->block);) {
@@ -171,6 +200,7 @@ static void rewind_ring(Worker *worker) {
     worker->next_row = worker->rows.begin;
     worker->chunks_begun = worker->chunks_done = 0;
     worker->finished = NULL;
+    worker->checksum = 0;
     memset(worker->seconds, 0, sizeof worker->seconds);
 }
 
@@ -198,7 +228,7 @@ static bool finish_chunk(Worker *worker, Error *error) {
             return false;
     Slot *slot = worker->finished = &worker->slots[worker->chunks_done++ % worker->slot_count];
     double before = worker->seconds[STAGE_COMPUTE];
-    if (!worker->backend->collect(slot, worker->seconds, error))
+    if (!worker->backend->collect(slot, worker->seconds, &worker->checksum, error))
         return false;
     pace_learn(&worker->pace, range_length(slot->block), worker->seconds[STAGE_COMPUTE] - before);
     return true;

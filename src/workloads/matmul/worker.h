@@ -19,7 +19,7 @@ typedef struct {
     const Problem *problem;
     Task *task;
     Range rows;
-    double seconds[STAGES]; /* of the last streamed pass */
+    double seconds[STAGES], checksum; /* of the last streamed pass */
 
     const MatmulBackend *backend;
     void *device;
@@ -36,7 +36,13 @@ typedef struct {
 bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows, Error *error);
 void worker_close(Worker *worker);
 
+/* Overwrites with NaN all that the next pass has to produce. */
+bool worker_spoil(Worker *worker, Error *error);
+
 bool worker_run(Worker *worker, Error *error);
+
+/* Of the last pass, by worker_run or, for streamed data, by worker_get; see checksum.h. */
+bool worker_checksum(Worker *worker, double *checksum, Error *error);
 
 /* After a run, copies results to the host. Ask for all the rows in order, any number of times;
  * streamed ones are computed again each time. */
