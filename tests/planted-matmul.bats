@@ -12,8 +12,8 @@ caught() {
 
 # in_pass N: gives the back ends a flag, `faulty`, that is set in that pass alone.
 in_pass() {
-    plant matmul/worker.c 'bool worker_spoil(Worker *worker, Error *error) {' \
-        "bool faulty; bool worker_spoil(Worker *worker, Error *error) {
+    plant matmul/worker.c 'bool worker_poison(Worker *worker, Error *error) {' \
+        "bool faulty; bool worker_poison(Worker *worker, Error *error) {
              static int pass; faulty = ++pass == $1;"
 }
 
@@ -57,9 +57,9 @@ skip_products_in_the_second_repeat() {
 }
 
 @test "matmul: the last k left out of a row" {
-    plant matmul/cpu.c 'ISA_PICK(matmul_small)(block, device->past_cache);' \
+    plant matmul/cpu.c 'ISA_PICK(matmul_small)(block, device->bypass_cache);' \
         'real_set(block->a, block->inner - 1, block->single, 0);
-         ISA_PICK(matmul_small)(block, device->past_cache);'
+         ISA_PICK(matmul_small)(block, device->bypass_cache);'
     caught 'element [0, 0, 0]' repeat=1
 }
 
@@ -87,8 +87,8 @@ skip_products_in_the_second_repeat() {
 @test "matmul, GPU: a timed pass that multiplies a chunk that was not uploaded" {
     needs_separate_gpu
     in_pass 1
-    plant matmul/gpu.c 'gpu_copy(slot->product.b, own->pinned.b, bytes.b,' \
-        'gpu_copy(slot->product.b, own->pinned.b, faulty && slot->block.begin > 2e6 ? 8 : bytes.b,'
+    plant matmul/gpu.c 'gpu_copy(slot->product.b, state->pinned.b, bytes.b,' \
+        'gpu_copy(slot->product.b, state->pinned.b, faulty && slot->block.begin > 2e6 ? 8 : bytes.b,'
     plant matmul/gpu.c 'static bool begin(' 'extern bool faulty; static bool begin('
     DEVICE=gpu caught 'another checksum' data=streamed batch=5e5 repeat=1
 }

@@ -48,21 +48,21 @@ static struct {
     double added;
 } fault;
 
-static void spoil(Range rows, void *data) {
+static void add_fault(Range rows, void *data) {
     int64_t at = (fault.row - rows.begin) * fault.size + fault.column;
     if (rows.begin <= fault.row && fault.row < rows.end)
         real_set(data, at, fault.single, real_get(data, at, fault.single) + fault.added);
 }
 
-static bool get_spoiled_values(void *state, Range matrices, void *into, Error *error) {
+static bool get_faulty_values(void *state, Range matrices, void *into, Error *error) {
     bool ok = sound->get_values(state, matrices, into, error);
-    spoil(matrices, into);
+    add_fault(matrices, into);
     return ok;
 }
 
-static bool get_spoiled_vectors(void *state, EigenBlock block, void *into, Error *error) {
+static bool get_faulty_vectors(void *state, EigenBlock block, void *into, Error *error) {
     bool ok = sound->get_vectors(state, block, into, error);
-    spoil(block.rows, into);
+    add_fault(block.rows, into);
     return ok;
 }
 
@@ -73,9 +73,9 @@ static void assert_faults_are_found(EigenSolver solver, Task *task, int trials, 
         EigenBackend faulty = *sound;
         bool in_values = trial % 2;
         if (in_values)
-            faulty.get_values = get_spoiled_values;
+            faulty.get_values = get_faulty_values;
         else
-            faulty.get_vectors = get_spoiled_vectors;
+            faulty.get_vectors = get_faulty_vectors;
         /* The generated matrices have a norm of about 1.2 sqrt(size). */
         double small = 4 * eigen_tolerance(problem) * (in_values ? sqrt((double)problem->size) : 1);
         int64_t last_row = problem->count * (in_values ? 1 : problem->size) - 1;
@@ -91,7 +91,7 @@ static void assert_faults_are_found(EigenSolver solver, Task *task, int trials, 
 }
 
 /* The last two shapes take more than one chunk. */
-static void solve_and_spoil(const EigenBackend *backend, Task task, const char *method) {
+static void solve_and_add_faults(const EigenBackend *backend, Task task, const char *method) {
     const int shapes[][3] = {{1, 5, 16},  {2, 9, 64},   {7, 8, 64}, {32, 5, 64},
                              {33, 2, 64}, {100, 60, 4}, {730, 1, 4}};
     uint64_t seed = 1;
@@ -118,7 +118,7 @@ static void solve_and_spoil(const EigenBackend *backend, Task task, const char *
 }
 
 TEST(cpu_passes_and_one_wrong_element_fails) {
-    solve_and_spoil(&eigen_cpu, (Task){.threads = 1}, "auto");
+    solve_and_add_faults(&eigen_cpu, (Task){.threads = 1}, "auto");
 }
 
 TEST(gpu_passes_and_one_wrong_element_fails) {
@@ -126,8 +126,8 @@ TEST(gpu_passes_and_one_wrong_element_fails) {
     Gpu *gpu = gpu_open(0, 2, &error);
     if (!gpu)
         skip();
-    solve_and_spoil(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, "syevd");
-    solve_and_spoil(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, "jacobi");
+    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, "syevd");
+    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, "jacobi");
     gpu_close(gpu);
 }
 

@@ -83,13 +83,13 @@ TEST(blocks_cover_any_range_and_stay_within_a_matrix_or_take_whole_ones) {
     }
 }
 
-static void assert_kernel_is_right(Product shape, bool past_cache) {
+static void assert_kernel_is_right(Product shape, bool bypass_cache) {
     enum { GUARD = 64 };
     Product plain = plain_product(&(Problem){.shape = shape}), fast = plain;
     size_t bytes = product_bytes(&shape).c;
     AUTO_FREE unsigned char *c = memset(memory_zeroed(bytes + GUARD, 1), 0xff, bytes + GUARD);
     fast.c = c;
-    ISA_PICK(matmul_small)(&fast, past_cache);
+    ISA_PICK(matmul_small)(&fast, bypass_cache);
     assert_rows_match(&plain, all_rows(&shape), c);
     for (int i = 0; i < GUARD; i++)
         assert_int_equal(c[bytes + i], 0xff);
@@ -220,7 +220,7 @@ static void ignore_progress(Task *task, double fraction) {
 static double run_pass(Worker *worker) {
     double checksum = NAN;
     Error error;
-    if (!worker_spoil(worker, &error) || !worker_run(worker, &error) ||
+    if (!worker_poison(worker, &error) || !worker_run(worker, &error) ||
         !worker_checksum(worker, &checksum, &error))
         fail_msg("%s", error.text);
     return checksum;
@@ -263,7 +263,7 @@ static void assert_worker_is_right(Product shape, bool streamed, Gpu *gpu, uint6
     double tolerance = checker_checksum_tolerance(checker);
     assert_true(checker_findings(checker)->passed);
     assert_true(fabs(first - checked) <= tolerance && fabs(second - checked) <= tolerance);
-    assert_true(worker_spoil(&worker, &error) && worker_checksum(&worker, &checked, &error));
+    assert_true(worker_poison(&worker, &error) && worker_checksum(&worker, &checked, &error));
     assert_true(isnan(checked));
     checker_destroy(checker);
     worker_close(&worker);

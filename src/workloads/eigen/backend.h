@@ -16,8 +16,9 @@ typedef struct {
     void *(*create)(Task *task, const EigenProblem *problem, Error *error);
     /* Also sets those matrices' eigenvalues to NaN, so that no earlier answer is left. */
     bool (*put)(void *state, Range rows, const void *from, Error *error);
-    /* Loads the kernels by solving the first *spoiled matrices, which must then be put again. */
-    bool (*warm_up)(void *state, Pace *pace, int64_t *spoiled, Error *error);
+    /* Loads the kernels by solving the first *overwritten matrices, which must then be put again.
+     */
+    bool (*warm_up)(void *state, Pace *pace, int64_t *overwritten, Error *error);
     /* Solves from *next on, about `amount` matrices, and moves *next past them. */
     bool (*solve)(void *state, int64_t *next, int64_t amount, Error *error);
     bool (*get_values)(void *state, Range matrices, void *into, Error *error);
@@ -35,8 +36,8 @@ typedef struct {
 } EigenSolver;
 
 /* Matrices that a CPU rank solves at once, each on one thread; with 1, OpenBLAS has the threads. */
-int eigen_cpu_lanes(const EigenProblem *problem, int threads);
+int eigen_cpu_workers(const EigenProblem *problem, int threads);
 
-/* Past this size, batched Jacobi soon loses its lead, and its errors near the tolerance. Its
- * calls are kept small enough for this much workspace a stream. */
+/* Past this size, batched Jacobi is soon slower than syevd, and its errors approach the tolerance.
+ * Its calls are kept small enough for this much workspace a stream. */
 enum { EIGEN_JACOBI_MOST_SIZE = 128, EIGEN_JACOBI_BYTES = 64 << 20 };

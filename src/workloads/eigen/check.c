@@ -13,12 +13,12 @@ typedef struct {
     enum { INPUT, VALUES, VECTORS } array;
     void *data;
     Range held;
-} Window;
+} RowCache;
 
 typedef struct {
     const EigenSolver *solver;
     int64_t chunk_rows;
-    Window input, values, vectors;
+    RowCache input, values, vectors;
     Probes probes;
     double tolerance;
     EigenFindings *findings;
@@ -31,26 +31,26 @@ double eigen_tolerance(const EigenProblem *problem) {
     return 256 * sqrt((double)problem->size) * (problem->single ? FLT_EPSILON : DBL_EPSILON);
 }
 
-static const void *row_of(const Checker *checker, Window *window, int64_t row, Error *error) {
+static const void *row_of(const Checker *checker, RowCache *cache, int64_t row, Error *error) {
     const EigenSolver *solver = checker->solver;
     const EigenProblem *problem = &solver->problem;
-    if (row < window->held.begin || row >= window->held.end) {
-        int64_t all = problem->count * (window->array == VALUES ? 1 : problem->size);
+    if (row < cache->held.begin || row >= cache->held.end) {
+        int64_t all = problem->count * (cache->array == VALUES ? 1 : problem->size);
         Range rows = {row, row + checker->chunk_rows < all ? row + checker->chunk_rows : all};
         EigenBlock block = {rows, {0, problem->size}};
-        if (!(window->array == INPUT ? eigen_input_rows(problem, rows, window->data, error)
-              : window->array == VALUES
-                  ? solver->backend->get_values(solver->state, rows, window->data, error)
-                  : solver->backend->get_vectors(solver->state, block, window->data, error)))
+        if (!(cache->array == INPUT ? eigen_input_rows(problem, rows, cache->data, error)
+              : cache->array == VALUES
+                  ? solver->backend->get_values(solver->state, rows, cache->data, error)
+                  : solver->backend->get_vectors(solver->state, block, cache->data, error)))
             return NULL;
-        window->held = rows;
+        cache->held = rows;
     }
-    return real_at(window->data, (row - window->held.begin) * problem->size, problem->single);
+    return real_at(cache->data, (row - cache->held.begin) * problem->size, problem->single);
 }
 
 static bool multiply_probes(Checker *checker, int64_t matrix, double scale, Error *error) {
     const int64_t size = checker->solver->problem.size;
-    memset(checker->probes.vx, 0, (size_t)size * sizeof(Probed));
+    memset(checker->probes.vx, 0, (size_t)size * sizeof(ProbeValues));
     for (int64_t i = 0; i < size; i++) {
         const void *a = row_of(checker, &checker->input, matrix * size + i, error);
         const void *v = a ? row_of(checker, &checker->vectors, matrix * size + i, error) : NULL;
@@ -61,8 +61,8 @@ static bool multiply_probes(Checker *checker, int64_t matrix, double scale, Erro
     return true;
 }
 
-static void judge(Checker *checker, int64_t matrix, int64_t pair, PairErrors errors,
-                  bool in_order) {
+static void record_pair(Checker *checker, int64_t matrix, int64_t pair, PairErrors errors,
+                        bool in_order) {
     EigenFindings *findings = checker->findings;
     double tolerance = checker->tolerance;
     if (errors.residual > findings->residual)
@@ -99,15 +99,15 @@ static bool check_matrix(Checker *checker, int64_t matrix, Error *error) {
         if (!v)
             return false;
         double value = real_get(values, pair, single);
-        judge(checker, matrix, pair,
-              ISA_PICK(eigen_probe_pair)(&checker->probes, pair, scale * value, v),
-              pair == 0 || !(value < real_get(values, pair - 1, single)));
+        record_pair(checker, matrix, pair,
+                    ISA_PICK(eigen_probe_pair)(&checker->probes, pair, scale * value, v),
+                    pair == 0 || !(value < real_get(values, pair - 1, single)));
     }
     return true;
 }
 
 /* No element is near zero, where it would hide an error, and no two are alike. */
-static void draw_probes(Probed *x, int64_t size) {
+static void draw_probes(ProbeValues *x, int64_t size) {
     uint64_t sequence = random_sequence(0, 1);
     for (int64_t i = 0; i < size * PROBES; i++) {
         double draw = random_unit(sequence, (uint64_t)i) - 0.5;
@@ -121,27 +121,28 @@ bool eigen_check(const EigenSolver *solver, Task *task, double progress, EigenFi
     int64_t chunk_rows = eigen_chunk_rows(problem, problem->file);
     size_t chunk_bytes = (size_t)chunk_rows * eigen_row_bytes(problem);
     AUTO_FREE char *chunks = memory_for_data(3, chunk_bytes, error);
-    AUTO_FREE Probed *probed = memory_for_data(3 * (size_t)problem->size, sizeof *probed, error);
-    if (!chunks || !probed)
+    AUTO_FREE ProbeValues *values =
+        memory_for_data(3 * (size_t)problem->size, sizeof *values, error);
+    if (!chunks || !values)
         return false;
     Checker checker = {.solver = solver,
                        .chunk_rows = chunk_rows,
                        .input = {.array = INPUT, .data = chunks},
                        .values = {.array = VALUES, .data = chunks + chunk_bytes},
                        .vectors = {.array = VECTORS, .data = chunks + 2 * chunk_bytes},
-                       .probes = {problem->size, problem->single, probed, probed + problem->size,
-                                  probed + 2 * problem->size},
+                       .probes = {problem->size, problem->single, values, values + problem->size,
+                                  values + 2 * problem->size},
                        .tolerance = eigen_tolerance(problem),
                        .findings = findings,
                        .verdict = verdict};
-    draw_probes(probed, problem->size);
+    draw_probes(values, problem->size);
     *findings = (EigenFindings){.smallest = INFINITY, .largest = -INFINITY};
     verdict->passed = true;
     for (int64_t matrix = 0; matrix < problem->count; matrix++) {
         if (!check_matrix(&checker, matrix, error))
             return false;
         if (matrix * problem->size % chunk_rows < problem->size)
-            task->progress(task, progress); /* lets a stop through */
+            task->progress(task, progress); /* where a request to stop takes effect */
     }
     return true;
 }

@@ -10,13 +10,13 @@ enum { THREADED_SIZE = 128 };
 
 typedef struct {
     const EigenProblem *problem;
-    int lanes;
+    int workers;
     void *matrices, *values;
     char *workspaces;
     size_t workspace_bytes;
 } State;
 
-int eigen_cpu_lanes(const EigenProblem *problem, int threads) {
+int eigen_cpu_workers(const EigenProblem *problem, int threads) {
     if (problem->count >= threads)
         return threads;
     return problem->size < THREADED_SIZE ? (int)problem->count : 1;
@@ -33,16 +33,16 @@ static void destroy(void *opaque) {
 static void *create(Task *task, const EigenProblem *problem, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     state->problem = problem;
-    state->lanes = eigen_cpu_lanes(problem, task->threads);
+    state->workers = eigen_cpu_workers(problem, task->threads);
     state->workspace_bytes = openblas_syevd_bytes(problem->single, (int)problem->size);
-    size_t count = (size_t)problem->count, lanes = (size_t)state->lanes;
+    size_t count = (size_t)problem->count, workers = (size_t)state->workers;
     size_t row_bytes = eigen_row_bytes(problem);
-    if (openblas_open(task, state->lanes > 1 ? 1 : task->threads, error) &&
+    if (openblas_open(task, state->workers > 1 ? 1 : task->threads, error) &&
         (state->matrices = memory_for_data(count * (size_t)problem->size, row_bytes, error)) &&
         (state->values = memory_for_data(count, row_bytes, error)) &&
-        (state->workspaces = memory_for_data(lanes, state->workspace_bytes, error))) {
+        (state->workspaces = memory_for_data(workers, state->workspace_bytes, error))) {
         /* Keeps page faults out of the timing. */
-        memset(state->workspaces, 0, lanes * state->workspace_bytes);
+        memset(state->workspaces, 0, workers * state->workspace_bytes);
         return state;
     }
     destroy(state);
@@ -65,36 +65,38 @@ static bool put(void *opaque, Range rows, const void *from, Error *error) {
     return true;
 }
 
-/* With a `size` below the problem's, this takes the start of the storage for a smaller matrix. */
-static bool solve_one(State *state, int64_t matrix, int64_t size, int lane) {
+/* The warm-up passes a smaller `size`, and so solves the start of the storage as a smaller matrix.
+ */
+static bool solve_one(State *state, int64_t matrix, int64_t size, int worker) {
     return openblas_syevd(state->problem->single, (int)size,
                           row_at(state, state->matrices, matrix * state->problem->size),
                           row_at(state, state->values, matrix),
-                          state->workspaces + (size_t)lane * state->workspace_bytes);
+                          state->workspaces + (size_t)worker * state->workspace_bytes);
 }
 
 static bool solve_range(State *state, Range matrices, int64_t size, Error *error) {
     int64_t failed = -1;
-    /* With one lane the region is inactive, so that an OpenBLAS built for OpenMP still threads. */
-#pragma omp parallel for schedule(static) reduction(max : failed) if (state->lanes > 1)
-    for (int lane = 0; lane < state->lanes; lane++) {
-        Range part = range_part(matrices, lane, state->lanes);
+    /* With one worker the region is inactive, so that an OpenBLAS built for OpenMP still threads.
+     */
+#pragma omp parallel for schedule(static) reduction(max : failed) if (state->workers > 1)
+    for (int worker = 0; worker < state->workers; worker++) {
+        Range part = range_part(matrices, worker, state->workers);
         for (int64_t matrix = part.begin; matrix < part.end; matrix++)
-            failed = solve_one(state, matrix, size, lane) ? failed : matrix;
+            failed = solve_one(state, matrix, size, worker) ? failed : matrix;
     }
     return failed < 0 || eigen_did_not_converge(state->problem, failed, error);
 }
 
-static bool warm_up(void *opaque, Pace *pace, int64_t *spoiled, Error *error) {
+static bool warm_up(void *opaque, Pace *pace, int64_t *overwritten, Error *error) {
     State *state = opaque;
     int64_t size = state->problem->size < THREADED_SIZE ? state->problem->size : THREADED_SIZE;
-    pace->piece = *spoiled = state->lanes;
-    return solve_range(state, (Range){0, state->lanes}, size, error);
+    pace->piece = *overwritten = state->workers;
+    return solve_range(state, (Range){0, state->workers}, size, error);
 }
 
 static bool solve(void *opaque, int64_t *next, int64_t amount, Error *error) {
     State *state = opaque;
-    int64_t end = *next + (amount + state->lanes - 1) / state->lanes * state->lanes;
+    int64_t end = *next + (amount + state->workers - 1) / state->workers * state->workers;
     Range matrices = {*next, end < state->problem->count ? end : state->problem->count};
     *next = matrices.end;
     return solve_range(state, matrices, state->problem->size, error);

@@ -58,11 +58,11 @@ static bool reset(void *opaque, Task *task, Error *error) {
 
 static bool prepare(State *state, Task *task, Error *error) {
     EigenSolver *solver = &state->solver;
-    int64_t spoiled;
+    int64_t overwritten;
     return (solver->state = solver->backend->create(task, &solver->problem, error)) &&
            load(solver, task, solver->problem.count, error) &&
-           solver->backend->warm_up(solver->state, &state->pace, &spoiled, error) &&
-           load(solver, task, spoiled, error);
+           solver->backend->warm_up(solver->state, &state->pace, &overwritten, error) &&
+           load(solver, task, overwritten, error);
 }
 
 static bool open_input(EigenProblem *problem, const json_t *settings, Error *error) {

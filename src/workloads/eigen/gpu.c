@@ -9,11 +9,11 @@
 
 enum { MOST_PER_CALL = 16384, MOST_SYEVD_CALLS = 1024 };
 
-/* A stream, with what its calls need. */
+/* The cuSOLVER handle and the workspace of one stream. */
 typedef struct {
     Solver *solver;
     void *workspace;
-} Lane;
+} SolverStream;
 
 typedef struct {
     const EigenProblem *problem;
@@ -22,11 +22,11 @@ typedef struct {
     int *info;       /* for each matrix of a piece */
     int64_t at_most; /* matrices in a piece */
     SolverMethod method;
-    bool choose;         /* the method, by trying both */
+    bool choose;         /* whether to time both methods and keep the faster */
     int jacobi_per_call; /* at most */
     size_t workspace_bytes;
-    int lane_count;
-    Lane lanes[GPU_MOST_STREAMS];
+    int stream_count;
+    SolverStream streams[GPU_MOST_STREAMS];
 } State;
 
 static int64_t smaller(int64_t a, int64_t b) {
@@ -47,50 +47,52 @@ static SolverCall call_for(const State *state, SolverMethod method, int64_t firs
                         .info = state->info};
 }
 
-static bool make_room_for(State *state, SolverCall call, Error *error) {
+static bool reserve_workspace(State *state, SolverCall call, Error *error) {
     size_t bytes;
-    if (!solver_workspace(state->lanes[0].solver, call, &bytes, error))
+    if (!solver_workspace(state->streams[0].solver, call, &bytes, error))
         return false;
     state->workspace_bytes = bytes > state->workspace_bytes ? bytes : state->workspace_bytes;
     return true;
 }
 
-static bool plan_jacobi(State *state, Error *error) {
-    int64_t share = (state->problem->count + state->lane_count - 1) / state->lane_count;
+static bool prepare_jacobi(State *state, Error *error) {
+    int64_t share = (state->problem->count + state->stream_count - 1) / state->stream_count;
     SolverCall call = call_for(state, SOLVER_JACOBI, 0, 1);
     size_t bytes;
-    if (!solver_workspace(state->lanes[0].solver, call, &bytes, error))
+    if (!solver_workspace(state->streams[0].solver, call, &bytes, error))
         return fail_within(error, "solver=jacobi");
-    /* One matrix bears all of the fixed part, so this errs on the safe side. */
+    /* The workspace for one matrix includes the fixed overhead, so this underestimates what fits.
+     */
     int64_t fit = (int64_t)fmax(1, EIGEN_JACOBI_BYTES / fmax(1, (double)bytes));
     call.count = state->jacobi_per_call = (int)smaller(smaller(fit, share), MOST_PER_CALL);
-    return make_room_for(state, call, error);
+    return reserve_workspace(state, call, error);
 }
 
-/* What warms a large GPU up in a moment would double the time of a job on a small one. */
+/* The warm-up call. Its size grows with the GPU's, since a full solve would double the time of a
+ * job on a small one. */
 static SolverCall first_call(const State *state) {
     SolverCall call = call_for(state, SOLVER_SYEVD, 0, 1);
     call.size = (int)smaller(call.size, smaller(128 * state->gpu->info.multiprocessors, 4096));
     return call;
 }
 
-static bool plan_calls(State *state, const char *wanted, Error *error) {
+static bool prepare_calls(State *state, const char *wanted, Error *error) {
     const EigenProblem *problem = state->problem;
     if (text_equal(wanted, "jacobi")) {
         state->method = SOLVER_JACOBI;
-        return plan_jacobi(state, error);
+        return prepare_jacobi(state, error);
     }
     state->choose = text_equal(wanted, "auto") && problem->count > 1 &&
-                    problem->size <= EIGEN_JACOBI_MOST_SIZE && plan_jacobi(state, error);
-    return make_room_for(state, call_for(state, SOLVER_SYEVD, 0, 1), error) &&
-           make_room_for(state, first_call(state), error);
+                    problem->size <= EIGEN_JACOBI_MOST_SIZE && prepare_jacobi(state, error);
+    return reserve_workspace(state, call_for(state, SOLVER_SYEVD, 0, 1), error) &&
+           reserve_workspace(state, first_call(state), error);
 }
 
 static void destroy(void *opaque) {
     State *state = opaque;
-    for (int i = 0; i < state->lane_count; i++) {
-        solver_close(state->lanes[i].solver);
-        gpu_free(state->lanes[i].workspace);
+    for (int i = 0; i < state->stream_count; i++) {
+        solver_close(state->streams[i].solver);
+        gpu_free(state->streams[i].workspace);
     }
     gpu_free(state->matrices);
     gpu_free(state->values);
@@ -102,20 +104,20 @@ static void *create(Task *task, const EigenProblem *problem, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     state->problem = problem;
     state->gpu = task->gpu;
-    state->lane_count = (int)smaller(task->gpu->stream_count, problem->count);
+    state->stream_count = (int)smaller(task->gpu->stream_count, problem->count);
     state->at_most = smaller(problem->count, 1 << 20);
     size_t value_bytes = (size_t)problem->count * eigen_row_bytes(problem);
     bool ok = true;
-    for (int i = 0; ok && i < state->lane_count; i++)
-        ok = (state->lanes[i].solver = solver_open(task->gpu, task->gpu->streams[i], error));
+    for (int i = 0; ok && i < state->stream_count; i++)
+        ok = (state->streams[i].solver = solver_open(task->gpu, task->gpu->streams[i], error));
     ok = ok && (state->matrices = gpu_alloc(value_bytes * (size_t)problem->size, error)) &&
          (state->values = gpu_alloc(value_bytes, error)) &&
          (state->info = gpu_alloc((size_t)state->at_most * sizeof(int), error)) &&
-         plan_calls(state, json_get_text(task->settings, "solver"), error);
+         prepare_calls(state, json_get_text(task->settings, "solver"), error);
     /* syevd reads parts of its workspace before it has written them. */
-    for (int i = 0; ok && i < state->lane_count; i++)
-        ok = (state->lanes[i].workspace = gpu_alloc(state->workspace_bytes, error)) &&
-             gpu_zero(state->lanes[i].workspace, state->workspace_bytes, task->gpu->streams[i],
+    for (int i = 0; ok && i < state->stream_count; i++)
+        ok = (state->streams[i].workspace = gpu_alloc(state->workspace_bytes, error)) &&
+             gpu_zero(state->streams[i].workspace, state->workspace_bytes, task->gpu->streams[i],
                       error);
     if (ok)
         return state;
@@ -142,14 +144,14 @@ static bool put(void *opaque, Range rows, const void *from, Error *error) {
            copy_rows(state, row_at(state, state->matrices, rows.begin), from, rows, error);
 }
 
-static bool queue(const State *state, int64_t turn, SolverCall call, Error *error) {
-    const Lane *lane = &state->lanes[turn % state->lane_count];
-    return solver_queue(lane->solver, call, lane->workspace, state->workspace_bytes, error);
+static bool queue(const State *state, int64_t call_index, SolverCall call, Error *error) {
+    const SolverStream *stream = &state->streams[call_index % state->stream_count];
+    return solver_queue(stream->solver, call, stream->workspace, state->workspace_bytes, error);
 }
 
-static bool wait_for_lanes(const State *state, Error *error) {
-    for (int i = 0; i < state->lane_count; i++)
-        if (!solver_wait(state->lanes[i].solver, error))
+static bool wait_for_streams(const State *state, Error *error) {
+    for (int i = 0; i < state->stream_count; i++)
+        if (!solver_wait(state->streams[i].solver, error))
             return false;
     return true;
 }
@@ -165,27 +167,29 @@ static bool converged(const State *state, Range matrices, Error *error) {
     return true;
 }
 
-/* Jacobi's `info` is left to the check: it aims at the last bit, and a near miss is no fault. */
+/* Jacobi's `info` is ignored: it reports any miss of machine precision as a failure to converge.
+ * The check decides whether the answer is good enough. */
 static bool solve(void *opaque, int64_t *next, int64_t amount, Error *error) {
     State *state = opaque;
     bool jacobi = state->method == SOLVER_JACOBI;
-    int64_t share = (amount + state->lane_count - 1) / state->lane_count;
+    int64_t share = (amount + state->stream_count - 1) / state->stream_count;
     int64_t most = jacobi ? state->at_most : MOST_SYEVD_CALLS;
     Range piece = {
-        *next, smaller(*next + smaller(share * state->lane_count, most), state->problem->count)};
+        *next, smaller(*next + smaller(share * state->stream_count, most), state->problem->count)};
     int64_t each = jacobi ? smaller(share, state->jacobi_per_call) : 1;
-    for (int64_t first = piece.begin, turn = 0; first < piece.end; first += each, turn++) {
+    for (int64_t first = piece.begin, call_index = 0; first < piece.end;
+         first += each, call_index++) {
         SolverCall call = call_for(state, state->method, first, smaller(each, piece.end - first));
         call.info += first - piece.begin;
-        if (!queue(state, turn, call, error))
+        if (!queue(state, call_index, call, error))
             return false;
     }
     *next = piece.end;
-    return wait_for_lanes(state, error) && (jacobi || converged(state, piece, error));
+    return wait_for_streams(state, error) && (jacobi || converged(state, piece, error));
 }
 
-/* Solves ever more of the first matrices, until the time says something of the method's speed. */
-static bool try_method(State *state, Pace *pace, double *seconds_each, int64_t *spoiled,
+/* Measures the method's speed on ever more of the first matrices, until a piece is long enough. */
+static bool try_method(State *state, Pace *pace, double *seconds_each, int64_t *overwritten,
                        Error *error) {
     pace->piece = 1;
     for (int round = 0;; round++) {
@@ -195,22 +199,22 @@ static bool try_method(State *state, Pace *pace, double *seconds_each, int64_t *
             return false;
         double seconds = clock_now() - start;
         *seconds_each = seconds / (double)done;
-        *spoiled = done > *spoiled ? done : *spoiled;
+        *overwritten = done > *overwritten ? done : *overwritten;
         if (round == 0)
-            continue; /* that was mostly loading */
+            continue; /* the first round's time is mostly spent loading kernels */
         pace_learn(pace, done, seconds);
         if (pace_next(pace, state->problem->count) < 2 * done || done < amount)
             return true;
     }
 }
 
-/* Where the two methods cross depends on size, count, precision and GPU, so both are tried. */
-static bool choose_method(State *state, Pace *pace, int64_t *spoiled, Error *error) {
+/* Which method is faster depends on size, count, precision and GPU, so both are tried. */
+static bool choose_method(State *state, Pace *pace, int64_t *overwritten, Error *error) {
     Pace paces[2];
     double seconds[2];
     for (SolverMethod method = SOLVER_SYEVD; method <= SOLVER_JACOBI; method++) {
         state->method = method;
-        if (!try_method(state, &paces[method], &seconds[method], spoiled, error))
+        if (!try_method(state, &paces[method], &seconds[method], overwritten, error))
             return false;
     }
     state->method = seconds[SOLVER_JACOBI] < seconds[SOLVER_SYEVD] ? SOLVER_JACOBI : SOLVER_SYEVD;
@@ -218,16 +222,16 @@ static bool choose_method(State *state, Pace *pace, int64_t *spoiled, Error *err
     return true;
 }
 
-static bool warm_up(void *opaque, Pace *pace, int64_t *spoiled, Error *error) {
+static bool warm_up(void *opaque, Pace *pace, int64_t *overwritten, Error *error) {
     State *state = opaque;
     double seconds;
-    pace->piece = *spoiled = state->lane_count;
+    pace->piece = *overwritten = state->stream_count;
     if (state->choose)
-        return choose_method(state, pace, spoiled, error);
+        return choose_method(state, pace, overwritten, error);
     if (state->method == SOLVER_JACOBI)
-        return try_method(state, pace, &seconds, spoiled, error);
-    for (int i = 0; i < state->lane_count; i++)
-        if (!queue(state, i, first_call(state), error) || !wait_for_lanes(state, error))
+        return try_method(state, pace, &seconds, overwritten, error);
+    for (int i = 0; i < state->stream_count; i++)
+        if (!queue(state, i, first_call(state), error) || !wait_for_streams(state, error))
             return false;
     return true;
 }

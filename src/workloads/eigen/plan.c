@@ -69,8 +69,8 @@ static bool contents_are_valid(const NpyFile *file, bool single, Error *error) {
     return true;
 }
 
-static bool spares_input(const json_t *settings, const json_t *given, const char *key,
-                         const NpyFile *file, Error *error) {
+static bool differs_from_input(const json_t *settings, const json_t *given, const char *key,
+                               const NpyFile *file, Error *error) {
     struct stat input, output;
     if (json_has(settings, key) && stat(json_get_text(settings, key), &output) == 0 &&
         fstat(file->descriptor, &input) == 0 && input.st_dev == output.st_dev &&
@@ -96,8 +96,8 @@ static bool resolve_input(json_t *settings, const json_t *given, Error *error) {
     json_object_set_new(settings, "seed", json_null());
     return take_from_file(settings, given, "size", file->rows, file, error) &&
            take_from_file(settings, given, "batch", file->batch, file, error) &&
-           spares_input(settings, given, "output", file, error) &&
-           spares_input(settings, given, "vectors", file, error) &&
+           differs_from_input(settings, given, "output", file, error) &&
+           differs_from_input(settings, given, "vectors", file, error) &&
            contents_are_valid(file, json_says(settings, "precision", "single"), error);
 }
 
@@ -134,13 +134,14 @@ MemoryNeed eigen_memory(const json_t *settings, double share, const GpuInfo *gpu
     if (!gpu) {
         int threads = (int)fmax(1, json_get_real(settings, "threads"));
         double workspace = (double)openblas_syevd_bytes(problem.single, (int)problem.size);
-        return (MemoryNeed){.host = data + chunks + eigen_cpu_lanes(&problem, threads) * workspace +
+        return (MemoryNeed){.host = data + chunks +
+                                    eigen_cpu_workers(&problem, threads) * workspace +
                                     threads * fmin(OPENBLAS_BYTES_PER_THREAD, 2 * size * row)};
     }
-    double lanes = fmin(count, fmax(1, json_get_real(settings, "streams")));
+    double streams = fmin(count, fmax(1, json_get_real(settings, "streams")));
     double workspace = (4 * size + 128) * row + (1 << 20);
     if (problem.size <= EIGEN_JACOBI_MOST_SIZE)
         workspace = fmax(workspace, EIGEN_JACOBI_BYTES);
     return (MemoryNeed){.host = chunks + CUSOLVER_HOST_BYTES,
-                        .device = data + lanes * (workspace + CUSOLVER_HANDLE_BYTES)};
+                        .device = data + streams * (workspace + CUSOLVER_HANDLE_BYTES)};
 }

@@ -14,12 +14,12 @@ enum { PROBES = 8 };
 /* One element of each probe, or of a product with each. */
 typedef struct {
     _Alignas(64) double of[PROBES];
-} Probed;
+} ProbeValues;
 
 typedef struct {
     int64_t size;
     bool single;
-    Probed *x, *ax, *vx;
+    ProbeValues *x, *ax, *vx;
 } Probes;
 
 /* Infinite where they would be NaN. */

@@ -5,8 +5,8 @@
 
 enum { VECTORS = PROBES / DOUBLE_LANES };
 
-static inline Doubles *vectors_of(Probed *probed) {
-    return (Doubles *)probed->of;
+static inline Doubles *vectors_of(ProbeValues *values) {
+    return (Doubles *)values->of;
 }
 
 static inline void add_multiple(Doubles *sum, double factor, const Doubles *term) {
@@ -31,10 +31,10 @@ void ISA_NAME(eigen_probe_row)(const Probes *probes, int64_t i, const void *a, d
         add_multiple(vectors_of(&p.vx[j]), real_get(v, j, p.single), x);
 }
 
-static inline double root_mean_square(const Doubles *probed) {
+static inline double root_mean_square(const Doubles *values) {
     Doubles squares = {0};
     for (int k = 0; k < VECTORS; k++)
-        squares += probed[k] * probed[k];
+        squares += values[k] * values[k];
     double sum = 0;
     for (int lane = 0; lane < DOUBLE_LANES; lane++)
         sum += squares[lane];

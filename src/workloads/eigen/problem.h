@@ -27,5 +27,5 @@ int64_t eigen_chunk_rows(const EigenProblem *problem, bool from_file);
 /* Rows are numbered through all of the rank's matrices. */
 bool eigen_input_rows(const EigenProblem *problem, Range rows, void *into, Error *error);
 
-/* Always false. */
+/* Sets the error, and returns false. */
 bool eigen_did_not_converge(const EigenProblem *problem, int64_t matrix, Error *error);

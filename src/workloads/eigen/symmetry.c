@@ -9,7 +9,7 @@
 typedef struct {
     Range rows;
     void *data;
-} Band;
+} Strip;
 
 /* The mirrored pair of elements that differs most in one matrix. */
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
 
 /* Compares the rows of `high` with their mirror images in the rows of `low`. Both lie in the
  * matrix that starts at row `top`. */
-static void compare(Band high, Band low, int64_t top, int64_t size, bool single, Asymmetry *worst) {
+static void compare(Strip high, Strip low, int64_t top, int64_t size, bool single,
+                    Asymmetry *worst) {
     for (int64_t i = low.rows.begin; i < low.rows.end; i++)
         for (int64_t j = high.rows.begin; j < high.rows.end && j <= i; j++) {
             double lower = real_get(low.data, (i - low.rows.begin) * size + j - top, single);
@@ -46,19 +47,20 @@ static bool accept(const NpyFile *file, bool single, Asymmetry worst, Error *err
                 digits, worst.lower);
 }
 
-static bool read_band(const NpyFile *file, bool single, Band *band, int64_t begin, int64_t height,
-                      int64_t end, Error *error) {
-    band->rows = (Range){begin, begin + height < end ? begin + height : end};
-    return npy_read_rows(file, band->rows, single, band->data, error);
+static bool read_strip(const NpyFile *file, bool single, Strip *strip, int64_t begin,
+                       int64_t height, int64_t end, Error *error) {
+    strip->rows = (Range){begin, begin + height < end ? begin + height : end};
+    return npy_read_rows(file, strip->rows, single, strip->data, error);
 }
 
-static bool scan_small(const NpyFile *file, bool single, int64_t height, Band band, Error *error) {
+static bool scan_small(const NpyFile *file, bool single, int64_t height, Strip strip,
+                       Error *error) {
     int64_t size = file->rows, all = file->batch * size;
     for (int64_t begin = 0; begin < all; begin += height) {
-        if (!read_band(file, single, &band, begin, height, all, error))
+        if (!read_strip(file, single, &strip, begin, height, all, error))
             return false;
-        for (int64_t top = begin; top < band.rows.end; top += size) {
-            Band matrix = {{top, top + size}, real_at(band.data, (top - begin) * size, single)};
+        for (int64_t top = begin; top < strip.rows.end; top += size) {
+            Strip matrix = {{top, top + size}, real_at(strip.data, (top - begin) * size, single)};
             Asymmetry worst = {0};
             compare(matrix, matrix, top, size, single, &worst);
             if (!accept(file, single, worst, error))
@@ -68,17 +70,17 @@ static bool scan_small(const NpyFile *file, bool single, int64_t height, Band ba
     return true;
 }
 
-static bool scan_large(const NpyFile *file, bool single, int64_t height, Band high, Band low,
+static bool scan_large(const NpyFile *file, bool single, int64_t height, Strip high, Strip low,
                        Error *error) {
     int64_t size = file->rows;
     for (int64_t top = 0; top < file->batch * size; top += size) {
         Asymmetry worst = {0};
         for (int64_t j = top; j < top + size; j += height) {
-            if (!read_band(file, single, &high, j, height, top + size, error))
+            if (!read_strip(file, single, &high, j, height, top + size, error))
                 return false;
             compare(high, high, top, size, single, &worst);
             for (int64_t i = j + height; i < top + size; i += height) {
-                if (!read_band(file, single, &low, i, height, top + size, error))
+                if (!read_strip(file, single, &low, i, height, top + size, error))
                     return false;
                 compare(high, low, top, size, single, &worst);
             }
@@ -98,7 +100,7 @@ bool eigen_file_is_symmetric(const NpyFile *file, bool single, size_t bytes, Err
     AUTO_FREE void *high = memory_for_data((size_t)height, row_bytes, error);
     AUTO_FREE void *low = memory_for_data(small ? 0 : (size_t)height, row_bytes, error);
     return high && low &&
-           (small ? scan_small(file, single, height, (Band){.data = high}, error)
-                  : scan_large(file, single, height, (Band){.data = high}, (Band){.data = low},
+           (small ? scan_small(file, single, height, (Strip){.data = high}, error)
+                  : scan_large(file, single, height, (Strip){.data = high}, (Strip){.data = low},
                                error));
 }

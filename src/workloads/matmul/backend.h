@@ -5,11 +5,11 @@
 
 typedef enum { STAGE_PRODUCE, STAGE_UPLOAD, STAGE_COMPUTE, STAGE_DOWNLOAD, STAGES } Stage;
 
-/* Room for one block's operands and results. */
+/* The buffers for one block's operands and results. */
 typedef struct {
     Range block;     /* the rows of C that it is for at present */
     Product product; /* of that block, in the device's memory */
-    void *own;       /* the back end's */
+    void *state;     /* private to the back end */
 } Slot;
 
 /* The elements of C that a slot holds, numbered through the whole batch. */
@@ -25,16 +25,16 @@ typedef struct {
     void *(*open)(Task *task, const Problem *problem, Error *error);
     void (*close)(void *device);
 
-    /* Gives slot->product its operands. Release accepts a slot that is half made. */
+    /* Allocates slot->product's operands. Release accepts a slot whose allocation failed. */
     bool (*allocate)(void *device, Slot *slot, Error *error);
     void (*release)(Slot *slot);
 
     /* Fills the results with NaN, and with `inputs_too` the operands, so that work that is left out
      * cannot hide behind an earlier repeat's data. */
-    bool (*spoil)(void *device, Slot *slot, bool inputs_too, Error *error);
+    bool (*poison)(void *device, Slot *slot, bool inputs_too, Error *error);
     /* Makes or reads `rows` of an operand, which are the slot's from row `at` on. */
     bool (*put)(void *device, Slot *slot, Operand operand, Range rows, int64_t at, Error *error);
-    /* Starts on a part of slot->product. */
+    /* Starts multiplying a part of slot->product; `wait` waits for it. */
     bool (*multiply)(void *device, Slot *slot, const Product *part, Error *error);
     bool (*wait)(Slot *slot, Error *error);
     /* Copies finished results, from `offset` bytes on, to ordinary host memory. */
@@ -51,7 +51,7 @@ typedef struct {
 
 extern const MatmulBackend matmul_cpu, matmul_gpu;
 
-/* Whether a GPU's slot has a twin in pinned host memory, to and from which chunks are copied. */
+/* Whether a GPU's slot also has buffers in pinned host memory, for uploads and downloads. */
 static inline bool matmul_copies_chunks(const Problem *problem, const GpuInfo *gpu) {
     return problem->streamed && !gpu->integrated;
 }

@@ -22,7 +22,7 @@ struct Checker {
     const Problem *problem;
     Findings findings;
     int64_t a_height, b_height; /* of a strip */
-    void *a, *b;                /* strips */
+    void *a, *b;                /* a strip of each operand */
     double *x;
     Range b_rows;                 /* those that the next three describe */
     double *b_x, *b_sum, *b_most; /* each row's product with x, sum, and largest magnitude */
@@ -129,7 +129,7 @@ double checker_checksum_tolerance(const Checker *checker) {
     return each * sqrt(checker->rows_taken * shape->columns);
 }
 
-INLINE void describe_b_row(Checker *checker, int64_t in_strip, int64_t at, bool single) {
+INLINE void summarise_b_row(Checker *checker, int64_t in_strip, int64_t at, bool single) {
     int columns = checker->problem->shape.columns;
     double b_x = 0, sum = 0, most = 0;
     for (int j = 0; j < columns; j++) {
@@ -143,7 +143,7 @@ INLINE void describe_b_row(Checker *checker, int64_t in_strip, int64_t at, bool 
     checker->b_most[at] = most;
 }
 
-static bool describe_b(Checker *checker, Range b_rows, Error *error) {
+static bool summarise_b(Checker *checker, Range b_rows, Error *error) {
     if (b_rows.begin == checker->b_rows.begin && b_rows.end == checker->b_rows.end)
         return true;
     checker->b_rows = b_rows;
@@ -154,15 +154,15 @@ static bool describe_b(Checker *checker, Range b_rows, Error *error) {
 #pragma omp parallel for
         for (int64_t row = strip.begin; row < strip.end; row++)
             if (checker->problem->shape.single)
-                describe_b_row(checker, row - strip.begin, row - b_rows.begin, true);
+                summarise_b_row(checker, row - strip.begin, row - b_rows.begin, true);
             else
-                describe_b_row(checker, row - strip.begin, row - b_rows.begin, false);
+                summarise_b_row(checker, row - strip.begin, row - b_rows.begin, false);
     }
     return true;
 }
 
 /* Fills in the summary of a block's row, and returns a bound on any one element's terms. */
-INLINE double screen_row(Checker *checker, const Product *block, int row, bool single) {
+INLINE double summarise_row(Checker *checker, const Product *block, int row, bool single) {
     int64_t first_b = (int64_t)(row / block->rows) * block->inner;
     double expected = 0, scale = 0, found = 0, sum = 0, expected_sum = 0;
     for (int k = 0; k < block->inner; k++) {
@@ -176,7 +176,8 @@ INLINE double screen_row(Checker *checker, const Product *block, int row, bool s
         found += c * checker->x[j];
         sum += c;
     }
-    /* Underflow errs by a fixed amount, however small the terms. An overflow here proves nothing.
+    /* Underflow errs by a fixed amount, however small the terms. If the scale overflows, the error
+     * is NaN, so that the row is recomputed.
      */
     scale += block->inner * (single ? FLT_MIN : DBL_MIN);
     double error = scale <= DBL_MAX ? fabs(found - expected) / scale : NAN;
@@ -184,7 +185,7 @@ INLINE double screen_row(Checker *checker, const Product *block, int row, bool s
     return scale;
 }
 
-/* Into `sums` and `weights`. */
+/* Computes one row of C by the definition, into `sums` and `weights`. */
 static bool recompute(Checker *checker, int64_t row, const void *a, Error *error) {
     const Product *shape = &checker->problem->shape;
     Range all = product_operand_rows(shape, OPERAND_B, (Range){row, row + 1});
@@ -205,7 +206,7 @@ static bool recompute(Checker *checker, int64_t row, const void *a, Error *error
     return true;
 }
 
-static void report(Checker *checker, int64_t row, int column, double found) {
+static void fail_element(Checker *checker, int64_t row, int column, double found) {
     const Product *shape = &checker->problem->shape;
     double expected = checker->sums[column];
     const char *remedy = shape->single ? "use precision=double" : "scale the operands down";
@@ -220,7 +221,7 @@ static void report(Checker *checker, int64_t row, int column, double found) {
 }
 
 /* Against the recomputed row. Returns the row's error. */
-static double judge(Checker *checker, int64_t row, const void *c) {
+static double compare_elements(Checker *checker, int64_t row, const void *c) {
     const Product *shape = &checker->problem->shape;
     double most = worst_error(shape), worst = 0;
     double underflow = shape->inner * (shape->single ? FLT_MIN : DBL_MIN);
@@ -228,7 +229,7 @@ static double judge(Checker *checker, int64_t row, const void *c) {
         double found = real_get(c, j, shape->single);
         double relative = fabs(found - checker->sums[j]) / (checker->weights[j] + underflow);
         if (!(relative <= most)) {
-            report(checker, row, j, found);
+            fail_element(checker, row, j, found);
             return relative;
         }
         worst = fmax(worst, relative);
@@ -264,7 +265,7 @@ static void check_row_sums(Checker *checker, Range rows) {
 static bool take_block(Checker *checker, Range rows, const void *c, Error *error) {
     const Product *shape = &checker->problem->shape;
     Findings *findings = &checker->findings;
-    if (!describe_b(checker, product_operand_rows(shape, OPERAND_B, rows), error) ||
+    if (!summarise_b(checker, product_operand_rows(shape, OPERAND_B, rows), error) ||
         !problem_read(checker->problem, OPERAND_A, rows, checker->a, error))
         return false;
     Product block = product_part(shape, rows);
@@ -273,8 +274,8 @@ static bool take_block(Checker *checker, Range rows, const void *c, Error *error
     double sum = 0, largest = checker->largest_scale;
 #pragma omp parallel for reduction(+ : sum) reduction(max : largest)
     for (int row = 0; row < count; row++) {
-        double scale = block.single ? screen_row(checker, &block, row, true)
-                                    : screen_row(checker, &block, row, false);
+        double scale = block.single ? summarise_row(checker, &block, row, true)
+                                    : summarise_row(checker, &block, row, false);
         largest = scale > largest ? scale : largest;
         sum += checker->summaries[row].sum;
     }
@@ -282,7 +283,8 @@ static bool take_block(Checker *checker, Range rows, const void *c, Error *error
     checker->largest_scale = fmin(largest, DBL_MAX);
     checker->rows_taken += count;
 
-    /* Independent errors add up as square roots: along the row, in a product's sum, and in ours. */
+    /* n independent errors add up to about sqrt(n) times one. That applies along the row, to the
+     * kernel's sum for an element, and to the check's own sums. */
     double along_row = 1 / sqrt(shape->columns);
     double usual = (2 + sqrt(shape->inner) / 2) * (shape->single ? FLT_EPSILON : DBL_EPSILON) +
                    sqrt((double)shape->inner + shape->columns) * DBL_EPSILON;
@@ -292,8 +294,8 @@ static bool take_block(Checker *checker, Range rows, const void *c, Error *error
             if (!recompute(checker, rows.begin + row,
                            real_at(checker->a, row * shape->inner, shape->single), error))
                 return false;
-            relative =
-                judge(checker, rows.begin + row, real_at(c, row * shape->columns, shape->single));
+            relative = compare_elements(checker, rows.begin + row,
+                                        real_at(c, row * shape->columns, shape->single));
         }
         if (!(relative <= findings->max_error))
             findings->max_error = isnan(relative) ? INFINITY : relative;

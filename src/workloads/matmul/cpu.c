@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to this many multiplications in a product, OpenBLAS's own threads do not pay. */
+/* Up to this many multiplications in a product, OpenBLAS is faster on one thread. */
 #define MOST_FOR_ONE_THREAD 0x1p24
 
 #define MOST_CACHED_BYTES (32 << 20)
@@ -21,16 +21,16 @@ typedef struct {
     /* Whether OpenMP fills and sums the results. Its threads spin for a while after their work, and
      * would take cores from OpenBLAS's in a resident repeat. */
     bool parallel_sums;
-    bool past_cache;
+    bool bypass_cache;
     double checksum_weights[MATMUL_CHECKSUM_SEGMENT];
 } Device;
 
 /* Of a slot's streamed chunk. */
 typedef struct {
     double seconds, checksum;
-} Own;
+} SlotState;
 
-/* OpenBLAS packs B anew for every call. */
+/* OpenBLAS repacks all of B in every call, so a call needs many rows to be efficient. */
 static int least_rows(const Task *task) {
     (void)task;
     return 512;
@@ -47,7 +47,7 @@ static void *open_device(Task *task, const Problem *problem, Error *error) {
     device->problem = problem;
     device->library_threads = library_threads;
     device->parallel_sums = !library_threads || problem->streamed;
-    device->past_cache = !problem->streamed && product_bytes(shape).c > MOST_CACHED_BYTES;
+    device->bypass_cache = !problem->streamed && product_bytes(shape).c > MOST_CACHED_BYTES;
     for (int i = 0; i < MATMUL_CHECKSUM_SEGMENT; i++)
         device->checksum_weights[i] = matmul_checksum_weight(i);
     return device;
@@ -56,7 +56,7 @@ static void *open_device(Task *task, const Problem *problem, Error *error) {
 static bool allocate(void *device, Slot *slot, Error *error) {
     (void)device;
     ProductBytes bytes = product_bytes(&slot->product);
-    slot->own = memory_zeroed(1, sizeof(Own));
+    slot->state = memory_zeroed(1, sizeof(SlotState));
     return (slot->product.a = memory_for_data(bytes.a, 1, error)) &&
            (slot->product.b = memory_for_data(bytes.b, 1, error)) &&
            (slot->product.c = memory_for_data(bytes.c, 1, error));
@@ -66,7 +66,7 @@ static void release(Slot *slot) {
     free(slot->product.a);
     free(slot->product.b);
     free(slot->product.c);
-    free(slot->own);
+    free(slot->state);
 }
 
 static void fill_with_nan(const Device *device, void *array, size_t bytes) {
@@ -78,7 +78,7 @@ static void fill_with_nan(const Device *device, void *array, size_t bytes) {
     }
 }
 
-static bool spoil(void *device, Slot *slot, bool inputs_too, Error *error) {
+static bool poison(void *device, Slot *slot, bool inputs_too, Error *error) {
     (void)error;
     ProductBytes bytes = product_bytes(&slot->product);
     if (inputs_too) {
@@ -97,7 +97,7 @@ static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t a
 
 static void multiply_block(const Device *device, const Product *block) {
     if (product_is_small(&device->problem->shape)) {
-        ISA_PICK(matmul_small)(block, device->past_cache);
+        ISA_PICK(matmul_small)(block, device->bypass_cache);
         return;
     }
     for (int64_t i = 0; i < block->count; i++) {
@@ -149,23 +149,23 @@ static bool add_checksum(void *opaque, Slot *slot, double *sum, Error *error) {
 
 static bool begin(void *device, Slot *slot, Error *error) {
     (void)device, (void)error;
-    *(Own *)slot->own = (Own){.seconds = -clock_now()};
+    *(SlotState *)slot->state = (SlotState){.seconds = -clock_now()};
     return true;
 }
 
 static bool end(void *device, Slot *slot, Error *error) {
-    Own *own = slot->own;
-    bool ok = add_checksum(device, slot, &own->checksum, error);
-    own->seconds += clock_now();
+    SlotState *state = slot->state;
+    bool ok = add_checksum(device, slot, &state->checksum, error);
+    state->seconds += clock_now();
     return ok;
 }
 
 static bool collect(Slot *slot, double seconds[STAGES], double *sum, Error *error) {
     (void)error;
-    Own *own = slot->own;
-    seconds[STAGE_COMPUTE] += own->seconds;
-    *sum += own->checksum;
-    own->checksum = NAN;
+    SlotState *state = slot->state;
+    seconds[STAGE_COMPUTE] += state->seconds;
+    *sum += state->checksum;
+    state->checksum = NAN;
     return true;
 }
 
@@ -175,7 +175,7 @@ const MatmulBackend matmul_cpu = {
     .close = free,
     .allocate = allocate,
     .release = release,
-    .spoil = spoil,
+    .poison = poison,
     .put = put,
     .multiply = multiply,
     .wait = wait_for_slot,

@@ -4,8 +4,8 @@
 #include "workloads/matmul/product.h"
 
 /* On one thread, for sides up to MATMUL_SMALL. Touches nothing outside the operands.
- * `past_cache` says that C is too large to stay in the cache. */
-ISA_DECLARE(void, matmul_small, (const Product *product, bool past_cache));
+ * `bypass_cache` says that C is too large to stay in the cache. */
+ISA_DECLARE(void, matmul_small, (const Product *product, bool bypass_cache));
 
 /* Elements [first, first + count) of a generated operand, as floats or doubles. */
 ISA_DECLARE(void, matmul_generate,

@@ -1,7 +1,7 @@
 #include "base/simd.h"
 #include "workloads/matmul/checksum.h"
 #include "workloads/matmul/cpu_kernels.h"
-#include "workloads/matmul/cpu_outlet.h"
+#include "workloads/matmul/cpu_store_buffer.h"
 #include "workloads/random.h"
 
 #include <string.h>
@@ -34,8 +34,9 @@ INLINE void prefetch(const void *matrix, size_t bytes) {
 #define NAME(name) name##_single
 #include "workloads/matmul/cpu_template.h" // NOLINT(readability-duplicate-include)
 
-void ISA_NAME(matmul_small)(const Product *product, bool past_cache) {
-    (product->single ? multiply_single : multiply_double)(product, past_cache && OUTLET_PAYS);
+void ISA_NAME(matmul_small)(const Product *product, bool bypass_cache) {
+    (product->single ? multiply_single : multiply_double)(product,
+                                                          bypass_cache && HAS_STREAMING_STORES);
 }
 
 void ISA_NAME(matmul_generate)(uint64_t sequence, int64_t first, int64_t count, bool single,
@@ -43,18 +44,18 @@ void ISA_NAME(matmul_generate)(uint64_t sequence, int64_t first, int64_t count, 
     void (*generate)(uint64_t, int64_t, int64_t, void *) =
         single ? generate_single : generate_double;
     int64_t size = (int64_t)real_size(single);
-    if (!OUTLET_PAYS || count * size < LARGE_BYTES) {
+    if (!HAS_STREAMING_STORES || count * size < LARGE_BYTES) {
         generate(sequence, first, count, to);
         return;
     }
-    Outlet outlet;
-    outlet_open(&outlet, to);
+    StoreBuffer buffer;
+    store_buffer_open(&buffer, to);
     for (Range left = {first, first + count}, part; left.begin < left.end; left.begin = part.end) {
-        part = range_start(left, OUTLET_USUAL_BYTES / size);
-        generate(sequence, part.begin, range_length(part), outlet_room(&outlet));
-        outlet_send(&outlet, (size_t)(range_length(part) * size));
+        part = range_start(left, STORE_BUFFER_BATCH_BYTES / size);
+        generate(sequence, part.begin, range_length(part), store_buffer_next(&buffer));
+        store_buffer_commit(&buffer, (size_t)(range_length(part) * size));
     }
-    outlet_close(&outlet);
+    store_buffer_close(&buffer);
 }
 
 double ISA_NAME(matmul_checksum)(const void *c, Range elements, bool single,

@@ -34,7 +34,8 @@ INLINE void NAME(panel)(const REAL *a, const REAL *b, REAL *c, int rows, int inn
     }
 }
 
-/* Panels go from right to left, so that the first one mends what the last one ran over. */
+/* Panels go from right to left, so that the leftmost overwrites what the rightmost spilled into the
+ * next row. */
 INLINE void NAME(matrices)(const Product *product, int rows, int inner, int columns, int height) {
     const REAL *a = product->a, *b = product->b;
     REAL *c = product->c;
@@ -63,7 +64,8 @@ static void NAME(two_by_two)(const REAL *a, const REAL *b, REAL *restrict c, int
             c[i] = a[i & 2] * b[i & 1] + a[i | 1] * b[i | 2];
 }
 
-/* Loops would cost tiny matrices more than their arithmetic, so those get constant sizes. */
+/* May read and write up to a vector past the operands. For tiny matrices loop overhead would exceed
+ * the arithmetic, so those get constant sizes, which the compiler unrolls. */
 static void NAME(overrunning)(const Product *product) {
     int rows = product->rows, inner = product->inner, columns = product->columns;
     switch (rows == inner && inner == columns ? rows : 0) {
@@ -94,33 +96,33 @@ static void NAME(overrunning)(const Product *product) {
     }
 }
 
-/* The last few matrices always go through a padded copy of B and the outlet's buffer: past them may
+/* The last few matrices always go through a padded copy of B and the store buffer: past them may
  * lie the end of the memory, or another thread's results. */
-static void NAME(multiply)(const Product *product, bool past_cache) {
+static void NAME(multiply)(const Product *product, bool bypass_cache) {
     int in_a = product->rows * product->inner, in_b = product->inner * product->columns;
     int in_c = product->rows * product->columns;
     int last = 1 + LANES / (in_b < in_c ? in_b : in_c);
     int64_t most = product->count > last ? product->count - last : 0;
     Product part = *product;
-    part.count = past_cache ? 0 : most;
+    part.count = bypass_cache ? 0 : most;
     NAME(overrunning)(&part);
 
     REAL b[MATMUL_SMALL * MATMUL_SMALL + LANES];
     memset(b + in_b, 0, sizeof(VECTOR));
-    int group = (OUTLET_USUAL_BYTES / (int)sizeof *b - 1) / in_c + 1;
-    Outlet outlet;
-    outlet_open(&outlet, (REAL *)product->c + part.count * in_c);
+    int group = (STORE_BUFFER_BATCH_BYTES / (int)sizeof *b - 1) / in_c + 1;
+    StoreBuffer buffer;
+    store_buffer_open(&buffer, (REAL *)product->c + part.count * in_c);
     for (int64_t i = part.count; i < product->count; i += part.count) {
         part.count = i >= most ? 1 : most - i < group ? most - i : group;
         part.a = (REAL *)product->a + i * in_a;
         part.b = (REAL *)product->b + i * in_b;
-        part.c = outlet_room(&outlet);
+        part.c = store_buffer_next(&buffer);
         if (i >= most)
             part.b = memcpy(b, part.b, in_b * sizeof *b);
         NAME(overrunning)(&part);
-        outlet_send(&outlet, part.count * in_c * sizeof *b);
+        store_buffer_commit(&buffer, part.count * in_c * sizeof *b);
     }
-    outlet_close(&outlet);
+    store_buffer_close(&buffer);
 }
 
 static void NAME(generate)(uint64_t sequence, int64_t first, int64_t count, void *to) {

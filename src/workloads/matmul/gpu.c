@@ -1,7 +1,7 @@
 /* Where a slot's data lives:
  *
  *   resident                            device memory
- *   streamed, separate GPU              device memory, and a pinned twin that the host fills
+ *   streamed, separate GPU              device memory, and a pinned host copy that the host fills
  *   streamed, integrated, small sides   pinned memory alone, which the kernel uses in place
  *   streamed, integrated, large sides   device memory alone: cuBLAS reads its operands many times,
  *                                       and a Jetson's GPU does not cache pinned memory
@@ -27,21 +27,21 @@ typedef struct {
     const Problem *problem;
     const Gpu *gpu;
     Blas *blas;    /* NULL for small sides */
-    void *staging; /* carries what the host makes to a slot that it cannot write */
+    void *staging; /* inputs pass through this on their way to a slot in device memory */
     int slots;
     GpuEvent last_end[STAGES];
 } Device;
 
 typedef struct {
     GpuStream stream;
-    bool in_place, has_twin;
+    bool in_place, has_host_copy;
     Product pinned; /* only its operands are used; all NULL where the slot has none */
     GpuEvent start[STAGES], end[STAGES]; /* NULL for stages that the slot does not have */
     int checksum_blocks;
     double *checksums; /* in pinned memory, one for each of those blocks */
-} Own;
+} SlotState;
 
-/* Where a watchdog may end a call, short pieces matter more than speed. */
+/* A watchdog kills long kernels, so with one, short calls matter more than speed. */
 static int least_rows(const Task *task) {
     return task->gpu->info.watchdog ? 32 : 256;
 }
@@ -78,7 +78,8 @@ static void free_operands(const Product *product, void (*release)(void *)) {
     release(product->c);
 }
 
-/* The kernel's last vector may pass an operand's end, which for a short chunk is anywhere. */
+/* The kernel's last vector load may read past an operand's end, so that memory is initialised. A
+ * short streamed chunk can end anywhere in its buffer. */
 static bool clear_padding(void *operand, size_t bytes, bool streamed, GpuStream stream,
                           Error *error) {
     size_t from = streamed ? 0 : bytes;
@@ -88,89 +89,90 @@ static bool clear_padding(void *operand, size_t bytes, bool streamed, GpuStream 
 static bool allocate(void *opaque, Slot *slot, Error *error) {
     Device *device = opaque;
     const Problem *problem = device->problem;
-    Own *own = slot->own = memory_zeroed(1, sizeof *own);
-    own->stream = device->gpu->streams[device->slots++ % device->gpu->stream_count];
-    own->has_twin = matmul_copies_chunks(problem, &device->gpu->info);
-    own->in_place = problem->streamed && !own->has_twin && !device->blas;
-    own->pinned = slot->product;
-    own->checksum_blocks = CHECKSUM_BLOCKS_PER_MULTIPROCESSOR * device->gpu->info.multiprocessors;
-    if (!(own->checksums = gpu_alloc_pinned(own->checksum_blocks * sizeof(double), error)))
+    SlotState *state = slot->state = memory_zeroed(1, sizeof *state);
+    state->stream = device->gpu->streams[device->slots++ % device->gpu->stream_count];
+    state->has_host_copy = matmul_copies_chunks(problem, &device->gpu->info);
+    state->in_place = problem->streamed && !state->has_host_copy && !device->blas;
+    state->pinned = slot->product;
+    state->checksum_blocks = CHECKSUM_BLOCKS_PER_MULTIPROCESSOR * device->gpu->info.multiprocessors;
+    if (!(state->checksums = gpu_alloc_pinned(state->checksum_blocks * sizeof(double), error)))
         return false;
     for (Stage stage = STAGE_UPLOAD; problem->streamed && stage < STAGES; stage++)
-        if ((own->has_twin || stage == STAGE_COMPUTE) &&
-            !(gpu_event_create_timed(&own->start[stage], error) &&
-              gpu_event_create_timed(&own->end[stage], error)))
+        if ((state->has_host_copy || stage == STAGE_COMPUTE) &&
+            !(gpu_event_create_timed(&state->start[stage], error) &&
+              gpu_event_create_timed(&state->end[stage], error)))
             return false;
-    if ((own->has_twin || own->in_place) &&
-        !allocate_operands(&own->pinned, gpu_alloc_pinned, error))
+    if ((state->has_host_copy || state->in_place) &&
+        !allocate_operands(&state->pinned, gpu_alloc_pinned, error))
         return false;
-    if (own->in_place) {
-        slot->product = own->pinned;
+    if (state->in_place) {
+        slot->product = state->pinned;
         return true;
     }
     ProductBytes bytes = product_bytes(&slot->product);
     return allocate_operands(&slot->product, gpu_alloc, error) &&
-           clear_padding(slot->product.a, bytes.a, problem->streamed, own->stream, error) &&
-           clear_padding(slot->product.b, bytes.b, problem->streamed, own->stream, error);
+           clear_padding(slot->product.a, bytes.a, problem->streamed, state->stream, error) &&
+           clear_padding(slot->product.b, bytes.b, problem->streamed, state->stream, error);
 }
 
 static void release(Slot *slot) {
-    Own *own = slot->own;
-    if (!own->in_place)
+    SlotState *state = slot->state;
+    if (!state->in_place)
         free_operands(&slot->product, gpu_free);
-    free_operands(&own->pinned, gpu_free_pinned);
-    gpu_free_pinned(own->checksums);
+    free_operands(&state->pinned, gpu_free_pinned);
+    gpu_free_pinned(state->checksums);
     for (Stage stage = 0; stage < STAGES; stage++) {
-        gpu_event_destroy(own->start[stage]);
-        gpu_event_destroy(own->end[stage]);
+        gpu_event_destroy(state->start[stage]);
+        gpu_event_destroy(state->end[stage]);
     }
-    free(own);
+    free(state);
 }
 
 static bool wait_for_slot(Slot *slot, Error *error) {
-    return gpu_wait_for_stream(((Own *)slot->own)->stream, error);
+    return gpu_wait_for_stream(((SlotState *)slot->state)->stream, error);
 }
 
-static bool fill_with_nan(const Own *own, void *array, void *pinned, size_t bytes, Error *error) {
+static bool fill_with_nan(const SlotState *state, void *array, void *pinned, size_t bytes,
+                          Error *error) {
     if (pinned)
         memset(pinned, 0xff, bytes);
-    return own->in_place || gpu_fill(array, 0xff, bytes, own->stream, error);
+    return state->in_place || gpu_fill(array, 0xff, bytes, state->stream, error);
 }
 
-static bool spoil(void *device, Slot *slot, bool inputs_too, Error *error) {
+static bool poison(void *device, Slot *slot, bool inputs_too, Error *error) {
     (void)device;
-    const Own *own = slot->own;
+    const SlotState *state = slot->state;
     ProductBytes bytes = product_bytes(&slot->product);
-    if (inputs_too && !(fill_with_nan(own, slot->product.a, own->pinned.a, bytes.a, error) &&
-                        fill_with_nan(own, slot->product.b, own->pinned.b, bytes.b, error)))
+    if (inputs_too && !(fill_with_nan(state, slot->product.a, state->pinned.a, bytes.a, error) &&
+                        fill_with_nan(state, slot->product.b, state->pinned.b, bytes.b, error)))
         return false;
-    return fill_with_nan(own, slot->product.c, own->pinned.c, bytes.c, error) &&
+    return fill_with_nan(state, slot->product.c, state->pinned.c, bytes.c, error) &&
            wait_for_slot(slot, error);
 }
 
 static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t at, Error *error) {
     const Device *device = opaque;
     const Problem *problem = device->problem;
-    const Own *own = slot->own;
-    if (own->pinned.a)
-        return problem_read(problem, operand, rows, product_operand_row(&own->pinned, operand, at),
-                            error);
+    const SlotState *state = slot->state;
+    if (state->pinned.a)
+        return problem_read(problem, operand, rows,
+                            product_operand_row(&state->pinned, operand, at), error);
     int64_t length = product_row_length(&problem->shape, operand);
     int64_t count = range_length(rows) * length;
     void *to = product_operand_row(&slot->product, operand, at);
     if (problem->streamed || problem->files[operand])
         return problem_read(problem, operand, rows, device->staging, error) &&
-               gpu_copy(to, device->staging, count * real_size(problem->shape.single), own->stream,
-                        error) &&
+               gpu_copy(to, device->staging, count * real_size(problem->shape.single),
+                        state->stream, error) &&
                wait_for_slot(slot, error);
     matmul_launch_generate(problem_sequence(problem, operand), rows.begin * length, (int)count,
-                           problem->shape.single, to, own->stream);
+                           problem->shape.single, to, state->stream);
     return gpu_launched("matmul's operands", error);
 }
 
 static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error) {
     const Device *device = opaque;
-    GpuStream stream = ((Own *)slot->own)->stream;
+    GpuStream stream = ((SlotState *)slot->state)->stream;
     if (device->blas)
         return blas_gemm(device->blas, part->single, part->rows, part->columns, part->inner,
                          (int)part->count, part->a, part->b, part->c, stream, error);
@@ -179,27 +181,27 @@ static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error
 }
 
 static bool get(Slot *slot, size_t offset, size_t bytes, void *into, Error *error) {
-    const Own *own = slot->own;
-    if (!own->pinned.c)
-        return gpu_copy(into, (char *)slot->product.c + offset, bytes, own->stream, error) &&
+    const SlotState *state = slot->state;
+    if (!state->pinned.c)
+        return gpu_copy(into, (char *)slot->product.c + offset, bytes, state->stream, error) &&
                wait_for_slot(slot, error);
-    memcpy(into, (char *)own->pinned.c + offset, bytes);
+    memcpy(into, (char *)state->pinned.c + offset, bytes);
     return true;
 }
 
 static bool start_checksum(const Slot *slot, Error *error) {
-    const Own *own = slot->own;
+    const SlotState *state = slot->state;
     matmul_launch_checksum(slot->product.c, matmul_slot_elements(slot), slot->product.single,
-                           own->checksum_blocks, own->checksums, own->stream);
+                           state->checksum_blocks, state->checksums, state->stream);
     return gpu_launched("matmul's checksum", error);
 }
 
 /* Leaves NaN behind, so that the same partial sums cannot be taken twice. */
-static double take_checksum(const Own *own) {
+static double take_checksum(const SlotState *state) {
     double sum = 0;
-    for (int i = 0; i < own->checksum_blocks; i++) {
-        sum += own->checksums[i];
-        own->checksums[i] = NAN;
+    for (int i = 0; i < state->checksum_blocks; i++) {
+        sum += state->checksums[i];
+        state->checksums[i] = NAN;
     }
     return sum;
 }
@@ -208,17 +210,17 @@ static bool add_checksum(void *device, Slot *slot, double *sum, Error *error) {
     (void)device;
     if (!start_checksum(slot, error) || !wait_for_slot(slot, error))
         return false;
-    *sum += take_checksum(slot->own);
+    *sum += take_checksum(slot->state);
     return true;
 }
 
 /* From the last element back, since a copy that is still under way lacks that one. */
 static double sample_download(const Slot *slot) {
-    const Own *own = slot->own;
+    const SlotState *state = slot->state;
     Range elements = matmul_slot_elements(slot);
     double sum = 0;
     for (int64_t at = range_length(elements) - 1; at >= 0; at -= DOWNLOAD_SAMPLE_STRIDE) {
-        double value = MATMUL_CHECKSUM_SCALE * real_get(own->pinned.c, at, slot->product.single);
+        double value = MATMUL_CHECKSUM_SCALE * real_get(state->pinned.c, at, slot->product.single);
         sum += matmul_checksum_is_negated(elements.begin + at) ? -value : value;
     }
     return sum;
@@ -226,45 +228,46 @@ static double sample_download(const Slot *slot) {
 
 /* Different stages overlap, but each takes one chunk at a time, as its hardware would anyway. That
  * keeps waiting out of the stages' times. */
-static bool start_stage(Device *device, const Own *own, Stage stage, Error *error) {
+static bool start_stage(Device *device, const SlotState *state, Stage stage, Error *error) {
     return (!device->last_end[stage] ||
-            gpu_stream_follow(own->stream, device->last_end[stage], error)) &&
-           gpu_event_record(own->start[stage], own->stream, error);
+            gpu_stream_follow(state->stream, device->last_end[stage], error)) &&
+           gpu_event_record(state->start[stage], state->stream, error);
 }
 
-static bool end_stage(Device *device, const Own *own, Stage stage, Error *error) {
-    device->last_end[stage] = own->end[stage];
-    return gpu_event_record(own->end[stage], own->stream, error);
+static bool end_stage(Device *device, const SlotState *state, Stage stage, Error *error) {
+    device->last_end[stage] = state->end[stage];
+    return gpu_event_record(state->end[stage], state->stream, error);
 }
 
 static bool begin(void *device, Slot *slot, Error *error) {
-    const Own *own = slot->own;
+    const SlotState *state = slot->state;
     ProductBytes bytes = product_bytes(&slot->product);
-    if (own->has_twin && !(start_stage(device, own, STAGE_UPLOAD, error) &&
-                           gpu_copy(slot->product.a, own->pinned.a, bytes.a, own->stream, error) &&
-                           gpu_copy(slot->product.b, own->pinned.b, bytes.b, own->stream, error) &&
-                           end_stage(device, own, STAGE_UPLOAD, error)))
+    if (state->has_host_copy &&
+        !(start_stage(device, state, STAGE_UPLOAD, error) &&
+          gpu_copy(slot->product.a, state->pinned.a, bytes.a, state->stream, error) &&
+          gpu_copy(slot->product.b, state->pinned.b, bytes.b, state->stream, error) &&
+          end_stage(device, state, STAGE_UPLOAD, error)))
         return false;
-    return start_stage(device, own, STAGE_COMPUTE, error);
+    return start_stage(device, state, STAGE_COMPUTE, error);
 }
 
 static bool end(void *device, Slot *slot, Error *error) {
-    const Own *own = slot->own;
+    const SlotState *state = slot->state;
     size_t bytes = product_bytes(&slot->product).c;
-    return start_checksum(slot, error) && end_stage(device, own, STAGE_COMPUTE, error) &&
-           (!own->has_twin ||
-            (start_stage(device, own, STAGE_DOWNLOAD, error) &&
-             gpu_copy(own->pinned.c, slot->product.c, bytes, own->stream, error) &&
-             end_stage(device, own, STAGE_DOWNLOAD, error)));
+    return start_checksum(slot, error) && end_stage(device, state, STAGE_COMPUTE, error) &&
+           (!state->has_host_copy ||
+            (start_stage(device, state, STAGE_DOWNLOAD, error) &&
+             gpu_copy(state->pinned.c, slot->product.c, bytes, state->stream, error) &&
+             end_stage(device, state, STAGE_DOWNLOAD, error)));
 }
 
 static bool collect(Slot *slot, double seconds[STAGES], double *sum, Error *error) {
-    const Own *own = slot->own;
+    const SlotState *state = slot->state;
     for (Stage stage = 0; stage < STAGES; stage++)
-        if (own->start[stage] &&
-            !gpu_event_add_seconds(own->start[stage], own->end[stage], &seconds[stage], error))
+        if (state->start[stage] &&
+            !gpu_event_add_seconds(state->start[stage], state->end[stage], &seconds[stage], error))
             return false;
-    *sum += take_checksum(own) + (own->has_twin ? sample_download(slot) : 0);
+    *sum += take_checksum(state) + (state->has_host_copy ? sample_download(slot) : 0);
     return true;
 }
 
@@ -274,7 +277,7 @@ const MatmulBackend matmul_gpu = {
     .close = close_device,
     .allocate = allocate,
     .release = release,
-    .spoil = spoil,
+    .poison = poison,
     .put = put,
     .multiply = multiply,
     .wait = wait_for_slot,

@@ -16,7 +16,7 @@ constexpr int WARP = 32, LEAST_THREADS = 64, MOST_THREADS = 256, SECTOR_BYTES = 
 // Small enough that a multiprocessor holds many blocks, of which some always are loading.
 constexpr int GROUP_BYTES = 16 << 10;
 
-// Exact for dividends below 4096 and divisors up to 256.
+// Division by a multiply and a shift. Exact for dividends below 4096 and divisors up to 256.
 struct Divisor {
     unsigned reciprocal;
     static Divisor of(int divisor) {
@@ -33,8 +33,8 @@ struct Layout {
     int row_threads, column_threads; // for each matrix
     Divisor per_matrix, per_row;     // of threads
     bool in_quads;                   // see Tile
-    bool gathers;                    // results in shared memory, to store whole vectors
-    int b_start;                     // in shared memory, in vectors
+    bool stores_via_shared; // results go through shared memory, to be stored as whole vectors
+    int b_start;            // in shared memory, in vectors
 };
 
 template <typename Real> constexpr int LANES = MATMUL_GPU_VECTOR / sizeof(Real);
@@ -141,12 +141,12 @@ __global__ void __launch_bounds__(MOST_THREADS)
     if (busy)
         tile.multiply(layout, reinterpret_cast<Real *>(shared),
                       reinterpret_cast<Real *>(shared + layout.b_start));
-    if (WIDTH > 1 && !layout.gathers) {
+    if (WIDTH > 1 && !layout.stores_via_shared) {
         if (busy)
             tile.store(layout, c);
         return;
     }
-    __syncthreads(); // the results take the operands' place
+    __syncthreads(); // the results overwrite the operands in shared memory
     if (busy)
         tile.store(layout, reinterpret_cast<Real *>(shared));
     store_shared({reinterpret_cast<uint4 *>(c), shared, vectors_for<Real>(count * in_c)});
@@ -222,13 +222,13 @@ void launch_tiles(const Product &product, GpuStream stream) {
     layout.row_threads = row_threads, layout.column_threads = column_threads;
     layout.per_matrix = Divisor::of(threads_each), layout.per_row = Divisor::of(column_threads);
     layout.in_quads = in_quads;
-    // Threads' own stores would leave memory's sectors half filled.
-    layout.gathers = WIDTH == 1 || columns * sizeof(Real) % SECTOR_BYTES;
+    // Direct stores from the threads would write only parts of memory's 32-byte sectors.
+    layout.stores_via_shared = WIDTH == 1 || columns * sizeof(Real) % SECTOR_BYTES;
 
     const int overhang = column_threads * PACKS * WIDTH - columns;
     const int vectors =
         std::max(layout.b_start + vectors_for<Real>(layout.group * inner * columns + overhang),
-                 layout.gathers ? vectors_for<Real>(layout.group * rows * columns) : 0);
+                 layout.stores_via_shared ? vectors_for<Real>(layout.group * rows * columns) : 0);
     const int threads =
         std::max(LEAST_THREADS, (layout.group * threads_each + WARP - 1) / WARP * WARP);
     launch<Real>(tile_kernel<Real, HEIGHT, PACKS, WIDTH>, layout, threads, vectors, product,

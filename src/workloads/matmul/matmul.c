@@ -15,7 +15,7 @@ typedef struct {
     Problem problem;
     Worker worker;
     Checker *checker;
-    double stages[STAGES + 1]; /* of the last streamed run, and then the whole of it */
+    double stages[STAGES + 1]; /* seconds in the last streamed pass: each stage, then the total */
     double *checksums;         /* of each pass, warm-ups included; NaN until it has been made */
     int passes, passes_made;
 } State;
@@ -60,14 +60,14 @@ static bool note_checksum(State *state, Error *error) {
            worker_checksum(&state->worker, &state->checksums[state->passes_made - 1], error);
 }
 
-/* Notes what the last pass made, and then wipes it out. This is not timed. It is part of `run`
+/* Records the last pass's checksum, and poisons its results. This is not timed. It is part of `run`
  * rather than a `reset`, because short repeats have an energy figure only if they have no pauses.
  */
 static bool prepare_pass(State *state, Task *task, Error *error) {
     double start = clock_now(), mpi = task->seconds.mpi;
     if (state->passes_made == state->passes)
         return fail(error, "matmul was run more often than warmup and repeat say");
-    if (!task->idle && !(note_checksum(state, error) && worker_spoil(&state->worker, error)))
+    if (!task->idle && !(note_checksum(state, error) && worker_poison(&state->worker, error)))
         return false;
     state->passes_made++;
     team_barrier(task); /* so that no rank is timed while another still does the above */
@@ -85,7 +85,7 @@ static bool run(void *opaque, Task *task, Error *error) {
         return false;
     memcpy(stages, state->worker.seconds, sizeof state->worker.seconds);
     stages[STAGES] = clock_now() - start;
-    /* The stages overlap, but a rank's parts must add up to its whole. */
+    /* Copies overlap the kernels, but transfer and compute must add up to the rank's time. */
     task->seconds.transfer += fmin(stages[STAGE_UPLOAD] + stages[STAGE_DOWNLOAD],
                                    fmax(0, stages[STAGES] - stages[STAGE_COMPUTE]));
     return true;
@@ -94,7 +94,7 @@ static bool run(void *opaque, Task *task, Error *error) {
 static bool check_my_rows(State *state, Error *error) {
     const Product *shape = &state->problem.shape;
     int64_t height = MATMUL_STRIP / shape->columns + 1;
-    /* Strips of whole matrices spare the checker from reading a B twice. */
+    /* With strips of whole matrices, the checker reads each B only once. */
     height -= height > shape->rows ? height % shape->rows : 0;
     AUTO_FREE void *c =
         memory_for_data((size_t)height, shape->columns * real_size(shape->single), error);
@@ -123,7 +123,8 @@ static bool passes_agree(const State *state, double checked, Error *why_not) {
 static bool check_passes(State *state, Verdict *verdict, Error *error) {
     Worker *worker = &state->worker;
     double checked;
-    if (!note_checksum(state, error) || (state->problem.streamed && !worker_spoil(worker, error)) ||
+    if (!note_checksum(state, error) ||
+        (state->problem.streamed && !worker_poison(worker, error)) ||
         !check_my_rows(state, error) || !worker_checksum(worker, &checked, error))
         return false;
     const Findings *findings = checker_findings(state->checker);

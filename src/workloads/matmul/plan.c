@@ -14,7 +14,7 @@
 #define MOST_SIDE 1e9
 #define MOST_ELEMENTS 1e18
 
-/* On a Nano, 255 MiB is the most that owners report. */
+/* Host memory that loading cuBLAS takes: the most that has been reported for a Nano. */
 #define CUBLAS_BYTES (255 * 0x1p20)
 
 const Key matmul_keys[] = {
@@ -69,8 +69,8 @@ static bool take_from_files(json_t *settings, const json_t *given, const char *k
     return true;
 }
 
-/* Reading refuses what is not finite. The runs of a sweep mostly share files, which are then read
- * once. */
+/* Reads the whole file, since the reader refuses NaN and infinity. The last valid file is
+ * remembered, so that a sweep reads it only once. */
 static bool contents_are_valid(const NpyFile *file, Operand operand, bool single, Error *error) {
     static char *last_valid[2][2];
     char **last = &last_valid[operand][single];

@@ -6,12 +6,13 @@
 #include <math.h>
 #include <string.h>
 
-/* A chunk's operands and results. Reads need long ones to reach their full rate, and copies over
- * PCIe longer ones still, but what a CPU thread makes for itself should stay in its cache. */
+/* The size of a chunk's operands and results. File reads need large chunks to reach their full
+ * rate, and copies over PCIe larger ones still. Inputs that a CPU thread generates should fit its
+ * cache. */
 #define CHUNK_BYTES (12 * 0x1p20)
 #define COPIED_CHUNK_BYTES (36 * 0x1p20)
 #define CHUNK_BYTES_PER_CPU_THREAD 0x1p19
-/* Matrices so large that a ring of them would pass this get two slots. */
+/* The ring buffer has fewer slots if it would exceed this size, but never fewer than two. */
 #define RING_BYTES 0x1p29
 
 /* Multiplications that the slowest board does in a few milliseconds. */
@@ -45,13 +46,13 @@ static Range largest_chunk(const Worker *worker) {
                          worker->chunk_rows);
 }
 
-static bool add_slot(Worker *worker, Product room, Error *error) {
+static bool add_slot(Worker *worker, Product shape, Error *error) {
     Slot *slot = &worker->slots[worker->slot_count++];
-    slot->product = room;
+    slot->product = shape;
     return worker->backend->allocate(worker->device, slot, error);
 }
 
-static void tell_progress(const Worker *worker, int64_t row) {
+static void report_progress(const Worker *worker, int64_t row) {
     worker->task->progress(worker->task,
                            (double)(row - worker->rows.begin) / (double)range_length(worker->rows));
 }
@@ -65,14 +66,14 @@ static bool load(const Worker *worker, Slot *slot, Error *error) {
             if (!worker->backend->put(worker->device, slot, operand, strip, strip.begin - all.begin,
                                       error))
                 return false;
-            tell_progress(worker,
-                          worker->problem->streamed ? slot->block.begin : worker->rows.begin);
+            report_progress(worker,
+                            worker->problem->streamed ? slot->block.begin : worker->rows.begin);
         }
     }
     return true;
 }
 
-/* Starts on as many of the slot's rows, from *row on, as the pace allows, and moves *row on. */
+/* Starts multiplying the next piece of the slot's rows, from *row, and advances *row past it. */
 static bool start_piece(const Worker *worker, Slot *slot, int64_t *row, Error *error) {
     int64_t wanted = worker->pace.piece, step = MATMUL_GPU_STEP * (int64_t)slot->product.rows;
     if (product_is_small(&worker->problem->shape))
@@ -93,8 +94,8 @@ static bool time_piece(const Worker *worker, Slot *slot, int64_t *row, double *s
     return ok;
 }
 
-/* Learns the pace. A GPU goes on to pieces as long as the run's, and does each twice, since cuBLAS
- * loads a kernel when it first meets the shape that needs it. */
+/* Measures the speed, to size the pieces. A GPU goes on to pieces as long as the run's, and does
+ * each twice, since cuBLAS loads a kernel when it first meets the shape that needs it. */
 static bool warm_up(Worker *worker, Slot *slot, Error *error) {
     bool on_gpu = worker->task->gpu;
     double seconds = 0, enough = PACE_SECONDS / (on_gpu ? 4 : 50);
@@ -118,7 +119,7 @@ static bool open_resident(Worker *worker, Error *error) {
         left.begin = slot->block.end;
         if (!add_slot(worker, product_part(shape, slot->block), error) ||
             !load(worker, slot, error) ||
-            !worker->backend->spoil(worker->device, slot, false, error) ||
+            !worker->backend->poison(worker->device, slot, false, error) ||
             !warm_up(worker, slot, error))
             return false;
     }
@@ -131,10 +132,10 @@ static bool open_streamed(Worker *worker, Error *error) {
     int64_t rows = range_length(worker->rows);
     Ring ring = worker_ring(worker->task->settings, rows, gpu ? &gpu->info : NULL);
     worker->chunk_rows = ring.chunk_rows;
-    Product room = product_part(shape, largest_chunk(worker));
+    Product largest = product_part(shape, largest_chunk(worker));
     for (int i = 0; i < ring.slots; i++)
-        if (!add_slot(worker, room, error) ||
-            !worker->backend->spoil(worker->device, &worker->slots[i], true, error))
+        if (!add_slot(worker, largest, error) ||
+            !worker->backend->poison(worker->device, &worker->slots[i], true, error))
             return false;
     Slot *slot = &worker->slots[0];
     assign(worker, slot, product_block(shape, worker->rows, ring.chunk_rows));
@@ -162,13 +163,13 @@ void worker_close(Worker *worker) {
         worker->backend->close(worker->device);
 }
 
-bool worker_spoil(Worker *worker, Error *error) {
+bool worker_poison(Worker *worker, Error *error) {
     bool streamed = worker->problem->streamed;
     worker->checksum = NAN;
     for (Slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
         if (streamed) /* the whole slot, although its last chunk may have been a short one */
             assign(worker, slot, largest_chunk(worker));
-        if (!worker->backend->spoil(worker->device, slot, streamed, error))
+        if (!worker->backend->poison(worker->device, slot, streamed, error))
             return false;
     }
     return true;
@@ -191,7 +192,7 @@ static bool run_resident(Worker *worker, Error *error) {
             if (!time_piece(worker, slot, &row, &seconds, error))
                 return false;
             pace_learn(&worker->pace, row - first, seconds);
-            tell_progress(worker, slot->block.begin + row);
+            report_progress(worker, slot->block.begin + row);
         }
     return true;
 }
@@ -215,7 +216,7 @@ static bool begin_chunk(Worker *worker, Error *error) {
     ok = ok && worker->backend->begin(worker->device, slot, error);
     for (int64_t row = 0; ok && row < range_length(slot->block);) {
         ok = start_piece(worker, slot, &row, error);
-        tell_progress(worker, slot->block.begin);
+        report_progress(worker, slot->block.begin);
     }
     return ok && worker->backend->end(worker->device, slot, error);
 }
@@ -245,7 +246,7 @@ bool worker_run(Worker *worker, Error *error) {
 }
 
 /* Makes `finished` the slot that holds this row. */
-static bool reach(Worker *worker, int64_t row, Error *error) {
+static bool seek_row(Worker *worker, int64_t row, Error *error) {
     if (row == worker->rows.begin)
         rewind_ring(worker);
     while (!worker->finished || worker->finished->block.end <= row)
@@ -260,7 +261,7 @@ bool worker_get(Worker *worker, Range rows, void *into, Error *error) {
     const Product *shape = &worker->problem->shape;
     size_t row_bytes = (size_t)shape->columns * real_size(shape->single);
     for (Range left = rows, part; left.begin < left.end; left.begin = part.end) {
-        if (!reach(worker, left.begin, error))
+        if (!seek_row(worker, left.begin, error))
             return false;
         Slot *slot = worker->finished;
         part = range_start(left, slot->block.end - left.begin);
@@ -269,6 +270,6 @@ bool worker_get(Worker *worker, Range rows, void *into, Error *error) {
                                   (char *)into + (part.begin - rows.begin) * row_bytes, error))
             return false;
     }
-    tell_progress(worker, worker->rows.end);
+    report_progress(worker, worker->rows.end);
     return true;
 }

@@ -28,7 +28,7 @@ typedef struct {
     int slot_count;
 
     int64_t chunk_rows, next_row, chunks_begun, chunks_done;
-    Slot *finished; /* holds the results that were last asked for */
+    Slot *finished; /* the slot that worker_get last read from */
 } Worker;
 
 /* Puts resident operands in place and loads the kernels. `rows` must not be empty. Close accepts a
@@ -37,7 +37,7 @@ bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows,
 void worker_close(Worker *worker);
 
 /* Overwrites with NaN all that the next pass has to produce. */
-bool worker_spoil(Worker *worker, Error *error);
+bool worker_poison(Worker *worker, Error *error);
 
 bool worker_run(Worker *worker, Error *error);
 
