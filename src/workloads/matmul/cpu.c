@@ -22,7 +22,7 @@ typedef struct {
      * would take cores from OpenBLAS's in a resident repeat. */
     bool parallel_sums;
     bool bypass_cache;
-    double checksum_weights[MATMUL_CHECKSUM_SEGMENT];
+    _Alignas(64) double checksum_weights[MATMUL_CHECKSUM_SEGMENT];
 } Device;
 
 /* Of a slot's streamed chunk. */
@@ -43,7 +43,9 @@ static void *open_device(Task *task, const Problem *problem, Error *error) {
     if (!product_is_small(shape) &&
         !openblas_open(task, library_threads ? task->threads : 1, error))
         return NULL;
-    Device *device = memory_zeroed(1, sizeof *device);
+    Device *device = memory_for_data(1, sizeof *device, error);
+    if (!device)
+        return NULL;
     device->problem = problem;
     device->library_threads = library_threads;
     device->parallel_sums = !library_threads || problem->streamed;

@@ -60,13 +60,5 @@ void ISA_NAME(matmul_generate)(uint64_t sequence, int64_t first, int64_t count, 
 
 double ISA_NAME(matmul_checksum)(const void *c, Range elements, bool single,
                                  const double *weights) {
-    double sum = 0;
-    for (Range left = elements, segment; left.begin < left.end; left.begin = segment.end) {
-        segment = range_start(left, MATMUL_CHECKSUM_SEGMENT);
-        double part = (single ? weighted_sum_single : weighted_sum_double)(
-            real_at(c, segment.begin - elements.begin, single), weights,
-            (int)range_length(segment));
-        sum += matmul_checksum_is_negated(segment.begin) ? -part : part;
-    }
-    return sum;
+    return single ? checksum_single(c, elements, weights) : checksum_double(c, elements, weights);
 }

@@ -130,20 +130,27 @@ static void NAME(generate)(uint64_t sequence, int64_t first, int64_t count, void
         ((REAL *)to)[i] = (REAL)random_unit(sequence, (uint64_t)(first + i));
 }
 
-/* Several sums at once, since each addition has to wait for the one before it. */
-static double NAME(weighted_sum)(const void *values, const double *weights, int count) {
+/* Keeps several sums, since each addition to one has to wait for the one before. */
+static double NAME(checksum)(const REAL *c, Range elements, const double *weights) {
     enum { SUMS = 4 * DOUBLE_LANES };
-    const REAL *value = values;
-    double sums[SUMS] = {0}, sum = 0;
-    for (; count >= SUMS; count -= SUMS, value += SUMS, weights += SUMS)
+    double totals[SUMS] = {0}, total = 0;
+    for (Range left = elements, segment; left.begin < left.end; left.begin = segment.end) {
+        segment = range_start(left, MATMUL_CHECKSUM_SEGMENT);
+        double sums[SUMS] = {0}, sign = matmul_checksum_is_negated(segment.begin) ? -1 : 1;
+        int64_t at = 0, count = range_length(segment);
+        for (; at + SUMS <= count; at += SUMS)
 #pragma omp simd
+            for (int i = 0; i < SUMS; i++)
+                sums[i] += weights[at + i] * c[at + i];
         for (int i = 0; i < SUMS; i++)
-            sums[i] += weights[i] * value[i];
-    for (int i = 0; i < count; i++)
-        sum += weights[i] * value[i];
+            totals[i] += sign * sums[i];
+        for (; at < count; at++)
+            total += sign * weights[at] * c[at];
+        c += count;
+    }
     for (int i = 0; i < SUMS; i++)
-        sum += sums[i];
-    return sum;
+        total += totals[i];
+    return total;
 }
 
 #undef REAL
