@@ -51,7 +51,7 @@ small_job() {
     echo "workload: $1"
     echo 'device: cpu'
     case $1 in
-    pi) echo 'terms: [7, 1000, 20000003]' ;;
+    pi) printf '%s\n' 'terms: [7, 1000, 20000003]' 'method: [merged, plain]' ;;
     matmul) printf '%s\n' 'size: [2, 3, 4, 5, 8, 13, 16, 32, 67, 150]' 'batch: 11' ;;
     eigen) printf '%s\n' 'size: [3, 31, 70]' 'batch: 3' ;;
     nbody) printf '%s\n' 'bodies: [5, 301]' 'steps: 3' ;;

@@ -20,10 +20,12 @@ instruction_counts() {
             # shellcheck disable=SC2086
             $compile -arch=sm_$arch -cubin -o "$code" "src/workloads/$file.cu"
             "$disassembler/bin/nvdisasm" -c "$code" |
-                awk -v mark="$mark" -f scripts/jetson/instructions.awk | c++filt |
+                awk -v mark="$mark" -v divides="$([ "$kernel" != pi-plain ] || echo 1)" \
+                    -f scripts/jetson/instructions.awk | c++filt |
                 grep -F -- "$pattern" | awk -v name="$arch $kernel" '{ print name, $1, $2, $3 }'
         done <<'KERNELS'
-pi/kernels          MUFU.RCP64H  pi             pi_kernel
+pi/kernels          MUFU.RCP64H  pi-merged      merged_kernel
+pi/kernels          MUFU.RCP64H  pi-plain       plain_kernel
 nbody/kernels       MUFU.RSQ     nbody-single   block_kernel<(NbodyLaw)0, Single
 nbody/kernels       MUFU.RSQ     nbody-double   block_kernel<(NbodyLaw)0, SparingDouble
 nbody/kernels_fused MUFU.RSQ     fused-double   fused_kernel<SparingDouble
@@ -35,12 +37,13 @@ KERNELS
 fp64_counts_hold() {
     instruction_counts | awk '
         BEGIN {
-            least["pi"] = most["pi"] = 6
+            least["pi-merged"] = most["pi-merged"] = 79.5
+            least["pi-plain"] = most["pi-plain"] = 13
             least["nbody-double"] = 12; most["nbody-double"] = 14
             least["fused-double"] = most["fused-double"] = 10
             least["matmul-double"] = most["matmul-double"] = 1
         }
         { printf "# sm_%s, %s: %s instructions, %s of them FP64 (%s in its dearest loop)\n", $1, $2, $3, $4, $5 }
         $4 > least[$2] + 0 || $5 > most[$2] + 0 { print "too much FP64"; failed = 1 }
-        END { exit failed || NR != 10 }'
+        END { exit failed || NR != 12 }'
 }

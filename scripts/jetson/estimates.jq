@@ -2,8 +2,10 @@
 # docs/performance.md explains the model, and where its figures come from.
 
 # A core's cycles: for a term, a pair, and a 5x5 product.
-def cortex_a57: {pi: (88 / 128), "nbody-single": (51 / 8), "nbody-double": (68 / 4), "matmul-double": 81};
-def cortex_a78: {pi: (39 / 128), "nbody-single": (30 / 8), "nbody-double": (35 / 4), "matmul-double": 96};
+def cortex_a57: {"pi-merged": (605 / 400), "pi-plain": (66 / 2),
+    "nbody-single": (51 / 8), "nbody-double": (68 / 4), "matmul-double": 81};
+def cortex_a78: {"pi-merged": (241 / 400), "pi-plain": (8.3 / 2),
+    "nbody-single": (30 / 8), "nbody-double": (35 / 4), "matmul-double": 96};
 
 def boards: [
     {name: "Nano", arch: "53", sms: 1, fp64: 4, gpu_hz: 0.9216e9, bytes: 25.6e9, cpu: cortex_a57, cpu_hz: 1.43e9},
@@ -26,9 +28,10 @@ def gpu_seconds($board; $kernel):
 def cpu_seconds($board; $kernel): $board.cpu[$kernel] / $board.cpu_hz;
 
 def seconds($board):
-    (.device == "gpu") as $on_gpu | "\(.workload)-\(.precision)" as $kernel |
+    (.device == "gpu") as $on_gpu | "\(.workload)-\(.precision // .method)" as $kernel |
     if .workload == "pi" then
-        .terms * (if $on_gpu then gpu_seconds($board; "pi") / 128 else cpu_seconds($board; "pi") end)
+        .terms * (if $on_gpu then gpu_seconds($board; $kernel) / {merged: 50, plain: 1}[.method]
+                  else cpu_seconds($board; $kernel) end)
     elif .workload == "nbody" then
         (.bodies * .bodies / 2) as $pairs |
         .steps * (if $on_gpu then [$pairs * gpu_seconds($board; $kernel), least_gpu_step] | max

@@ -1,17 +1,24 @@
 # shellcheck shell=bash disable=SC2154 # sourced by tests/bench/run
 
-ours=$(seconds jobs/pi.yaml device=cpu ranks=1 terms=1e9 repeat=9)
+# pi_rows LABEL BASELINE_SECONDS KEY=VALUE...: the baseline divides once a term, and does not
+# compensate its sums.
+pi_rows() {
+    merged=$(seconds jobs/pi.yaml ranks=1 "${@:3}")
+    plain=$(seconds jobs/pi.yaml ranks=1 method=plain "${@:3}")
+    row "pi, $1, merged / plain" "$merged" "$plain"
+    row "pi, $1, merged / a bare loop" "$merged" "$2"
+    row "pi, $1, plain / a bare loop" "$plain" "$2"
+}
+
 baseline=$("$baselines/pi_cpu" 1e9)
-row 'pi, one core, 1e9 terms / one division a term' "$ours" "$baseline"
-# Two in single precision take the time of one in double.
-row 'the same / the limit: 126 float multiply-adds for 128 terms' "$ours" \
-    "$("$baselines/peak_cpu" multiply $((63 * 10 ** 9 / 128)))"
+pi_rows 'one core, 1e9 terms' "$baseline" device=cpu terms=1e9 repeat=9
+row 'merged / the limit: three multiply-adds a pair' "$merged" \
+    "$("$baselines/peak_cpu" multiply $((3 * 10 ** 9 / 2)))"
 
 if has_gpu; then
     for terms in 1e9 1e11; do
-        ours=$(seconds jobs/pi.yaml device=gpu ranks=1 terms=$terms repeat=21 warmup=3)
         baseline=$("$baselines/pi_gpu" $terms)
-        row "pi, GPU, $terms terms / one division a term" "$ours" "$baseline"
+        pi_rows "GPU, $terms terms" "$baseline" device=gpu terms=$terms repeat=21 warmup=3
     done
     for sharing in auto timeslice; do
         shared=$(result jobs/pi.yaml device=gpu nodes=1 ranks_per_gpu=1,4 sharing=$sharing \

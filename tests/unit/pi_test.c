@@ -7,90 +7,116 @@
 #include <fenv.h>
 #include <math.h>
 
-static void sum_range(const PiBackend *backend, void *state, Range terms) {
+static const PiMethod methods[] = {PI_MERGED, PI_PLAIN};
+static const int64_t most_terms = 1000000000000000;
+
+/* The sum, which must pass the check. */
+static PiSum sum_range(const PiBackend *backend, void *state, PiMethod method, Range terms) {
     Error error;
     PiSum sum;
-    if (!backend->sum(state, terms, &sum, &error) ||
-        !pi_slice_is_right(terms, sum.high + sum.low, &error))
-        fail_msg("%s", error.text);
+    if (!backend->sum(state, method, terms, &sum, &error) ||
+        !pi_slice_is_right(method, terms, sum.high + sum.low, &error) ||
+        (terms.begin == 0 && !pi_total_is_right(terms.end, sum.high + sum.low, &error)))
+        fail_msg("%s: %s", method == PI_PLAIN ? "plain" : "merged", error.text);
+    return sum;
 }
 
-static void sum_ranges(const PiBackend *backend, const Task *task, int64_t most_blocks, int count) {
+static void sum_ranges(const PiBackend *backend, const Task *task, int most_bits, int count) {
     Error error;
     void *state = backend->create(task, &error);
     assert_non_null(state);
-    /* Only in the first blocks is the single-precision part large enough for the check to see. */
-    for (int64_t first = PI_FIRST_BLOCK; first < PI_FIRST_BLOCK + 4; first++)
-        for (int64_t blocks = 1; blocks <= most_blocks; blocks *= 7)
-            sum_range(backend, state,
-                      (Range){first * PI_BLOCK_TERMS, (first + blocks) * PI_BLOCK_TERMS});
-    /* Every alignment and magnitude, up to the last term that a job can ask for. */
-    uint64_t seed = 1;
-    for (int i = 0; i < count; i++) {
-        int64_t begin = random_between(&seed, 0, 1000000000000000 >> random_between(&seed, 0, 50));
-        int64_t length = random_between(&seed, 0, 1 << random_between(&seed, 0, 18));
-        sum_range(backend, state, (Range){begin, begin + length});
+    for (const PiMethod *method = methods; method < methods + LENGTH(methods); method++) {
+        /* Where groups begin, and where their products come nearest to a double's limits. */
+        for (int64_t shift = -3; shift <= 3; shift++) {
+            Range first = {PI_FIRST_GROUPED + shift, 30000};
+            sum_range(backend, state, *method, first);
+            sum_range(backend, state, *method, (Range){0, first.begin});
+            sum_range(backend, state, *method, (Range){1, first.begin});
+            sum_range(backend, state, *method, (Range){most_terms - 30000 + shift, most_terms});
+        }
+        /* Every alignment and magnitude. */
+        uint64_t seed = 1;
+        for (int i = 0; i < count; i++) {
+            int64_t begin = random_between(&seed, 0, most_terms >> random_between(&seed, 0, 52));
+            int64_t length =
+                random_between(&seed, 0, (int64_t)1 << random_between(&seed, 0, most_bits));
+            sum_range(backend, state, *method, (Range){begin, begin + length});
+        }
+    }
+    backend->destroy(state);
+}
+
+/* In short slices up to term 1e12, the right sum is spoilt by leaving out one term or negating it,
+ * and a merged one by leaving out a pair too. */
+static void spoil_single_terms(const PiBackend *backend, const Task *task) {
+    Error error;
+    void *state = backend->create(task, &error);
+    assert_non_null(state);
+    uint64_t seed = 3;
+    for (int i = 0; i < 1000; i++) {
+        PiMethod method = methods[i % 2];
+        int64_t begin = random_between(&seed, 0, 1000000000000 >> (i % 4 < 2 ? 0 : i % 39));
+        Range terms = {begin, begin + random_between(&seed, 1, 10000)};
+        int64_t k = random_between(&seed, terms.begin, terms.end - 1);
+        PiSum sum = sum_range(backend, state, method, terms);
+        double term = (k % 2 ? -4.0 : 4.0) / (double)(2 * k + 1), right = sum.high + sum.low;
+        assert_false(pi_slice_is_right(method, terms, right - term, &error));
+        assert_false(pi_slice_is_right(method, terms, right - 2 * term, &error));
+        if (method == PI_MERGED)
+            assert_false(pi_slice_is_right(method, terms, right - pi_pair(k, terms.end), &error));
     }
     backend->destroy(state);
 }
 
 TEST(cpu_sums_any_range) {
-    sum_ranges(&pi_cpu, &(Task){.threads = 1}, 3000, 2000);
+    sum_ranges(&pi_cpu, &(Task){.threads = 1}, 18, 1500);
+    sum_ranges(&pi_cpu, &(Task){.threads = 3}, 16, 50);
+}
+
+TEST(cpu_check_sees_one_term) {
+    spoil_single_terms(&pi_cpu, &(Task){.threads = 1});
 }
 
 TEST(gpu_sums_any_range) {
     Error error;
     Gpu *gpu = gpu_open(0, 3, &error);
     if (!gpu)
-        skip();
-    /* Enough for each thread of a large GPU to go round its outer loop twice. */
-    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 50000000, 20);
+        skip_because("no usable GPU");
+    /* Enough for each thread of a large GPU to go round its loop several times. */
+    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 29, 100);
     gpu->info.multiprocessors = 1;
-    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 200000, 500);
+    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 22, 500);
     gpu_close(gpu);
 }
 
-static long double polynomial(const float *coefficients, int count, long double x) {
-    long double value = 0;
-    while (count-- > 0)
-        value = value * x + coefficients[count];
-    return value;
-}
-
-/* The identity holds for any c. As x grows, each coefficient in turn comes to matter. */
-TEST(fraction_is_the_rest_of_a_block) {
-    const PiFraction fraction = pi_fraction();
-    for (int exponent = -10; exponent <= 16; exponent++) {
-        long double x = ldexpl(1, exponent), square = 1 / x + PI_SHIFT, block = 0;
-        for (int i = 0; i < PI_DEGREE; i++) {
-            long double j = (2.0L * i + 1) / PI_BLOCK_TERMS;
-            block += (i % 2 ? 2 : -2) * j / (square - j * j);
-        }
-        long double rest = x * x * x * polynomial(fraction.s, LENGTH(fraction.s), x) /
-                           polynomial(fraction.t, LENGTH(fraction.t), x);
-        assert_true(fabsl(rest / (block - x) - 1) < 2e-7L);
-    }
-}
-
-/* Before PI_FIRST_BLOCK the single-precision part is larger, which shows its higher powers. */
-TEST(cpu_gets_the_second_part_right) {
-    const PiFraction fraction = pi_fraction();
-    for (int64_t block = 1; block < 8; block++) {
-        PiSum sum = ISA_PICK(pi_sum_blocks)(&fraction, block, 1);
-        Range terms = {block * PI_BLOCK_TERMS, (block + 1) * PI_BLOCK_TERMS};
-        long double c = pi_centre(block), first_part = PI_WEIGHT / (c * c - PI_SHIFT);
-        assert_true(fabsl((sum.high - first_part) / (pi_reference(terms) - first_part) - 1) <
-                    2e-6L);
-    }
+TEST(gpu_check_sees_one_term) {
+    Error error;
+    Gpu *gpu = gpu_open(0, 1, &error);
+    if (!gpu)
+        skip_because("no usable GPU");
+    spoil_single_terms(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu});
+    gpu_close(gpu);
 }
 
 /* x86 is many times slower on subnormal numbers. */
-TEST(cpu_never_underflows) {
-    const PiFraction fraction = pi_fraction();
+TEST(cpu_stays_within_the_range_of_doubles) {
     feclearexcept(FE_ALL_EXCEPT);
-    for (int64_t first = 1000000000000000 / PI_BLOCK_TERMS; first >= PI_FIRST_BLOCK; first /= 2)
-        ISA_PICK(pi_sum_blocks)(&fraction, first, 100);
+    for (int64_t end = most_terms; end > 0; end /= 2)
+        ISA_PICK(pi_sum_merged)((Range){end > 10000 ? end - 10000 : 0, end});
     assert_false(fetestexcept(FE_UNDERFLOW | FE_OVERFLOW));
+}
+
+TEST(plain_tolerance_follows_the_magnitudes) {
+    const Range ranges[] = {{2, 12}, {500, 3000}, {1001, 90001}, {999999999000, 1000000000000}};
+    for (size_t i = 0; i < LENGTH(ranges); i++) {
+        Error why_not;
+        long double tolerance = 0, right = pi_reference(ranges[i]);
+        for (int64_t k = ranges[i].begin; k < ranges[i].end; k++)
+            tolerance += 0x1p-52L * 4 / (2 * k + 1);
+        assert_true(pi_slice_is_right(PI_PLAIN, ranges[i], right + 0.9L * tolerance, &why_not));
+        assert_false(pi_slice_is_right(PI_PLAIN, ranges[i], right - 1.1L * tolerance, &why_not));
+        assert_false(pi_slice_is_right(PI_PLAIN, ranges[i], NAN, &why_not));
+    }
 }
 
 /* The values were worked out with exact fractions. */
@@ -104,9 +130,9 @@ TEST(reference_matches_known_sums) {
 TEST(check_refuses_a_missing_pair_a_small_error_and_nan) {
     Error why_not;
     Range far = {750000000000, 1000000000000}, short_of_far = {far.begin, far.end - 2};
-    assert_true(pi_slice_is_right(far, (double)pi_reference(far), &why_not));
-    assert_false(pi_slice_is_right(far, (double)pi_reference(short_of_far), &why_not));
-    assert_false(pi_slice_is_right(far, NAN, &why_not));
+    assert_true(pi_slice_is_right(PI_MERGED, far, (double)pi_reference(far), &why_not));
+    assert_false(pi_slice_is_right(PI_MERGED, far, (double)pi_reference(short_of_far), &why_not));
+    assert_false(pi_slice_is_right(PI_MERGED, far, NAN, &why_not));
 
     double total = (double)pi_reference((Range){0, 1000000000});
     assert_true(pi_total_is_right(1000000000, total, &why_not));
@@ -137,10 +163,11 @@ TEST(slices_cover_the_work_once) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_sums_any_range),
+        cmocka_unit_test(cpu_check_sees_one_term),
         cmocka_unit_test(gpu_sums_any_range),
-        cmocka_unit_test(fraction_is_the_rest_of_a_block),
-        cmocka_unit_test(cpu_gets_the_second_part_right),
-        cmocka_unit_test(cpu_never_underflows),
+        cmocka_unit_test(gpu_check_sees_one_term),
+        cmocka_unit_test(cpu_stays_within_the_range_of_doubles),
+        cmocka_unit_test(plain_tolerance_follows_the_magnitudes),
         cmocka_unit_test(reference_matches_known_sums),
         cmocka_unit_test(check_refuses_a_missing_pair_a_small_error_and_nan),
         cmocka_unit_test(slices_cover_the_work_once),

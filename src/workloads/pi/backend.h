@@ -3,15 +3,16 @@
 
 #include "base/isa.h"
 #include "workloads/pi/series.h"
-#include "workloads/task.h"
 
 typedef struct {
     void *(*create)(const Task *task, Error *error);
     /* Sums a range of terms, using all of the rank's threads or streams. */
-    bool (*sum)(void *state, Range terms, PiSum *sum, Error *error);
+    bool (*sum)(void *state, PiMethod method, Range terms, PiSum *sum, Error *error);
     void (*destroy)(void *state);
 } PiBackend;
 
 extern const PiBackend pi_cpu, pi_gpu;
 
-ISA_DECLARE(PiSum, pi_sum_blocks, (const PiFraction *fraction, int64_t first, int64_t count));
+/* On one core. */
+ISA_DECLARE(PiSum, pi_sum_merged, (Range terms));
+ISA_DECLARE(PiSum, pi_sum_plain, (Range terms));

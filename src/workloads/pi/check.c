@@ -41,15 +41,26 @@ long double pi_reference(Range terms) {
     return direct_sum(terms.begin, middle) + asymptotic_sum(middle, terms.end);
 }
 
+/* The sum of the terms' magnitudes. Past the first ones, an integral gives it to seven digits. */
+static long double magnitude(Range terms) {
+    long double sum = 0;
+    int64_t k = terms.begin;
+    for (; k < terms.end && k < DIRECT_TERMS; k++)
+        sum += 4 / (2 * (long double)k + 1);
+    return k < terms.end ? sum + 2 * log1p((double)(terms.end - k) / (double)k) : sum;
+}
+
 bool pi_total_is_right(int64_t terms, double total, Error *why_not) {
     long double expected = pi_reference((Range){0, terms});
     return fabsl(total - expected) <= 2e-15L ||
            fail(why_not, "the sum is %.17g, but should be %.17Lg", total, expected);
 }
 
-bool pi_slice_is_right(Range terms, double sum, Error *why_not) {
+bool pi_slice_is_right(PiMethod method, Range terms, double sum, Error *why_not) {
     long double expected = pi_reference(terms);
-    return fabsl(sum - expected) <= 1e-14L * fabsl(expected) ||
+    long double tolerance =
+        method == PI_PLAIN ? 0x1p-52L * magnitude(terms) : 1e-14L * fabsl(expected);
+    return fabsl(sum - expected) <= tolerance ||
            fail(why_not, "terms %" PRId64 " to %" PRId64 " sum to %.17g, but should to %.17Lg",
                 terms.begin, terms.end - 1, sum, expected);
 }

@@ -1,82 +1,83 @@
+/* Both methods on one core; series.h explains them. Each lane of a vector keeps a sum of its own,
+ * whose values have one sign and shrink. */
 #include "base/simd.h"
 #include "workloads/pi/backend.h"
 
-#define INLINE static inline __attribute__((always_inline))
+/* Vectors of groups that are worked on together, to hide the multiply-add's latency. */
+enum { CHAINS = 4, STEP = CHAINS * DOUBLE_LANES * PI_GROUP_TERMS };
 
-/* Four vectors of floats give eight independent chains, which hides the multiply-add's latency. A
- * plain sum of ROUNDS values loses at most a few units in the last place. */
-enum { VECTORS = 4, STEP = VECTORS * FLOAT_LANES, ROUNDS = 64 };
+typedef struct {
+    Doubles high, low;
+} Sums;
 
-/* One value for each block of a step. */
-typedef union {
-    Floats vector[VECTORS];
-    float lane[STEP];
-} StepFloats;
-
-typedef union {
-    Doubles vector[2 * VECTORS];
-    double lane[STEP];
-} StepDoubles;
-
-/* Two of Horner's steps. NEON's multiply-add overwrites its addend, so after only one the value
- * would have to be copied back to its register. */
-INLINE Floats two_steps(Floats value, Floats x, const float coefficients[2]) {
-    return (value * x + coefficients[1]) * x + coefficients[0];
+static Sums add_smaller(Sums sums, Doubles values) {
+    Doubles high = sums.high + values;
+    return (Sums){high, sums.low + (values - (high - sums.high))};
 }
 
-INLINE StepFloats quotients(const PiFraction *fraction, StepFloats x) {
-    StepFloats s, t;
-    for (int i = 0; i < VECTORS; i++) {
-        s.vector[i] = (Floats){0} + fraction->s[PI_DEGREE - 2];
-        t.vector[i] = two_steps((Floats){0} + fraction->t[PI_DEGREE], x.vector[i],
-                                &fraction->t[PI_DEGREE - 2]);
-    }
-    for (int power = PI_DEGREE - 4; power >= 0; power -= 2)
-        for (int i = 0; i < VECTORS; i++) {
-            s.vector[i] = two_steps(s.vector[i], x.vector[i], &fraction->s[power]);
-            t.vector[i] = two_steps(t.vector[i], x.vector[i], &fraction->t[power]);
-        }
-    for (int i = 0; i < VECTORS; i++)
-        s.vector[i] /= t.vector[i];
-    return s;
-}
-
-/* The blocks from `centre` on, short of the factor PI_WEIGHT. */
-INLINE StepDoubles evaluate(const PiFraction *fraction, Doubles centre) {
-    StepDoubles x, quotient;
-    StepFloats single;
-    for (int i = 0; i < 2 * VECTORS; i++) {
-        const Doubles c = centre + i * (pi_centre(DOUBLE_LANES) - pi_centre(0));
-        x.vector[i] = 1 / (c * c - PI_SHIFT);
-    }
-    for (int i = 0; i < STEP; i++)
-        single.lane[i] = (float)x.lane[i];
-    single = quotients(fraction, single);
-    for (int i = 0; i < STEP; i++)
-        quotient.lane[i] = single.lane[i];
-    for (int i = 0; i < 2 * VECTORS; i++)
-        x.vector[i] += x.vector[i] * x.vector[i] * x.vector[i] * quotient.vector[i];
-    return x;
-}
-
-PiSum ISA_NAME(pi_sum_blocks)(const PiFraction *fraction, int64_t first, int64_t count) {
+static PiSum join_lanes(Sums sums) {
     PiSum sum = {0, 0};
-    Doubles centre = {0};
     for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        centre[lane] = pi_centre(first + lane);
-    while (count > 0) {
-        Doubles partial = {0};
-        for (int round = 0; round < ROUNDS && count > 0; round++, count -= STEP) {
-            StepDoubles blocks = evaluate(fraction, centre);
-            for (int64_t i = count; i < STEP; i++)
-                blocks.lane[i] = 0;
-            for (int i = 1; i < 2 * VECTORS; i++)
-                blocks.vector[0] += blocks.vector[i];
-            partial += blocks.vector[0];
-            centre += pi_centre(STEP) - pi_centre(0);
-        }
-        for (int lane = 0; lane < DOUBLE_LANES; lane++)
-            sum = pi_add(sum, PI_WEIGHT * partial[lane]);
-    }
+        sum = pi_join(sum, (PiSum){sums.high[lane], sums.low[lane]});
     return sum;
+}
+
+PiSum ISA_NAME(pi_sum_plain)(Range terms) {
+    Doubles numerators = {0}, denominators = {0};
+    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        numerators[lane] = pi_numerator(terms.begin + lane);
+        denominators[lane] = pi_denominator(terms.begin + lane);
+    }
+    Sums sums = {{0}, {0}};
+    int64_t k = terms.begin;
+    for (; k + DOUBLE_LANES <= terms.end; k += DOUBLE_LANES) {
+        sums = add_smaller(sums, numerators / denominators);
+        denominators += 2.0 * DOUBLE_LANES;
+    }
+    return pi_add_terms(join_lanes(sums), k, terms.end);
+}
+
+/* Adds 1/d to top/bottom. */
+static void add_reciprocal(Doubles *top, Doubles *bottom, Doubles d) {
+    *top = *top * d + *bottom;
+    *bottom *= d;
+}
+
+/* The sum of top/bottom over a step's groups, whose first vector has these centres. */
+static Doubles sum_groups(Doubles centres, const double hops[PI_GROUP_PAIRS]) {
+    Doubles m[CHAINS], d[CHAINS], top[CHAINS], bottom[CHAINS], sum = {0};
+    for (int i = 0; i < CHAINS; i++) {
+        m[i] = centres + i * (pi_centre(STEP / CHAINS) - pi_centre(0));
+        d[i] = m[i] * m[i] - PI_UNIT * PI_UNIT;
+        top[i] = (Doubles){0} + 1;
+        bottom[i] = d[i];
+    }
+    for (int hop = 1; hop < PI_GROUP_PAIRS; hop += 2) {
+        for (int i = 0; i < CHAINS; i++) {
+            d[i] += hops[hop] * (m[i] + 2 * PI_UNIT);
+            add_reciprocal(&top[i], &bottom[i], d[i]);
+            d[i] -= hops[hop + 1] * m[i];
+            add_reciprocal(&top[i], &bottom[i], d[i]);
+        }
+    }
+    for (int i = 0; i < CHAINS; i++)
+        sum += top[i] / bottom[i];
+    return sum;
+}
+
+PiSum ISA_NAME(pi_sum_merged)(Range terms) {
+    Range grouped = pi_grouped(terms, STEP);
+    Doubles centres = {0};
+    for (int64_t lane = 0; lane < DOUBLE_LANES; lane++)
+        centres[lane] = pi_centre(grouped.begin + lane * PI_GROUP_TERMS);
+    double hops[PI_GROUP_PAIRS]; /* a load is cheaper than working them out in the loop */
+    for (int hop = 0; hop < PI_GROUP_PAIRS; hop++)
+        hops[hop] = 8 * PI_UNIT * hop;
+    Sums sums = {{0}, {0}};
+    for (int64_t k = grouped.begin; k < grouped.end; k += STEP) {
+        sums = add_smaller(sums, pi_group_factor(terms.begin) * sum_groups(centres, hops));
+        centres += pi_centre(STEP) - pi_centre(0);
+    }
+    PiSum sum = pi_add_pairs(join_lanes(sums), terms.begin, grouped.begin);
+    return pi_add_pairs(sum, grouped.end, terms.end);
 }

@@ -1,81 +1,18 @@
+// Both methods on the GPU; series.h explains them. Each thread keeps a sum of its own, whose values
+// have one sign and shrink.
 extern "C" {
 #include "workloads/pi/kernels.h"
 }
 
 namespace {
 
-constexpr int WARP = 32;
-constexpr int CHAINS = 4;  // blocks of terms that share each load of a coefficient
-constexpr int ROUNDS = 16; // of plain additions, between compensated ones
+constexpr int WARP = 32, THREADS = 256;
+constexpr int CHAINS = 8; // groups that a thread sums between two compensated additions
+constexpr int STEP = CHAINS * PI_GROUP_TERMS;
 
-// The hardware's estimate has 20 bits or more, and one cubic step gives 60. Unlike a division, it
-// needs no path for extreme values: nothing here is near the ends of double's range.
-__device__ double reciprocal(double x) {
-    double estimate;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
-    double error = fma(-x, estimate, 1.0);
-    return fma(estimate, fma(error, error, error), estimate);
-}
-
-__device__ float reciprocal(float x) {
-    float estimate;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
-    return estimate;
-}
-
-// The first 21 bits of a positive x in float's range. A conversion would take the FP64 unit's time.
-__device__ float leading_bits(double x) {
-    return __int_as_float((__double2hiint(x) - ((1023 - 127) << 20)) << 3);
-}
-
-template <int N>
-__device__ void find_quotients(const PiFraction &fraction, const float (&x)[N], float (&s)[N]) {
-    float t[N];
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-        const float *top = &fraction.t[PI_DEGREE - 2];
-        s[i] = fraction.s[PI_DEGREE - 2];
-        t[i] = fmaf(fmaf(top[2], x[i], top[1]), x[i], top[0]);
-    }
-#pragma unroll
-    for (int power = PI_DEGREE - 3; power >= 0; power--) {
-#pragma unroll
-        for (int i = 0; i < N; i++) {
-            s[i] = fmaf(s[i], x[i], fraction.s[power]);
-            t[i] = fmaf(t[i], x[i], fraction.t[power]);
-        }
-    }
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        s[i] *= reciprocal(t[i]);
-}
-
-// The plain sum of N * rounds blocks, which moves `centre` past them. As x³ is too small for a
-// float, the second parts are summed with x scaled to start near 1.
-template <int N>
-__device__ double sum_blocks(const PiFraction &fraction, double &centre, double stride,
-                             int rounds) {
-    const float scale = leading_bits(centre * centre);
-    double first_parts = 0;
-    float second_parts = 0;
-#pragma unroll 1
-    for (; rounds > 0; rounds--) {
-        float short_x[N], quotient[N];
-#pragma unroll
-        for (int i = 0; i < N; i++, centre += stride) {
-            const double x = reciprocal(fma(centre, centre, -PI_SHIFT));
-            first_parts += x;
-            short_x[i] = leading_bits(x);
-        }
-        find_quotients(fraction, short_x, quotient);
-#pragma unroll
-        for (int i = 0; i < N; i++) {
-            const float scaled = short_x[i] * scale;
-            second_parts = fmaf(scaled * scaled * scaled, quotient[i], second_parts);
-        }
-    }
-    const double unscale = reciprocal(scale);
-    return PI_WEIGHT * fma(unscale * unscale * unscale, double(second_parts), first_parts);
+__device__ PiSum add_smaller(PiSum sum, double value) {
+    const double high = sum.high + value;
+    return {high, sum.low + (value - (high - sum.high))};
 }
 
 __device__ PiSum sum_over_warp(PiSum sum) {
@@ -85,65 +22,77 @@ __device__ PiSum sum_over_warp(PiSum sum) {
     return sum;
 }
 
-// Thread 0 gets the result.
-__device__ PiSum sum_over_threads(PiSum sum) {
-    __shared__ PiSum warps[PI_GPU_THREADS / WARP];
+__device__ void store_block_sum(PiSum sum, PiSum *parts) {
+    __shared__ PiSum warps[THREADS / WARP];
     sum = sum_over_warp(sum);
     if (threadIdx.x % WARP == 0)
         warps[threadIdx.x / WARP] = sum;
     __syncthreads();
-    if (threadIdx.x < WARP)
-        sum = sum_over_warp(threadIdx.x < PI_GPU_THREADS / WARP ? warps[threadIdx.x] : PiSum{0, 0});
-    return sum;
+    if (threadIdx.x == 0) {
+        for (int warp = 1; warp < THREADS / WARP; warp++)
+            sum = pi_join(sum, warps[warp]);
+        parts[blockIdx.x] = sum;
+    }
 }
 
-// Thread t of T sums the blocks of terms t, t + T, ... The last thread block to finish adds up all
-// the partial sums, in index order.
-__global__ void __launch_bounds__(PI_GPU_THREADS)
-    pi_kernel(PiFraction fraction, PiPiece piece, PiScratch scratch) {
-    const int thread = blockIdx.x * PI_GPU_THREADS + threadIdx.x;
-    const int threads = gridDim.x * PI_GPU_THREADS;
-    const double stride = pi_centre(threads) - pi_centre(0);
-    double centre = pi_centre(piece.first_block + thread);
-    int64_t left = (piece.blocks - thread + threads - 1) / threads;
-
+// Thread t of T takes terms t, t + T, ... As T is even, they share a numerator.
+__global__ void __launch_bounds__(THREADS) plain_kernel(Range terms, PiSum *parts) {
+    const int64_t thread = blockIdx.x * THREADS + threadIdx.x, threads = gridDim.x * THREADS;
+    const double numerator = pi_numerator(terms.begin + thread), stride = 2.0 * threads;
+    double denominator = pi_denominator(terms.begin + thread);
     PiSum sum = {0, 0};
-    while (left >= CHAINS) {
-        const int rounds = left < ROUNDS * CHAINS ? int(left) / CHAINS : ROUNDS;
-        sum = pi_add(sum, sum_blocks<CHAINS>(fraction, centre, stride, rounds));
-        left -= rounds * CHAINS;
-    }
-    if (left > 0)
-        sum = pi_add(sum, sum_blocks<1>(fraction, centre, stride, int(left)));
-#pragma unroll
-    for (int side = 0; side < 2; side++) {
-        const int64_t begin = piece.loose_begin[side], end = piece.loose_end[side];
-        for (int64_t k = begin + thread; k < end; k += threads)
-            sum = pi_join(sum, pi_loose_term(k, begin, end));
-    }
+    for (int64_t k = terms.begin + thread; k < terms.end; k += threads, denominator += stride)
+        sum = add_smaller(sum, numerator / denominator);
+    store_block_sum(sum, parts);
+}
 
-    __shared__ bool is_last;
-    sum = sum_over_threads(sum);
-    if (threadIdx.x == 0) {
-        scratch.partials[blockIdx.x] = sum;
-        __threadfence();
-        is_last = atomicInc(scratch.finished, gridDim.x - 1) == gridDim.x - 1;
+// The hardware's estimate has 20 bits, and one cubic step gives 60. That takes half the work of a
+// division, which must round correctly and allow for extreme values.
+__device__ double reciprocal(double x) {
+    double estimate;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+    const double error = fma(-x, estimate, 1.0);
+    return fma(estimate, fma(error, error, error), estimate);
+}
+
+// top/bottom for the group with this centre.
+__device__ double sum_group(double m) {
+    double d = m * m - PI_UNIT * PI_UNIT, top = 1, bottom = d;
+#pragma unroll
+    for (int hop = 1; hop < PI_GROUP_PAIRS; hop++) {
+        d += 8 * PI_UNIT * hop * (hop % 2 ? m + 2 * PI_UNIT : -m);
+        top = top * d + bottom;
+        bottom *= d;
     }
-    __syncthreads();
-    if (!is_last)
-        return;
-    const volatile PiSum *partials = scratch.partials;
-    sum = {0, 0};
-    for (unsigned i = threadIdx.x; i < gridDim.x; i += PI_GPU_THREADS)
-        sum = pi_join(sum, {partials[i].high, partials[i].low});
-    sum = sum_over_threads(sum);
-    if (threadIdx.x == 0)
-        *scratch.total = sum;
+    return top * reciprocal(bottom);
+}
+
+// Thread t of T takes steps t, t + T, ... and then, likewise, the pairs on either side of them.
+__global__ void __launch_bounds__(THREADS) merged_kernel(Range terms, Range grouped, PiSum *parts) {
+    const int64_t thread = blockIdx.x * THREADS + threadIdx.x, threads = gridDim.x * THREADS;
+    const int64_t first = grouped.begin + thread * STEP;
+    const double stride = pi_centre(threads * STEP) - pi_centre(0);
+    double centre = pi_centre(first);
+    PiSum sum = {0, 0};
+    for (int64_t k = first; k < grouped.end; k += threads * STEP, centre += stride) {
+        double groups = sum_group(centre);
+#pragma unroll
+        for (int i = 1; i < CHAINS; i++)
+            groups += sum_group(centre + (pi_centre(i * PI_GROUP_TERMS) - pi_centre(0)));
+        sum = add_smaller(sum, pi_group_factor(terms.begin) * groups);
+    }
+    for (int64_t k = terms.begin + 2 * thread; k < grouped.begin; k += 2 * threads)
+        sum = pi_add(sum, pi_pair(k, grouped.begin));
+    for (int64_t k = grouped.end + 2 * thread; k < terms.end; k += 2 * threads)
+        sum = pi_add(sum, pi_pair(k, terms.end));
+    store_block_sum(sum, parts);
 }
 
 } // namespace
 
-void pi_launch(const PiFraction *fraction, PiPiece piece, PiScratch scratch, int grid,
-               GpuStream stream) {
-    pi_kernel<<<grid, PI_GPU_THREADS, 0, stream>>>(*fraction, piece, scratch);
+void pi_launch(PiMethod method, Range terms, PiSum *parts, int blocks, GpuStream stream) {
+    if (method == PI_PLAIN)
+        plain_kernel<<<blocks, THREADS, 0, stream>>>(terms, parts);
+    else
+        merged_kernel<<<blocks, THREADS, 0, stream>>>(terms, pi_grouped(terms, STEP), parts);
 }

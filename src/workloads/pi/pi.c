@@ -29,6 +29,7 @@ static const Key keys[] = {
 typedef struct {
     const PiBackend *backend;
     void *device;
+    PiMethod method;
     Range slice;
     Pace pace;
     PiSum mine, total;
@@ -43,15 +44,14 @@ static MemoryNeed memory(const json_t *settings, double share, const GpuInfo *gp
     return (MemoryNeed){.device = gpu ? 1 << 20 : 0};
 }
 
-/* Sums the next piece from *next on into state->mine. Pieces end between blocks, so that no pair
- * of terms is parted. */
+/* Sums the next piece from *next on into state->mine. Its length is even, so that no pair of
+ * terms is split. */
 static bool sum_piece(State *state, int64_t *next, double *seconds, Error *error) {
     int64_t left = state->slice.end - *next, amount = pace_next(&state->pace, left);
-    int64_t end = (*next + amount + PI_BLOCK_TERMS - 1) / PI_BLOCK_TERMS * PI_BLOCK_TERMS;
-    Range piece = {*next, end < state->slice.end ? end : state->slice.end};
+    Range piece = range_start((Range){*next, state->slice.end}, amount + amount % 2);
     PiSum sum;
     double start = clock_now();
-    if (!state->backend->sum(state->device, piece, &sum, error))
+    if (!state->backend->sum(state->device, state->method, piece, &sum, error))
         return false;
     *seconds = clock_now() - start;
     pace_learn(&state->pace, amount, *seconds);
@@ -84,12 +84,21 @@ static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     state->backend = task->gpu ? IF_CUDA(&pi_gpu) : &pi_cpu;
     state->slice = task_slice(task, task->rank, json_get_count(task->settings, "terms"));
-    state->pace.piece = PI_BLOCK_TERMS;
+    state->method = json_says(task->settings, "method", "plain") ? PI_PLAIN : PI_MERGED;
+    state->pace.piece = 2;
     task->idle = state->slice.begin == state->slice.end;
     if ((state->device = state->backend->create(task, error)) && warm_up(state, error))
         return state;
     destroy(state);
     return NULL;
+}
+
+/* So that one repeat's sums cannot pass for the next one's. */
+static bool reset(void *opaque, Task *task, Error *error) {
+    (void)task, (void)error;
+    State *state = opaque;
+    state->mine = state->total = (PiSum){NAN, NAN};
+    return true;
 }
 
 static void join(const void *from, void *into) {
@@ -114,11 +123,10 @@ static bool run(void *opaque, Task *task, Error *error) {
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     (void)error;
     const State *state = opaque;
-    double pi = state->total.high + state->total.low;
+    double mine = state->mine.high + state->mine.low, pi = state->total.high + state->total.low;
     int64_t terms = json_get_count(task->settings, "terms");
-    verdict->passed =
-        pi_slice_is_right(state->slice, state->mine.high + state->mine.low, &verdict->why_not) &&
-        (task->rank != 0 || pi_total_is_right(terms, pi, &verdict->why_not));
+    verdict->passed = pi_slice_is_right(state->method, state->slice, mine, &verdict->why_not) &&
+                      (task->rank != 0 || pi_total_is_right(terms, pi, &verdict->why_not));
     json_set_real(verdict->answer, "pi", pi);
     json_set_real(verdict->answer, "error", fabs(pi - M_PI));
     return true;
@@ -135,6 +143,7 @@ const Workload pi_workload = {
     .memory = memory,
     .work = work,
     .create = create,
+    .reset = reset,
     .run = run,
     .check = check,
     .destroy = destroy,

@@ -1,19 +1,22 @@
 /* The series 4/1 - 4/3 + 4/5 - ..., as the CPU and the GPU both sum it. Term k is ±4/(2k + 1).
  *
- * A block of 128 neighbouring terms goes over one common denominator. Its denominators are
- * 128 (c ± j) for the 64 values j = 1/128, 3/128 ... 127/128, and 1/(c - j) - 1/(c + j) is
- * 2j/(c² - j²). One step of polynomial division then makes the block exactly
+ * The plain method divides once for each term. The merged method takes neighbours in pairs,
  *
- *     PI_WEIGHT (x + x³ S(x)/T(x)),  where x = 1/(c² - PI_SHIFT).
+ *     4/(m - 1) - 4/(m + 1) = 8/d,  where d = m² - 1 and m = 2k + 2 is the pair's middle,
  *
- * S has degree 62 and T degree 64, and they are the same for every block. From PI_FIRST_BLOCK on,
- * the second part is below 1.4e-11 of the first, so single precision is enough for it.
+ * and adds each 1/d to a running fraction, which is divided once for a group of pairs:
  *
- * Terms before that, and those outside whole blocks, are summed directly. */
+ *     top/bottom + 1/d = (top d + bottom)/(bottom d).
+ *
+ * A group goes from its central pair outwards, to m + 4, m - 4, m + 8, m - 8 ... In that order each
+ * d follows from the one before with a single multiply-add: hop j adds 8j(m + 2) if j is odd, and
+ * takes away 8jm if j is even. So a pair costs three instructions.
+ *
+ * All pairs of a range have the sign of its first term, so nothing cancels. At worst, rounding
+ * costs a group 55 × 2^-53 of its size, where the check allows 90. */
 #pragma once
 
-#include <math.h>
-#include <stdint.h>
+#include "workloads/task.h"
 
 #ifdef __CUDACC__
 #define PI_INLINE static inline __host__ __device__
@@ -21,28 +24,26 @@
 #define PI_INLINE static inline
 #endif
 
-enum { PI_DEGREE = 64, PI_BLOCK_TERMS = 2 * PI_DEGREE, PI_FIRST_BLOCK = 32 };
+typedef enum { PI_MERGED, PI_PLAIN } PiMethod;
 
-/* The shift is the one that leaves no term in x². Both are exact in binary. */
-#define PI_WEIGHT (4.0 / PI_BLOCK_TERMS)
-#define PI_SHIFT (1 - 3.0 / (PI_BLOCK_TERMS * PI_BLOCK_TERMS))
+enum {
+    PI_GROUP_PAIRS = 25, /* odd, so that one is central */
+    PI_GROUP_TERMS = 2 * PI_GROUP_PAIRS,
+    /* Earlier pairs are divided one by one: they are so large that a group's rounding would show
+     * in the total. */
+    PI_FIRST_GROUPED = 4096,
+};
 
-/* The coefficients of S and T, lowest power first. */
-typedef struct {
-    float s[PI_DEGREE - 1], t[PI_DEGREE + 1];
-} PiFraction;
+/* In a group, m is multiplied by this. Up to term 1e15, d then lies between 2^-38 and 2^38, and a
+ * product of 25 fits in a double. */
+#define PI_UNIT (1.0 / 4294967296.0)
 
 /* A sum that keeps its rounding errors: the value is high + low. */
 typedef struct {
     double high, low;
 } PiSum;
 
-/* A range of terms as whole blocks, and the loose terms on either side of them. */
-typedef struct {
-    int64_t first_block, blocks;
-    int64_t loose_begin[2], loose_end[2];
-} PiPiece;
-
+/* Knuth's two-sum. Where `value` is never the larger, kernels use Dekker's shorter form. */
 PI_INLINE PiSum pi_add(PiSum sum, double value) {
     double high = sum.high + value, taken = high - sum.high;
     PiSum result = {high, sum.low + ((sum.high - (high - taken)) + (value - taken))};
@@ -54,26 +55,36 @@ PI_INLINE PiSum pi_join(PiSum a, PiSum b) {
     return pi_add(a, b.high);
 }
 
-/* A block's c. Exact, as are its differences. */
-PI_INLINE double pi_centre(int64_t block) {
-    return (double)(2 * block + 1);
+PI_INLINE double pi_numerator(int64_t k) {
+    return k % 2 ? -4 : 4;
 }
 
-/* Term k's part in the sum of [begin, end). Subtracting two rounded far terms would leave no
- * correct digits, so an even term takes its odd neighbour with it, and a lone one keeps its
- * remainder. */
-PI_INLINE PiSum pi_loose_term(int64_t k, int64_t begin, int64_t end) {
-    double denominator = (double)(2 * k + 1), numerator = k % 2 ? -4 : 4;
-    PiSum term = {0, 0};
-    if (k % 2 ? k == begin : k + 1 == end) {
-        term.high = numerator / denominator;
-        term.low = fma(-term.high, denominator, numerator) / denominator;
-    } else if (k % 2 == 0) {
-        term.high = 8 / (denominator * (denominator + 2));
-    }
-    return term;
+PI_INLINE double pi_denominator(int64_t k) {
+    return (double)(2 * k + 1);
 }
 
-PiFraction pi_fraction(void);
+/* The pair that starts at term k, or that term alone if it is the last before `end`. */
+PI_INLINE double pi_pair(int64_t k, int64_t end) {
+    return k + 1 < end ? 2 * pi_numerator(k) / (pi_denominator(k) * pi_denominator(k + 1))
+                       : pi_numerator(k) / pi_denominator(k);
+}
 
-PiPiece pi_piece(int64_t begin, int64_t end);
+/* The central m of the group that starts at term k. It is exact, and so are its differences. */
+PI_INLINE double pi_centre(int64_t k) {
+    return (double)(2 * k + PI_GROUP_TERMS) * PI_UNIT;
+}
+
+/* Turns the top/bottom of the group that starts at term k into the sum of its terms. */
+PI_INLINE double pi_group_factor(int64_t k) {
+    return 2 * pi_numerator(k) * PI_UNIT * PI_UNIT;
+}
+
+/* The obvious loops, a term or a pair at a time. The CPU uses them where a vector is not full. */
+PiSum pi_add_terms(PiSum sum, int64_t begin, int64_t end);
+PiSum pi_add_pairs(PiSum sum, int64_t begin, int64_t end);
+
+/* The part of `terms` to sum in groups, `step` terms at a time. It leaves whole pairs before it. */
+Range pi_grouped(Range terms, int64_t step);
+
+/* As range_part(), but it splits no pair: subtracting far terms would leave no correct digits. */
+Range pi_part(Range terms, int part, int parts);
