@@ -12,7 +12,7 @@
 #include "rank/heartbeat.h"
 #include "rank/mpi_life.h"
 #include "result/folder.h"
-#include "workloads/team.h"
+#include "workloads/mpi/team.h"
 #include "workloads/workload.h"
 
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "place/shares.h"
 #include "rank/heartbeat.h"
-#include "workloads/team.h"
-#include "workloads/team_ranks.h"
+#include "workloads/mpi/team.h"
+#include "workloads/mpi/team_ranks.h"
 
 #include <math.h>
 #include <string.h>

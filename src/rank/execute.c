@@ -7,8 +7,8 @@
 #include "rank/heartbeat.h"
 #include "result/energy.h"
 #include "result/run.h"
-#include "workloads/team.h"
-#include "workloads/team_ranks.h"
+#include "workloads/mpi/team.h"
+#include "workloads/mpi/team_ranks.h"
 #include "workloads/workload.h"
 
 #include <math.h>

@@ -11,7 +11,7 @@
 #include "rank/mpi_life.h"
 #include "result/events.h"
 #include "result/result.h"
-#include "workloads/team.h"
+#include "workloads/mpi/team.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "workloads/nbody/body_table.h"
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 #include "workloads/precision.h"
 
 #include <float.h>

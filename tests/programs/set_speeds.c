@@ -3,7 +3,7 @@
  *
  * TEST_SPEEDS has each rank's terms a second; TEST_LAUNCH_SECONDS adds a fixed cost to each pass.
  */
-#include "workloads/team.h"
+#include "workloads/mpi/team.h"
 #include "workloads/workload.h"
 
 #include <stdlib.h>

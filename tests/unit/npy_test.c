@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 #include "workloads/precision.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "workloads/openblas.h"
+#include "workloads/openblas/openblas.h"
 #include "workloads/precision.h"
 
 #include <math.h>

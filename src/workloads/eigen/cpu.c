@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "workloads/eigen/backend.h"
-#include "workloads/openblas.h"
+#include "workloads/openblas/openblas.h"
 
 #include <stdlib.h>
 #include <string.h>

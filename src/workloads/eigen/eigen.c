@@ -3,9 +3,9 @@
 #include "workloads/eigen/check.h"
 #include "workloads/eigen/output.h"
 #include "workloads/eigen/plan.h"
-#include "workloads/openblas.h"
+#include "workloads/mpi/team.h"
+#include "workloads/openblas/openblas.h"
 #include "workloads/random.h"
-#include "workloads/team.h"
 
 #include <stdlib.h>
 

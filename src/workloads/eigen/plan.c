@@ -5,7 +5,7 @@
 #include "workloads/common_keys.h"
 #include "workloads/eigen/backend.h"
 #include "workloads/eigen/symmetry.h"
-#include "workloads/openblas.h"
+#include "workloads/openblas/openblas.h"
 
 #include <math.h>
 #include <stdlib.h>

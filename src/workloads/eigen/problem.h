@@ -1,7 +1,7 @@
 /* A rank's part of the batch, and the matrices in it: generated, or read from a file. */
 #pragma once
 
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 #include "workloads/precision.h"
 
 typedef struct {

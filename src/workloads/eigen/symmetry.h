@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 
 /* Reads a whole file of square matrices, and refuses what cannot be solved in the given precision:
  * NaN, infinity, overflow, and triangles that differ by more than rounding. It holds about `bytes`

@@ -3,7 +3,7 @@
 #include "workloads/matmul/backend.h"
 #include "workloads/matmul/checksum.h"
 #include "workloads/matmul/cpu_kernels.h"
-#include "workloads/openblas.h"
+#include "workloads/openblas/openblas.h"
 
 #include <math.h>
 #include <omp.h>
@@ -23,7 +23,7 @@ typedef struct {
     bool parallel_sums;
     bool bypass_cache;
     _Alignas(64) double checksum_weights[MATMUL_CHECKSUM_SEGMENT];
-} Device;
+} DeviceState;
 
 /* Of a slot's streamed chunk. */
 typedef struct {
@@ -43,7 +43,7 @@ static void *open_device(Task *task, const Problem *problem, Error *error) {
     if (!product_is_small(shape) &&
         !openblas_open(task, library_threads ? task->threads : 1, error))
         return NULL;
-    Device *device = memory_for_data(1, sizeof *device, error);
+    DeviceState *device = memory_for_data(1, sizeof *device, error);
     if (!device)
         return NULL;
     device->problem = problem;
@@ -71,7 +71,7 @@ static void release(Slot *slot) {
     free(slot->state);
 }
 
-static void fill_with_nan(const Device *device, void *array, size_t bytes) {
+static void fill_with_nan(const DeviceState *device, void *array, size_t bytes) {
     Range all = {0, (int64_t)bytes};
 #pragma omp parallel if (device->parallel_sums)
     {
@@ -92,12 +92,12 @@ static bool poison(void *device, Slot *slot, bool inputs_too, Error *error) {
 }
 
 static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t at, Error *error) {
-    const Device *device = opaque;
+    const DeviceState *device = opaque;
     return problem_read(device->problem, operand, rows,
                         product_operand_row(&slot->product, operand, at), error);
 }
 
-static void multiply_block(const Device *device, const Product *block) {
+static void multiply_block(const DeviceState *device, const Product *block) {
     if (product_is_small(&device->problem->shape)) {
         ISA_PICK(matmul_small)(block, device->bypass_cache);
         return;
@@ -110,7 +110,7 @@ static void multiply_block(const Device *device, const Product *block) {
 
 static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error) {
     (void)slot, (void)error;
-    const Device *device = opaque;
+    const DeviceState *device = opaque;
     Range all = {0, part->count * part->rows};
 #pragma omp parallel if (!device->library_threads)
     for (Range left = range_part(all, omp_get_thread_num(), omp_get_num_threads()), rows;
@@ -135,7 +135,7 @@ static bool get(Slot *slot, size_t offset, size_t bytes, void *into, Error *erro
 
 static bool add_checksum(void *opaque, Slot *slot, double *sum, Error *error) {
     (void)error;
-    const Device *device = opaque;
+    const DeviceState *device = opaque;
     Range all = matmul_slot_elements(slot);
     bool single = slot->product.single;
     double total = 0;

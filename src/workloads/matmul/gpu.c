@@ -30,7 +30,7 @@ typedef struct {
     void *staging; /* inputs pass through this on their way to a slot in device memory */
     int slots;
     GpuEvent last_end[STAGES];
-} Device;
+} DeviceState;
 
 typedef struct {
     GpuStream stream;
@@ -47,7 +47,7 @@ static int least_rows(const Task *task) {
 }
 
 static void close_device(void *opaque) {
-    Device *device = opaque;
+    DeviceState *device = opaque;
     blas_close(device->blas);
     free(device->staging);
     free(device);
@@ -55,8 +55,8 @@ static void close_device(void *opaque) {
 
 static void *open_device(Task *task, const Problem *problem, Error *error) {
     const Product *shape = &problem->shape;
-    Device *device = memory_zeroed(1, sizeof *device);
-    *device = (Device){.problem = problem, .gpu = task->gpu};
+    DeviceState *device = memory_zeroed(1, sizeof *device);
+    *device = (DeviceState){.problem = problem, .gpu = task->gpu};
     size_t staged = MATMUL_PUT_ELEMENTS + (size_t)shape->inner + (size_t)shape->columns;
     if ((device->staging = memory_for_data(staged, real_size(shape->single), error)) &&
         (product_is_small(shape) || (device->blas = blas_open(error))))
@@ -87,7 +87,7 @@ static bool clear_padding(void *operand, size_t bytes, bool streamed, GpuStream 
 }
 
 static bool allocate(void *opaque, Slot *slot, Error *error) {
-    Device *device = opaque;
+    DeviceState *device = opaque;
     const Problem *problem = device->problem;
     SlotState *state = slot->state = memory_zeroed(1, sizeof *state);
     state->stream = device->gpu->streams[device->slots++ % device->gpu->stream_count];
@@ -151,7 +151,7 @@ static bool poison(void *device, Slot *slot, bool inputs_too, Error *error) {
 }
 
 static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t at, Error *error) {
-    const Device *device = opaque;
+    const DeviceState *device = opaque;
     const Problem *problem = device->problem;
     const SlotState *state = slot->state;
     if (state->pinned.a)
@@ -171,7 +171,7 @@ static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t a
 }
 
 static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error) {
-    const Device *device = opaque;
+    const DeviceState *device = opaque;
     GpuStream stream = ((SlotState *)slot->state)->stream;
     if (device->blas)
         return blas_gemm(device->blas, part->single, part->rows, part->columns, part->inner,
@@ -228,13 +228,13 @@ static double sample_download(const Slot *slot) {
 
 /* Different stages overlap, but each takes one chunk at a time, as its hardware would anyway. That
  * keeps waiting out of the stages' times. */
-static bool start_stage(Device *device, const SlotState *state, Stage stage, Error *error) {
+static bool start_stage(DeviceState *device, const SlotState *state, Stage stage, Error *error) {
     return (!device->last_end[stage] ||
             gpu_stream_follow(state->stream, device->last_end[stage], error)) &&
            gpu_event_record(state->start[stage], state->stream, error);
 }
 
-static bool end_stage(Device *device, const SlotState *state, Stage stage, Error *error) {
+static bool end_stage(DeviceState *device, const SlotState *state, Stage stage, Error *error) {
     device->last_end[stage] = state->end[stage];
     return gpu_event_record(state->end[stage], state->stream, error);
 }

@@ -3,9 +3,9 @@
 #include "workloads/matmul/check.h"
 #include "workloads/matmul/plan.h"
 #include "workloads/matmul/worker.h"
-#include "workloads/openblas.h"
+#include "workloads/mpi/team.h"
+#include "workloads/openblas/openblas.h"
 #include "workloads/random.h"
-#include "workloads/team.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "workloads/common_keys.h"
 #include "workloads/matmul/check.h"
 #include "workloads/matmul/worker.h"
-#include "workloads/openblas.h"
+#include "workloads/openblas/openblas.h"
 
 #include <math.h>
 #include <stdlib.h>

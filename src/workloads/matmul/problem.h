@@ -2,7 +2,7 @@
 #pragma once
 
 #include "workloads/matmul/product.h"
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 
 typedef struct {
     Product shape; /* of the whole batch, with no operands */

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "workloads/nbody/fields.h"
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 
 #include <stdlib.h>
 #include <string.h>

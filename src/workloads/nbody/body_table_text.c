@@ -53,7 +53,7 @@ static bool read_line(FILE *file, char *line, int *length, Error *error) {
 static bool read_names(char *const *names, int count, Columns *columns, Error *error) {
     int found[BODY_COLUMNS] = {0};
     for (int i = 0; i < count; i++) {
-        int column = field_column(names[i]);
+        int column = fields_column(names[i]);
         if (column >= 0 && found[column]++)
             return fail(error, "the header names %s twice; rename one", column_names[column]);
         if (column >= 0)
@@ -85,7 +85,7 @@ static bool hints_at_another_order(const char *comment) {
         word[length] = '\0';
         words += length > 0;
         length = 0;
-        int column = field_column(word);
+        int column = fields_column(word);
         if (column < 0 || seen & 1 << column)
             continue;
         first = seen ? first : words;
@@ -165,7 +165,7 @@ static bool infer_columns(Reader *reader, const Fields *fields, Error *error) {
 static bool check_id(Reader *reader, const char *text, Error *error) {
     double id, before = reader->last_id;
     DecimalMark mark;
-    if (!field_parse_number(text, &id, &mark))
+    if (!fields_parse_number(text, &id, &mark))
         return true;
     reader->last_id = id;
     bool repeats = id > 0 && id == before;
@@ -215,7 +215,7 @@ static bool read_row(Reader *reader, const Fields *fields, Error *error) {
         if (!*text)
             return fail(error, "%s is empty; fill it in, with 0 if that is meant",
                         column_names[column]);
-        if (!field_parse_number(text, &row[column], &mark))
+        if (!fields_parse_number(text, &row[column], &mark))
             return fail(error, "%s is '%.40s', but must be a finite number such as -1.5e3",
                         column_names[column], text);
         if (!reader->mark_line[mark])
@@ -228,7 +228,7 @@ static bool holds_a_number(const Fields *fields) {
     double value;
     DecimalMark mark;
     for (int i = 0; i < fields->count; i++)
-        if (field_parse_number(fields->text[i], &value, &mark))
+        if (fields_parse_number(fields->text[i], &value, &mark))
             return true;
     return false;
 }

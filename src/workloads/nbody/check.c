@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "workloads/mpi/team.h"
 #include "workloads/nbody/reference.h"
 #include "workloads/random.h"
-#include "workloads/team.h"
 
 #include <stdlib.h>
 

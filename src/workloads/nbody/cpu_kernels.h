@@ -1,6 +1,6 @@
-/* The CPU's kernels, for single_simd.c and double_simd.c. Each first defines Real, its vector Reals
- * of LANES lanes, the matching Mask, inverse_root(), and inverse_cube(), which may leave out a
- * cube_factor.
+/* The CPU's kernels, for single_simd.c and double_simd.c. Each first defines Real, its vector
+ * RealVector of LANES lanes, the matching Mask, inverse_root(), and inverse_cube(), which may leave
+ * out a cube_factor.
  */
 #pragma once
 
@@ -16,11 +16,11 @@ enum { ROWS_A_RUN = 128, GROUP_VECTORS = NBODY_GROUP / LANES };
 
 /* One body in every lane, and its sums. */
 typedef struct {
-    Reals x, y, z, mass, sum_x, sum_y, sum_z;
+    RealVector x, y, z, mass, sum_x, sum_y, sum_z;
 } Lanes;
 
-ALWAYS_INLINE Reals broadcast(Real value) {
-    return value - (Reals){0};
+ALWAYS_INLINE RealVector broadcast(Real value) {
+    return value - (RealVector){0};
 }
 
 ALWAYS_INLINE Lanes load_row(const Real *points, int body) {
@@ -31,10 +31,10 @@ ALWAYS_INLINE Lanes load_row(const Real *points, int body) {
                    .mass = broadcast(point[3 * NBODY_GROUP])};
 }
 
-ALWAYS_INLINE Real add_lanes(Reals vector) {
+ALWAYS_INLINE Real add_lanes(RealVector vector) {
     typedef Real Narrow __attribute__((vector_size(16)));
     union {
-        Reals whole;
+        RealVector whole;
         Narrow parts[SIMD_BYTES / 16];
     } split = {vector};
     Narrow sum = split.parts[0];
@@ -53,13 +53,13 @@ ALWAYS_INLINE void store_row(const Lanes *row, Real factor, Real *sums, int body
     sums[2 * NBODY_GROUP] = factor * add_lanes(row->sum_z);
 }
 
-ALWAYS_INLINE void add_pairs(NbodyLaw law, Lanes *row, Lanes *column, Reals softening,
+ALWAYS_INLINE void add_pairs(NbodyLaw law, Lanes *row, Lanes *column, RealVector softening,
                              Mask wanted) {
-    Reals dx = column->x - row->x, dy = column->y - row->y, dz = column->z - row->z;
-    Reals square = softening + dx * dx + dy * dy + dz * dz;
-    Reals strength = law == LAW_FORCE ? inverse_cube(square) : inverse_root(square);
-    strength = (Reals)((Mask)strength & wanted);
-    Reals on_row = strength * column->mass, on_column = strength * row->mass;
+    RealVector dx = column->x - row->x, dy = column->y - row->y, dz = column->z - row->z;
+    RealVector square = softening + dx * dx + dy * dy + dz * dz;
+    RealVector strength = law == LAW_FORCE ? inverse_cube(square) : inverse_root(square);
+    strength = (RealVector)((Mask)strength & wanted);
+    RealVector on_row = strength * column->mass, on_column = strength * row->mass;
     if (law == LAW_POTENTIAL) {
         row->sum_x += on_row, column->sum_x += on_column;
         return;
@@ -71,9 +71,9 @@ ALWAYS_INLINE void add_pairs(NbodyLaw law, Lanes *row, Lanes *column, Reals soft
 
 /* All pairs between two rows and a group of columns. On the diagonal, only the columns after
  * `lead`, the first row's place in the group. */
-ALWAYS_INLINE void add_group(NbodyLaw law, Lanes *first, Lanes *second, const Reals *points,
-                             Reals *sums, Reals softening, bool diagonal, int lead) {
-    Reals place = {0};
+ALWAYS_INLINE void add_group(NbodyLaw law, Lanes *first, Lanes *second, const RealVector *points,
+                             RealVector *sums, RealVector softening, bool diagonal, int lead) {
+    RealVector place = {0};
     for (int lane = 0; lane < LANES; lane++)
         place[lane] = (Real)lane;
     for (int i = 0; i < GROUP_VECTORS; i++, points++, sums++, place += (Real)LANES) {
@@ -105,20 +105,21 @@ ALWAYS_INLINE void block_by_law(const NbodyArrays *arrays, NbodyLaw law, TilePai
     const Tiling tiling = arrays->tiling;
     const Real *points = arrays->points;
     const Real *rows = points + pair.row * tiling.tile * POINT_PARTS;
-    const Reals *columns = (const Reals *)(points + pair.column * tiling.tile * POINT_PARTS);
+    const RealVector *columns =
+        (const RealVector *)(points + pair.column * tiling.tile * POINT_PARTS);
     const int row_count = bodies_in(tiling, pair.row), values = values_in(tiling, pair.column);
     const int groups = values / (NBODY_GROUP * SUM_PARTS);
-    const Reals softening = broadcast((Real)arrays->softening_squared);
+    const RealVector softening = broadcast((Real)arrays->softening_squared);
     const Real factor = law == LAW_FORCE ? cube_factor : 1;
-    Reals *column_sums = (Reals *)(row_sums + tiling.tile * SUM_PARTS);
-    Reals run[NBODY_LARGEST_TILE * SUM_PARTS / LANES];
+    RealVector *column_sums = (RealVector *)(row_sums + tiling.tile * SUM_PARTS);
+    RealVector run[NBODY_LARGEST_TILE * SUM_PARTS / LANES];
     memset(run, 0, (size_t)values * sizeof(Real));
     memset(column_sums, 0, (size_t)values * sizeof(Real));
     for (int row = 0; row < row_count; row += 2) {
         Lanes first = load_row(rows, row), second = load_row(rows, row + 1);
         int group = pair.row == pair.column ? row / NBODY_GROUP : 0;
-        const Reals *next = columns + group * GROUP_VECTORS * POINT_PARTS;
-        Reals *sums = run + group * GROUP_VECTORS * SUM_PARTS;
+        const RealVector *next = columns + group * GROUP_VECTORS * POINT_PARTS;
+        RealVector *sums = run + group * GROUP_VECTORS * SUM_PARTS;
         if (pair.row == pair.column) {
             add_group(law, &first, &second, next, sums, softening, true, row % NBODY_GROUP);
             group++, next += GROUP_VECTORS * POINT_PARTS, sums += GROUP_VECTORS * SUM_PARTS;
@@ -131,7 +132,7 @@ ALWAYS_INLINE void block_by_law(const NbodyArrays *arrays, NbodyLaw law, TilePai
         if ((row + 2) % ROWS_A_RUN == 0 || row + 2 >= row_count)
             for (int i = 0; i < values / LANES; i++) {
                 column_sums[i] += factor * run[i];
-                run[i] = (Reals){0};
+                run[i] = (RealVector){0};
             }
     }
 }

@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 typedef double Real;
-typedef Doubles Reals;
+typedef Doubles RealVector;
 typedef int64_t Mask __attribute__((vector_size(SIMD_BYTES)));
 enum { LANES = DOUBLE_LANES };
 
@@ -21,8 +21,8 @@ enum { LANES = DOUBLE_LANES };
 #include <arm_neon.h>
 #define estimate refined_estimate
 
-static inline Reals refined_estimate(Reals square) {
-    Reals rough = vrsqrteq_f64(square);
+static inline RealVector refined_estimate(RealVector square) {
+    RealVector rough = vrsqrteq_f64(square);
     return rough * vrsqrtsq_f64(square, rough * rough);
 }
 #endif
@@ -31,21 +31,21 @@ static const Real cube_factor = 1;
 
 #ifdef estimate
 /* y (1 - e)^(-1/2) and y^3 (1 - e)^(-3/2) as series, whose next terms are at most 6e-16. */
-static inline Reals inverse_root(Reals square) {
-    Reals y = estimate(square), e = 1 - square * (y * y);
+static inline RealVector inverse_root(RealVector square) {
+    RealVector y = estimate(square), e = 1 - square * (y * y);
     return y + y * e * (0.5 + e * (3.0 / 8 + e * (5.0 / 16)));
 }
 
-static inline Reals inverse_cube(Reals square) {
-    Reals y = estimate(square), y2 = y * y, e = 1 - square * y2;
+static inline RealVector inverse_cube(RealVector square) {
+    RealVector y = estimate(square), y2 = y * y, e = 1 - square * y2;
     return y2 * y * (1 + e * (1.5 + e * (15.0 / 8 + e * (35.0 / 16))));
 }
 #else
-static inline Reals inverse_root(Reals square) {
+static inline RealVector inverse_root(RealVector square) {
     return 1 / root(square);
 }
 
-static inline Reals inverse_cube(Reals square) {
+static inline RealVector inverse_cube(RealVector square) {
     return 1 / (square * root(square));
 }
 #endif

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/pace.h"
+#include "workloads/mpi/team_total.h"
 #include "workloads/nbody/backend.h"
 #include "workloads/nbody/system.h"
-#include "workloads/team_total.h"
 
 typedef struct {
     Task *task;

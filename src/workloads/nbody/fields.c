@@ -135,11 +135,11 @@ static DecimalMark mark_of(const char *text) {
     return could_group ? MARK_COMMA_OR_THOUSANDS : MARK_COMMA;
 }
 
-bool field_parse_number(const char *text, double *value, DecimalMark *mark) {
+bool fields_parse_number(const char *text, double *value, DecimalMark *mark) {
     char plain[128], *end;
     /* A typeset minus, as in a table copied from a paper or a web page. */
     if (text_starts_with(text, "\xe2\x88\x92") && isdigit((unsigned char)text[3])) {
-        bool ok = field_parse_number(text + 3, value, mark);
+        bool ok = fields_parse_number(text + 3, value, mark);
         *value = ok ? -*value : 0;
         return ok;
     }
@@ -153,7 +153,7 @@ bool field_parse_number(const char *text, double *value, DecimalMark *mark) {
     return !*end && isfinite(*value);
 }
 
-int field_column(const char *text) {
+int fields_column(const char *text) {
     for (int column = 0; column < BODY_COLUMNS; column++)
         if (strcasecmp(text, column_names[column]) == 0)
             return column;

@@ -28,9 +28,9 @@ typedef enum {
 } DecimalMark;
 
 /* A finite decimal number, whose exponent may start with D. */
-bool field_parse_number(const char *text, double *value, DecimalMark *mark);
+bool fields_parse_number(const char *text, double *value, DecimalMark *mark);
 
 /* Which of m x y z vx vy vz a header's field names, or -1. Case is ignored. */
-int field_column(const char *text);
+int fields_column(const char *text);
 
 extern const char *const column_names[];

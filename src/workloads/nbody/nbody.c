@@ -3,13 +3,13 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "workloads/mpi/team.h"
 #include "workloads/nbody/body_table.h"
 #include "workloads/nbody/check.h"
 #include "workloads/nbody/engine.h"
 #include "workloads/nbody/pictures.h"
 #include "workloads/nbody/settings.h"
 #include "workloads/nbody/snapshot.h"
-#include "workloads/team.h"
 
 #include <stdlib.h>
 

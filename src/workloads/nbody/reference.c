@@ -1,7 +1,7 @@
 #include "workloads/nbody/reference.h"
 
 #include "base/memory.h"
-#include "workloads/team.h"
+#include "workloads/mpi/team.h"
 
 #include <stdlib.h>
 

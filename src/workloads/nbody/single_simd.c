@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 typedef float Real;
-typedef Floats Reals;
+typedef Floats RealVector;
 typedef int32_t Mask __attribute__((vector_size(SIMD_BYTES)));
 enum { LANES = FLOAT_LANES };
 
@@ -20,14 +20,14 @@ enum { LANES = FLOAT_LANES };
 #else
 #include <arm_neon.h>
 
-static inline Reals estimate(Reals square) {
-    Reals rough = vrsqrteq_f32(square);
+static inline RealVector estimate(RealVector square) {
+    RealVector rough = vrsqrteq_f32(square);
     return rough * vrsqrtsq_f32(square, rough * rough);
 }
 #endif
 
-static inline Reals inverse_root(Reals square) {
-    Reals y = estimate(square), e = 1 - square * (y * y);
+static inline RealVector inverse_root(RealVector square) {
+    RealVector y = estimate(square), e = 1 - square * (y * y);
     return y + y * e * (0.5f + 0.375f * e);
 }
 
@@ -35,8 +35,8 @@ static inline Reals inverse_root(Reals square) {
  * SSE's and AVX2's estimate, and less than rounding with the others. */
 static const Real cube_factor = -1.5f;
 
-static inline Reals inverse_cube(Reals square) {
-    Reals y = estimate(square), y2 = y * y;
+static inline RealVector inverse_cube(RealVector square) {
+    RealVector y = estimate(square), y2 = y * y;
     return y2 * y * (square * y2 - 5.0f / 3);
 }
 

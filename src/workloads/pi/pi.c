@@ -1,9 +1,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/pace.h"
+#include "workloads/mpi/team.h"
 #include "workloads/pi/backend.h"
 #include "workloads/pi/check.h"
-#include "workloads/team.h"
 #include "workloads/workload.h"
 
 #include <math.h>

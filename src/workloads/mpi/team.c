@@ -1,9 +1,9 @@
-#include "workloads/team.h"
+#include "workloads/mpi/team.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/team_ranks.h"
+#include "workloads/mpi/team_ranks.h"
 
 #include <math.h>
 #include <string.h>

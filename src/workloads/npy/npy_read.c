@@ -1,5 +1,5 @@
 /* Reading the elements of a .npy file. Every CPU that we run on is little-endian. */
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 
 #include "base/memory.h"
 #include "workloads/precision.h"

@@ -1,5 +1,5 @@
 /* Opening a .npy file: a magic string, a version, a length, and a Python dictionary as text. */
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 
 #include "base/memory.h"
 #include "base/text.h"

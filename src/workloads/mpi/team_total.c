@@ -1,9 +1,9 @@
-#include "workloads/team_total.h"
+#include "workloads/mpi/team_total.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "workloads/mpi/team_ranks.h"
 #include "workloads/precision.h"
-#include "workloads/team_ranks.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Writing a .npy file. */
-#include "workloads/npy.h"
+#include "workloads/npy/npy.h"
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "workloads/mpi/team.h"
 #include "workloads/precision.h"
-#include "workloads/team.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
-#include "workloads/openblas.h"
+#include "workloads/openblas/openblas.h"
 
 #include "base/isa.h"
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "workloads/mpi/team.h"
 #include "workloads/precision.h"
-#include "workloads/team.h"
 
 #include <stdlib.h>
 #include <string.h>

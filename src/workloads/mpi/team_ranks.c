@@ -1,4 +1,4 @@
-#include "workloads/team_ranks.h"
+#include "workloads/mpi/team_ranks.h"
 
 #include "base/clock.h"
 
