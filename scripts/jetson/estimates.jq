@@ -1,17 +1,22 @@
 # Input: the settings of every run of the shipped jobs. $counts: the lines of instruction_counts.
-# docs/performance.md explains the model, and where its figures come from.
+# A kernel takes the longer of its instructions and its bytes, and nothing stalls. A large product
+# counts n^3 multiply-adds and eigen 7n^3/3, at the full FP64 rate.
 
-# A core's cycles: for a term, a pair, and a 5x5 product.
+# A core's cycles: for a term, a pair, and a 5x5 product. llvm-mca 22 predicts them for gcc 12's
+# NEON loops. It has no Cortex-A78, so a Neoverse N1 stands in.
 def cortex_a57: {"pi-merged": (605 / 400), "pi-plain": (66 / 2),
     "nbody-single": (51 / 8), "nbody-double": (68 / 4), "matmul-double": 81};
 def cortex_a78: {"pi-merged": (241 / 400), "pi-plain": (8.3 / 2),
     "nbody-single": (30 / 8), "nbody-double": (35 / 4), "matmul-double": 96};
 
+# Published rates, in the fastest modes of a Nano, an Orin Nano 8 GB Super and an AGX Orin 64 GB.
+# Orin's FP64 rate is taken to be that of other Ampere graphics chips, which is not confirmed.
 def boards: [
     {name: "Nano", arch: "53", sms: 1, fp64: 4, gpu_hz: 0.9216e9, bytes: 25.6e9, cpu: cortex_a57, cpu_hz: 1.43e9},
     {name: "Orin Nano", arch: "87", sms: 8, fp64: 2, gpu_hz: 1.02e9, bytes: 102e9, cpu: cortex_a78, cpu_hz: 1.7e9},
     {name: "AGX Orin", arch: "87", sms: 16, fp64: 2, gpu_hz: 1.3e9, bytes: 204.8e9, cpu: cortex_a78, cpu_hz: 2.2e9}];
 
+# Assumed: gigabit Ethernet, and the least time of a step.
 def network: {bytes: 117e6, latency: 100e-6, message: 20e-6};
 # On any board, the steps of up to 128 bodies share their launches.
 def least_gpu_step: if .bodies <= 128 then 10e-6 else 40e-6 end;
