@@ -105,6 +105,18 @@ gives() {
     holds '[.runs[].new.run] == [2, 1] and .runs[0].label != .runs[1].label'
 }
 
+@test "a newer release's fields part no pair, but its word for a setting does" {
+    made old.json "$PAIR"
+    made new.json "$PAIR" "$NEWER | .runs[].settings.bind = \"cores\""
+    gives 0
+    holds '[.runs[].verdict] == ["within noise", "within noise"] and .differences == ["later was not recorded, and is 3"]'
+    made new.json "$PAIR" "$NEWER"
+    gives 2
+    made old.json "$PAIR" "$NEWER"
+    gives 0
+    holds '[.runs[] | .new.run, .settings.bind] == [1, "sockets", 2, "sockets"]'
+}
+
 @test "bad usage is refused" {
     refuses 'two results' compare "$FIXTURE"
     for threshold in '' % fast -5 nan; do

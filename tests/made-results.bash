@@ -29,3 +29,8 @@ near() {
 needs_gnuplot() {
     command -v gnuplot >/dev/null || skip 'gnuplot is not installed'
 }
+
+# A jq filter that adds what a newer release might store: fields everywhere, and a word for `bind`.
+# shellcheck disable=SC2034
+NEWER='.later = {a: [1]} | .nodes[].later = 1 | .runs[] |= (.later = [2] | .seconds.later = "x"
+    | .settings += {later: 3, bind: "sockets"} | .ranks[].later = true)'

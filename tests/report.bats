@@ -129,6 +129,52 @@ lacks() {
     grep -qF '#_^{' "$out/plots/speedup.svg"
 }
 
+@test "what was not measured is left out or shown as a dash, never as 0 or nan" {
+    made r.json '[run({ranks: 2}; 1 | steady)]' 'del(.started) | .runs[0] |= (del(.phases) | .rate.value = null
+        | .bandwidth = {value: null, unit: "GB/s"} | .energy = {joules: 5} | .ranks[1] |= {host})'
+    made sweep.json "$SCALING" 'del(.nodes) | .runs[] |= (.cores_shared = true | .ranks[] |= {host})'
+    for format in table csv markdown html; do
+        reports r.json sweep.json --format $format
+        sed -i '/<svg/,/<\/svg>/d' .out
+        ! grep -E '\<nan\>|\(null\)|\(\)|(^|[ >])(0|-1) (W|GB/s|terms/s|cores)' .out ||
+            die "an unmeasured value is shown in $format"
+    done
+    reports r.json
+    lacks total
+    lacks bandwidth
+    grep -qE '^  energy +5 J$' .out
+    grep -qE '^  1 +n1 +- +cpu[^ ]*( [^ ]+)? +- +- +- +-$' .out
+    made r.json '[run({}; 1 | steady)]' '.runs[0].phases = {total: 2}'
+    reports r.json
+    grep -qE '^  total +2 s$' .out
+}
+
+@test "bandwidth, a workload's own fields, and a program's files and log follow the rate" {
+    made r.json '[run({}; 1 | steady) + {log: "logs/a", files: "runs/001", method: "syevd", launch: null,
+        bandwidth: {value: 2.5, unit: "GB/s"}}]'
+    reports r.json
+    [[ $(sed -n '/^  rate/,/^  total/p' .out | awk '{ printf "%s ", $1 }') == 'rate bandwidth method files log total ' ]]
+    grep -qE 'bandwidth +2.5 GB/s' .out
+}
+
+@test "a newer release's fields and words are kept, and disturb no report" {
+    made r.json "$SCALING"
+    reports r.json
+    mv .out expected
+    made r.json "$SCALING" "$NEWER"
+    reports r.json
+    cmp .out expected
+    reports r.json --format csv
+    [[ $(column bind) == 'sockets;sockets;sockets;' && $(column later) == '3;3;3;' ]]
+    reports r.json --format markdown
+    prints bind=sockets
+    succeeds report r.json
+    holds ". == ($NEWER)"
+    made r.json "$SCALING" '.runs[1].status = "paused"'
+    reports r.json --format csv
+    [[ $(column status) == 'ok;paused;ok;' ]]
+}
+
 @test "a damaged, newer or missing result gets a clear message from report and compare" {
     both_refuse() {
         refuses "$1" report r.json

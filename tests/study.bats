@@ -141,6 +141,16 @@ SMALL=(device=cpu oversubscribe=true warmup=0 repeat=3)
     [[ $(grep -c ',ok,' out/results.csv) == 3 ]]
 }
 
+@test "resuming keeps a newer release's fields and words" {
+    succeeds "$JOBS/pi.yaml" "${SMALL[@]}" terms=1e6 ranks=1,2 --out out
+    value "$NEWER | .runs[1].status = \"queued\"" >out/result.json
+    succeeds --resume out
+    holds '[.runs[].status] == ["ok", "ok"]' out/result.json
+    holds '.runs[0] | [.later, .settings.later, .settings.bind, .seconds.later, .ranks[0].later]
+        == [[2], 3, "sockets", "x", true]' out/result.json
+    holds '.later == {a: [1]} and .nodes[0].later == 1' out/result.json
+}
+
 @test "an interrupted study has a report of what it finished" {
     start "$JOBS/pi-scaling.yaml" "${SMALL[@]}" terms=1e6,1e15 ranks=1 --out out
     within 60 holds '.runs[0].status == "ok"' out/result.json

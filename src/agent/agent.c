@@ -7,7 +7,6 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "node/probe.h"
-#include "result/events.h"
 #include "result/result.h"
 
 #include <errno.h>
@@ -18,61 +17,73 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static bool probe(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+static bool probe(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)agent;
-    json_t *facts = probe_this_machine(json_get_flag(request, "gpus"), error);
-    if (facts && json_get_flag(request, "mpirun"))
-        probe_mpirun_version(facts);
-    return json_object_set_new(reply, "facts", facts) == 0;
+    Node node;
+    if (!probe_this_machine(&node, request->gpus, error))
+        return false;
+    if (request->mpirun)
+        probe_mpirun_version(&node);
+    node_free(&reply->node);
+    reply->node = node;
+    return true;
 }
 
-static const struct {
-    const char *name;
-    Handler *handle;
-    bool replies;
-} handlers[] = {
-    {"probe", probe, true},
-    {"listen", reach_listen, true},
-    {"connect", reach_connect, true},
-    {"send", link_send, true},
-    {"receive", link_receive, true},
-    {"checkup", checkup, true},
-    {"offer", cache_offer, true},
-    {"sync", cache_sync, true},
-    {"job_look", jobs_look, true},
-    {"job_keep", jobs_keep, true},
-    {"job_send", jobs_send, true},
-    {"job_drop", jobs_drop, true},
-    {"prepare", supervise_prepare, true},
-    {"mpirun", supervise_mpirun, false},
-    {"daemon", supervise_daemon, false},
-    {"stop", supervise_stop, true},
-    {"workspace", workspace_create, true},
-    {"gather", workspace_gather, true},
-    {"discard", workspace_discard, true},
+static Handler *const handlers[] = {
+    [DO_PROBE] = probe,
+    [DO_LISTEN] = tcp_listen,
+    [DO_CONNECT] = tcp_connect,
+    [DO_SEND] = tcp_send,
+    [DO_RECEIVE] = tcp_receive,
+    [DO_CHECKUP] = checkup,
+    [DO_OFFER] = cache_offer,
+    [DO_SYNC] = cache_sync,
+    [DO_JOB_LOOK] = jobs_look,
+    [DO_JOB_KEEP] = jobs_keep,
+    [DO_JOB_SEND] = jobs_send,
+    [DO_JOB_DROP] = jobs_drop,
+    [DO_PREPARE] = supervise_prepare,
+    [DO_MPIRUN] = supervise_mpirun,
+    [DO_DAEMON] = supervise_daemon,
+    [DO_STOP] = supervise_stop,
+    [DO_WORKSPACE] = workspace_create,
+    [DO_GATHER] = workspace_gather,
+    [DO_DISCARD] = workspace_discard,
 };
 
 static void report_fault(Agent *agent, const Error *error) {
-    channel_send(agent->launcher,
-                 json_pack("{ss so}", "event", "fault", "text", json_text(error->text)));
+    event_send(agent->launcher, EVENT(EVENT_FAULT, .rank = NONE, .text = error->text));
 }
 
-static void handle(Agent *agent, const json_t *request) {
-    for (size_t i = 0; i < LENGTH(handlers); i++) {
-        if (!json_says(request, "do", handlers[i].name))
-            continue;
-        Error error;
-        json_auto_t *reply = json_pack("{ss}", "event", "reply");
-        bool ok = handlers[i].handle(agent, request, reply, &error);
-        json_set_text(reply, "error", ok ? NULL : error.text);
-        if (handlers[i].replies)
-            outbox_add_message(&agent->outbox, json_incref(reply));
-        else if (!ok)
-            report_fault(agent, &error);
+static void handle_request(Agent *agent, const AgentRequest *request) {
+    Error error;
+    Reply reply;
+    schema_init(&reply_schema, &reply);
+    if (!handlers[request->verb](agent, request, &reply, &error))
+        text_set(&reply.error, error.text);
+    if (request->verb != DO_MPIRUN && request->verb != DO_DAEMON) {
+        json_auto_t *saved = schema_save(&reply_schema, &reply);
+        outbox_add_message(&agent->outbox, event_json(EVENT(EVENT_REPLY, .reply = saved)));
+    } else if (reply.error) {
+        report_fault(agent, &error);
     }
+    schema_free(&reply_schema, &reply);
 }
 
-static void take_turn(Agent *agent) {
+static void handle_message(Agent *agent, const json_t *message, const char *data) {
+    Chunk chunk;
+    AgentRequest request = {0};
+    Error error;
+    if (chunk_read(&chunk, message, data))
+        cache_store(agent, &chunk);
+    else if (!schema_load(&protocol_request_schema, &request, message, &error))
+        report_fault(agent, &error);
+    else if (request.verb)
+        handle_request(agent, &request);
+    schema_free(&protocol_request_schema, &request);
+}
+
+static void poll_once(Agent *agent) {
     size_t count = 2 + supervise_watch_count(agent);
     AUTO_FREE struct pollfd *watch = memory_zeroed(count, sizeof *watch);
     channel_watch(agent->launcher, watch);
@@ -80,21 +91,18 @@ static void take_turn(Agent *agent) {
     poll(watch, count, 100);
     channel_pump(agent->launcher);
     const char *data;
-    for (json_t *message; (message = channel_next(agent->launcher, &data)); json_decref(message)) {
-        if (json_has(message, "file"))
-            cache_store(agent, message, data);
-        else
-            handle(agent, message);
-    }
+    for (json_t *message; (message = channel_next(agent->launcher, &data)); json_decref(message))
+        handle_message(agent, message, data);
     supervise_pump(agent);
-    if (agent->folder && agent->run.request)
+    if (agent->folder && agent->run.active)
         workspace_keep_fresh(agent->folder);
     Error error;
     while (!outbox_pump(&agent->outbox, agent->launcher, &error))
         report_fault(agent, &error);
 }
 
-/* It goes on the PATH, and will hold sockets, whose paths cannot be long. */
+/* The scratch folder goes on the PATH and holds sockets, so its path must be short, with no colon.
+ */
 static const char *place_for_scratch(void) {
     const char *temporary = getenv("TMPDIR");
     bool usable = temporary && temporary[0] == '/' && strlen(temporary) < 32 &&
@@ -114,14 +122,12 @@ static bool start_up(Agent *agent, Error *error) {
                    *shell = path_absolute(agent->scratch.path, REMOTE_SHELL_NAME);
     if (symlink(program, shell) != 0)
         return fail(error, "cannot make the link %s: %s", shell, strerror(errno));
-    channel_send(agent->launcher,
-                 json_pack("{ss so so}", "event", "hello", "program", json_text(program), "folder",
-                           json_text(agent->folder)));
+    event_send(agent->launcher, EVENT(EVENT_HELLO, .program = program, .folder = agent->folder));
     channel_keep_alive(agent->launcher);
     return true;
 }
 
-/* On a cut network, sshd would sit on our dead connection for a quarter of an hour. */
+/* Ends our own sshd session, which on a cut network would linger for a quarter of an hour. */
 static void hang_up_login(void) {
     int count, siblings = 0;
     ProcessInfo parent;
@@ -147,12 +153,11 @@ int agent_main(const char *cache) {
     if (!ok)
         fprintf(stderr, "%s\n", error.text);
     while (ok && !signals_caught() && !channel_ended(agent.launcher) && !silent) {
-        take_turn(&agent);
+        poll_once(&agent);
         silent = channel_silence(agent.launcher) > SILENCE_SECONDS;
     }
     if (signals_caught())
-        channel_send(agent.launcher,
-                     json_pack("{ss si}", "event", "signal", "number", signals_caught()));
+        event_send(agent.launcher, EVENT(EVENT_SIGNAL, .number = signals_caught()));
     supervise_end(&agent);
     inbox_free(&agent.inbox);
     outbox_free(&agent.outbox);
@@ -166,7 +171,7 @@ int agent_main(const char *cache) {
     channel_close(agent.launcher);
     free(agent.run_scratch);
     free(agent.folder);
-    json_decref(agent.workspace);
+    workspace_free(&agent.workspace);
     return ok ? EXIT_OK : EXIT_FAILED;
 }
 
@@ -182,8 +187,7 @@ int agent_remote_shell_main(const char *socket, const char *address, char *const
     for (int i = 0; i < words; i++)
         text_append(&line, "%s ", command[i]); /* as ssh joins them */
     Channel *agent = channel_open(fd, fd);
-    channel_send(agent, json_pack("{ss so so}", "event", "rsh", "address", json_text(address),
-                                  "command", json_text(line)));
+    event_send(agent, EVENT(EVENT_RSH, .address = address, .command = line));
     channel_drain(agent, SILENCE_SECONDS);
     channel_close(agent);
     return EXIT_OK;

@@ -1,5 +1,5 @@
 /* The agent does all that is done once per node. It talks to the launcher on standard input and
- * output (result/events.h), and every process of the job on its node descends from it. */
+ * output (protocol/events.h), and every process of the job on its node descends from it. */
 #pragma once
 
 /* `cache` is the private folder for copied files; NULL on the launcher's own machine, where files

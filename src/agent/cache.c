@@ -13,42 +13,39 @@
 enum { KEPT_SECONDS = 7 * 24 * 3600 };
 
 /* A power cut can leave a copy short. */
-static bool has_size(const char *path, const json_t *request) {
+static bool has_size(const char *path, int64_t size) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           status.st_size == json_get_count(request, "size");
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == size;
 }
 
 /* As on a shared file system, or for a package that every node has installed. */
-static bool has_original(const json_t *request) {
-    const char *path = json_get_text(request, "original");
-    if (!has_size(path, request))
+static bool has_original(const AgentRequest *request) {
+    if (!has_size(request->original, request->size))
         return false;
     Error unused;
-    AUTO_FREE char *fingerprint = transfer_fingerprint(path, &unused);
-    AUTO_FREE char *wanted = path_folder(json_get_text(request, "name"));
+    AUTO_FREE char *fingerprint = transfer_fingerprint(request->original, &unused);
+    AUTO_FREE char *wanted = path_folder(request->name);
     return text_equal(fingerprint, wanted);
 }
 
-bool cache_offer(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool cache_offer(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
-    AUTO_FREE char *copy = text_format("%s/%s", agent->cache, json_get_text(request, "name"));
+    AUTO_FREE char *copy = text_format("%s/%s", agent->cache, request->name);
     AUTO_FREE char *folder = path_folder(copy);
     utimes(folder, NULL);
-    const char *path = has_original(request) ? json_get_text(request, "original") : copy;
-    json_set_text(reply, "path", path);
-    json_object_set_new(reply, "have", json_boolean(has_size(path, request)));
+    text_set(&reply->path, has_original(request) ? request->original : copy);
+    reply->have = has_size(reply->path, request->size);
     return true;
 }
 
-void cache_store(Agent *agent, const json_t *message, const char *data) {
-    AUTO_FREE char *path = text_format("%s/%s", agent->cache, json_get_text(message, "file"));
+void cache_store(Agent *agent, const Chunk *chunk) {
+    AUTO_FREE char *path = text_format("%s/%s", agent->cache, chunk->file);
     Error error;
-    if (!inbox_take(&agent->inbox, message, data, path, &error))
+    if (!inbox_take(&agent->inbox, chunk, path, &error))
         agent->inbox_error = error;
 }
 
-bool cache_sync(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool cache_sync(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)request, (void)reply;
     *error = agent->inbox_error;
     agent->inbox_error.text[0] = '\0';

@@ -25,13 +25,11 @@ static bool resolves_to_loopback(const char *name) {
     return address >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-bool checkup(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool checkup(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)request, (void)error;
     AUTO_FREE char *mpirun = path_search("mpirun");
-    json_set_real(reply, "disk_free",
-                  fmin(free_bytes(agent->scratch.path), free_bytes(agent->cache)));
-    json_set_text(reply, "mpirun_on_path", mpirun);
-    json_set_text(reply, "loopback_name",
-                  resolves_to_loopback(machine_name()) ? machine_name() : NULL);
+    reply->disk_free = fmin(free_bytes(agent->scratch.path), free_bytes(agent->cache));
+    text_set(&reply->mpirun_on_path, mpirun);
+    text_set(&reply->loopback_name, resolves_to_loopback(machine_name()) ? machine_name() : NULL);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The ranks on this node: gives them their orders, passes on what they say, and reports those that
+/* The ranks on this node: sends them their orders, forwards their events, and reports those that
  * die or are stuck. */
 #include "agent/state.h"
 
@@ -7,83 +7,81 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "result/events.h"
 
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 
 static void report_fault(Agent *agent, Client *client, const char *text) {
-    if (client->rank >= 0 && !client->accounted_for)
-        channel_send(agent->launcher,
-                     json_pack("{ss si so sb}", "event", "fault", "rank", client->rank, "text",
-                               json_text(text), "from_outside", client->ended_from_outside));
+    if (client->rank != NONE && !client->accounted_for)
+        event_send(agent->launcher, EVENT(EVENT_FAULT, .rank = client->rank, .text = text,
+                                          .from_outside = client->ended_from_outside));
     client->accounted_for = true;
 }
 
-static void give_orders(Agent *agent, Client *client, int rank) {
-    json_auto_t *orders = json_copy(json_object_get(agent->run.request, "task"));
-    size_t i;
-    json_t *seat;
-    json_array_foreach (json_object_get(agent->run.request, "seats"), i, seat)
-        if (json_get_count(seat, "rank") == rank)
-            json_object_set(orders, "seat", seat);
-    client->rank = rank >= 0 ? rank : 0;
+static void send_orders(Agent *agent, Client *client, int rank) {
+    Orders orders = agent->run.orders;
     const char *shared_memory = agent->run.shared_memory.path;
-    json_set_text(orders, "shared_memory", shared_memory ? shared_memory : agent->run_scratch);
-    json_object_set_new(orders, "search_paths",
-                        json_pack("{so so}", "PATH", json_text(getenv("PATH")), "LD_LIBRARY_PATH",
-                                  json_text(getenv("LD_LIBRARY_PATH"))));
-    if (json_has(orders, "seat"))
-        channel_send(client->channel, json_incref(orders));
+    orders.seats = (Seats){.items = (Seat *)orders_seat(&orders, rank), .count = 1};
+    orders.shared_memory = shared_memory ? shared_memory : agent->run_scratch;
+    orders.path = getenv("PATH");
+    orders.library_path = getenv("LD_LIBRARY_PATH");
+    client->rank = rank != NONE ? rank : 0;
+    if (orders.seats.items)
+        channel_send(client->channel, schema_save(&orders_schema, &orders));
     else
         report_fault(agent, client,
                      "mpirun put it on the wrong node; drop any mapping from mpirun_options");
 }
 
-/* The file is set aside first, so that the rank may write the same name again meanwhile. */
-static void send_published(Agent *agent, json_t *event) {
+/* The file is renamed first, so that the rank may write the same name again meanwhile. */
+static void send_published(Agent *agent, const Event *event) {
     static int serial;
-    const char *name = json_get_text(event, "name");
     if (agent->folder) {
-        AUTO_FREE char *path = text_format("%s/%s", agent->folder, name);
+        AUTO_FREE char *path = text_format("%s/%s", agent->folder, event->name);
         AUTO_FREE char *aside = text_format("%s/.sending-%d", agent->folder, serial++);
         if (rename(path, aside) != 0)
             return; /* an earlier event took this version already */
-        outbox_add_file(&agent->outbox, aside, name, true);
+        outbox_add_file(&agent->outbox, aside, event->name, true);
     }
-    outbox_add_message(&agent->outbox, json_incref(event));
+    outbox_add_message(&agent->outbox, event_json(event));
 }
 
-static void take_message(Agent *agent, Client *client, json_t *event, const char *data) {
-    if (json_says(event, "event", "beat")) {
-        client->fraction = json_get_real(event, "fraction");
-        client->timed = json_get_flag(event, "timed");
-    } else if (json_says(event, "event", "hello")) {
-        give_orders(agent, client, (int)json_get_count(event, "rank"));
-    } else if (json_says(event, "event", "fault")) {
-        client->ended_from_outside = json_get_flag(event, "from_outside");
-        report_fault(agent, client, json_get_text(event, "text"));
-    } else if (json_says(event, "event", "published")) {
-        send_published(agent, event);
-    } else {
-        client->accounted_for = client->accounted_for || json_says(event, "event", "done");
-        sampler_take_stretches(agent->run.sampler, json_object_get(event, "stretches"));
-        json_object_del(event, "stretches");
-        if (client->rank >= 0) /* a remote shell has none */
-            json_set_count(event, "rank", client->rank);
-        channel_send_data(agent->launcher, json_incref(event), data,
-                          (size_t)json_get_count(event, "bytes"));
+static void handle_event(Agent *agent, Client *client, Event event) {
+    if (event.event == EVENT_HELLO) {
+        send_orders(agent, client, event.rank);
+        return;
+    }
+    event.rank = client->rank;
+    if (event.event == EVENT_HEARTBEAT) {
+        client->fraction = fmax(event.fraction, 0);
+        client->timed = event.timed;
+    } else if (event.event == EVENT_FAULT) {
+        client->ended_from_outside = event.from_outside;
+        report_fault(agent, client, event.text);
+    } else if (event.event == EVENT_PUBLISHED) {
+        send_published(agent, &event);
+    } else if (event.event != EVENT_UNKNOWN) {
+        client->accounted_for = client->accounted_for || event.event == EVENT_DONE;
+        sampler_take_stretches(agent->run.sampler, event.stretches);
+        event_send(agent->launcher, &event);
     }
 }
 
 /* False when it has gone. A rank that is only paused now and then, as by a CPU limiter, still
- * beats in between, so being stopped counts only once it has lasted. */
+ * sends heartbeats in between, so it counts as stuck only after a long silence. */
 static bool pump_one(Agent *agent, Client *client) {
     channel_pump(client->channel);
     const char *data;
-    for (json_t *event; (event = channel_next(client->channel, &data)); json_decref(event))
-        take_message(agent, client, event, data);
+    for (json_t *message; (message = channel_next(client->channel, &data)); json_decref(message)) {
+        Event event;
+        Error error;
+        if (event_load(&event, message, data, &error))
+            handle_event(agent, client, event);
+        else
+            report_fault(agent, client, error.text);
+        event_free(&event);
+    }
     ProcessInfo info;
     client->ended_from_outside = channel_ended(client->channel);
     if (client->ended_from_outside)
@@ -100,37 +98,34 @@ static bool pump_one(Agent *agent, Client *client) {
 void clients_pump(Agent *agent) {
     Supervision *run = &agent->run;
     pid_t pid;
-    for (int fd; (fd = local_socket_accept(agent->listener, &pid)) >= 0;) {
-        run->clients = memory_resize(run->clients, (size_t)run->client_count + 1, sizeof(Client));
-        run->clients[run->client_count++] =
-            (Client){.channel = channel_open(fd, fd), .pid = pid, .rank = -1};
-    }
-    for (int i = run->client_count - 1; i >= 0; i--) {
-        if (pump_one(agent, &run->clients[i]))
+    for (int fd; (fd = local_socket_accept(agent->listener, &pid)) >= 0;)
+        LIST_ADD(run->clients, (Client){.channel = channel_open(fd, fd), .pid = pid, .rank = NONE});
+    for (int i = run->clients.count - 1; i >= 0; i--) {
+        Client *client = &run->clients.items[i];
+        if (pump_one(agent, client))
             continue;
-        channel_close(run->clients[i].channel);
-        run->clients[i] = run->clients[--run->client_count];
+        channel_close(client->channel);
+        *client = run->clients.items[--run->clients.count];
     }
 }
 
 void clients_report_progress(Agent *agent) {
     Supervision *run = &agent->run;
-    bool all_timed = run->client_count > 0;
+    bool all_timed = run->clients.count > 0;
     double slowest = 1;
-    for (int i = 0; i < run->client_count; i++) {
-        all_timed = all_timed && run->clients[i].timed;
-        slowest = fmin(slowest, run->clients[i].fraction);
+    FOR_EACH (client, run->clients) {
+        all_timed = all_timed && client->timed;
+        slowest = fmin(slowest, client->fraction);
     }
     sampler_set_timed(run->sampler, all_timed);
-    if (run->client_count == 0 || clock_now() < run->progress_sent_at + 0.2)
+    if (run->clients.count == 0 || clock_now() < run->progress_sent_at + 0.2)
         return;
-    channel_send(agent->launcher, json_pack("{ss sf}", "event", "progress", "fraction", slowest));
+    event_send(agent->launcher, EVENT(EVENT_PROGRESS, .fraction = slowest));
     run->progress_sent_at = clock_now();
 }
 
 void clients_terminate(Agent *agent) {
-    Supervision *run = &agent->run;
-    for (Client *client = run->clients; client < run->clients + run->client_count; client++) {
+    FOR_EACH (client, agent->run.clients) {
         ProcessInfo info;
         bool stopped = process_describe(client->pid, &info) && info.state == 'T';
         if (!client->accounted_for || stopped)
@@ -140,7 +135,7 @@ void clients_terminate(Agent *agent) {
 }
 
 void clients_free(Agent *agent) {
-    for (int i = 0; i < agent->run.client_count; i++)
-        channel_close(agent->run.clients[i].channel);
-    free(agent->run.clients);
+    FOR_EACH (client, agent->run.clients)
+        channel_close(client->channel);
+    free(agent->run.clients.items);
 }

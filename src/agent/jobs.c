@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "result/events.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,38 +11,37 @@
 #include <unistd.h>
 
 /* A cluster's head may be one of its nodes, and its agent has no cache. */
-static char *copy_path(const Agent *agent, const json_t *request, const char *inside) {
+static char *copy_path(const Agent *agent, const AgentRequest *request, const char *inside) {
     return text_format("%s/" JOB_COPIES "/%s/%s", agent->cache ? agent->cache : agent->scratch.path,
-                       json_get_text(request, "token"), inside);
+                       request->token, inside);
 }
 
-bool jobs_look(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool jobs_look(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
-    const char *mark = json_get_text(request, "mark");
-    AUTO_FREE char *attempt = copy_path(agent, request, json_get_text(request, "attempt"));
-    json_object_set_new(reply, "shares", json_boolean(mark && access(mark, F_OK) == 0));
-    json_set_count(reply, "uid", geteuid());
-    json_object_set_new(reply, "attempt", json_load_file(attempt, 0, NULL));
+    AUTO_FREE char *attempt = copy_path(agent, request, request->attempt);
+    reply->shares_folder = request->mark && access(request->mark, F_OK) == 0;
+    reply->uid = geteuid();
+    reply->attempt = json_load_file(attempt, 0, NULL);
     return true;
 }
 
-/* The program is here already, as this agent. The link outlasts the cache's entry. */
-bool jobs_keep(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+/* The program is not sent again: it is a hard link to this agent's file, which may expire first. */
+bool jobs_keep(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     if (!cache_sync(agent, request, reply, error))
         return false;
     size_t i;
     json_t *name;
-    json_array_foreach (json_object_get(request, "folders"), i, name) {
+    json_array_foreach (request->folders, i, name) {
         AUTO_FREE char *folder = copy_path(agent, request, json_string_value(name));
         if (!folder_make(folder, error))
             return false;
     }
-    json_array_foreach (json_object_get(request, "executables"), i, name) {
+    json_array_foreach (request->executables, i, name) {
         AUTO_FREE char *path = copy_path(agent, request, json_string_value(name));
         chmod(path, 0700);
     }
     AUTO_FREE char *self = path_of_self();
-    AUTO_FREE char *program = copy_path(agent, request, json_get_text(request, "program"));
+    AUTO_FREE char *program = copy_path(agent, request, request->program);
     return link(self, program) == 0 ||
            fail(error, "cannot make the link %s: %s", program, strerror(errno));
 }
@@ -55,28 +53,28 @@ static bool starts_with_any(const char *name, const json_t *starts) {
     return false;
 }
 
-bool jobs_send(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool jobs_send(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)reply;
     AUTO_FREE char *folder = copy_path(agent, request, "");
     json_auto_t *files =
         access(folder, F_OK) == 0 ? tree_list(folder, SIZE_MAX, error) : json_array();
-    const json_t *only = json_object_get(request, "only");
+    const json_t *only = request->only;
     size_t i;
     json_t *file;
     json_array_foreach (files, i, file) {
         const char *name = json_string_value(file);
         AUTO_FREE char *path = copy_path(agent, request, name);
         struct stat status;
-        bool unchanged = json_has(request, "unless_size") && stat(path, &status) == 0 &&
-                         status.st_size == json_get_count(request, "unless_size");
+        bool unchanged =
+            request->by_size && stat(path, &status) == 0 && status.st_size == request->unless_size;
         if (!unchanged && !text_ends_with(name, "/") && (!only || starts_with_any(name, only)) &&
-            !starts_with_any(name, json_object_get(request, "except")))
+            !starts_with_any(name, request->except))
             outbox_add_file(&agent->outbox, path, name, false);
     }
     return files != NULL;
 }
 
-bool jobs_drop(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool jobs_drop(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)reply, (void)error;
     AUTO_FREE char *folder = copy_path(agent, request, "");
     folder_remove(folder);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "node/board.h"
 #include "node/nvml.h"
 #include "node/rails.h"
@@ -24,12 +25,13 @@ enum { PERIOD_MILLISECONDS = 100, COUNTER_PERIOD_MILLISECONDS = 1000 };
 struct Sampler {
     pthread_t thread;
     atomic_bool running, timed;
-    int wake; /* becomes readable when either is no longer so */
-    json_t *uuids, *stretches;
+    int wake; /* an eventfd, written when `running` or `timed` turns false */
+    json_t *uuids;
+    Stretches stretches;
     int cpu;
 
     /* The thread's, until it is joined. */
-    json_t *board;
+    Board board;
     Rails *rails;
     Nvml *nvml;
     bool counts_joules;
@@ -43,7 +45,7 @@ struct Sampler {
 
 static void open_sensors(Sampler *sampler) {
     sampler->board = board_describe();
-    bool is_jetson = json_is_object(sampler->board);
+    bool is_jetson = sampler->board.model;
     Error why_none;
     sampler->rails = rails_open(is_jetson ? &sampler->why_none : &why_none);
     /* A GPU's energy says nothing about a run on the CPU. */
@@ -115,10 +117,10 @@ void sampler_free(Sampler *sampler) {
     if (!sampler)
         return;
     stop_thread(sampler);
-    json_decref(sampler->stretches);
+    free(sampler->stretches.items);
     close(sampler->wake);
     json_decref(sampler->uuids);
-    json_decref(sampler->board);
+    schema_free(&board_schema, &sampler->board);
     rails_close(sampler->rails);
     nvml_close(sampler->nvml);
     heat_close(sampler->heat);
@@ -126,16 +128,14 @@ void sampler_free(Sampler *sampler) {
     free(sampler);
 }
 
-Sampler *sampler_start(const json_t *seats) {
+Sampler *sampler_start(Seats seats) {
     Sampler *sampler = memory_zeroed(1, sizeof *sampler);
-    const char *cpus = json_get_text(json_array_get(seats, 0), "cpus");
+    const char *cpus = seats.count > 0 ? seats.items[0].cpus : NULL;
     sampler->cpu = cpus ? (int)strtol(cpus, NULL, 10) : 0;
     sampler->uuids = json_array();
-    size_t i;
-    json_t *seat;
-    json_array_foreach (seats, i, seat)
-        if (json_has(seat, "gpu_uuid"))
-            json_append_once(sampler->uuids, json_get_text(seat, "gpu_uuid"));
+    FOR_EACH (seat, seats)
+        if (seat->gpu_uuid)
+            json_append_once(sampler->uuids, seat->gpu_uuid);
     sampler->wake = eventfd(0, EFD_CLOEXEC);
     sampler->running = true;
     if (sampler->wake >= 0 && pthread_create(&sampler->thread, NULL, keep_sampling, sampler) == 0)
@@ -145,60 +145,55 @@ Sampler *sampler_start(const json_t *seats) {
     return NULL;
 }
 
-static void describe_power(const Sampler *sampler, json_t *reading) {
+static void describe_power(const Sampler *sampler, Sensors *sensors) {
     double least = sampler->rails ? RAILS_LEAST_SECONDS : NVML_LEAST_SECONDS;
     bool too_short;
     double watts = trace_watts(&sampler->trace, sampler->stretches, least, &too_short);
     const char *source = sampler->rails  ? rails_source(sampler->rails)
                          : sampler->nvml ? "NVML, the GPU alone"
                                          : NULL;
-    json_set_real(reading, "watts", watts);
-    json_set_text(reading, "source", source);
+    sensors->watts = watts;
+    text_set(&sensors->source, source);
     if (!source && *sampler->why_none.text)
-        json_set_text(reading, "why_no_watts", sampler->why_none.text);
+        text_set(&sensors->why_no_watts, sampler->why_none.text);
     else if (source && too_short)
-        json_set_real(reading, "least_seconds", least);
+        sensors->least_seconds = least;
     else if (source && isnan(watts))
-        json_set_text(reading, "why_no_watts", "its power sensor gave no readings");
+        text_set(&sensors->why_no_watts, "its power sensor gave no readings");
 }
 
-static void describe_heat(const Sampler *sampler, json_t *reading) {
+static void describe_heat(const Sampler *sampler, Sensors *sensors) {
     Heat heat =
         trace_heat(&sampler->trace, sampler->stretches, json_array_size(sampler->uuids) > 0);
-    json_set_real(reading, "cpu_celsius", round(10.0 * heat.cpu_celsius) / 10);
-    json_set_real(reading, "gpu_celsius", round(10.0 * heat.gpu_celsius) / 10);
-    json_set_real(reading, "cpu_mhz", roundf(heat.cpu_mhz));
-    json_set_real(reading, "gpu_mhz", roundf(heat.gpu_mhz));
-    json_set_text(reading, "power_mode", json_get_text(sampler->board, "power_mode"));
+    sensors->cpu_celsius = round(10.0 * heat.cpu_celsius) / 10;
+    sensors->gpu_celsius = round(10.0 * heat.gpu_celsius) / 10;
+    sensors->cpu_mhz = roundf(heat.cpu_mhz);
+    sensors->gpu_mhz = roundf(heat.gpu_mhz);
+    text_set(&sensors->power_mode, sampler->board.power_mode);
     bool can_tell = heat.throttling || !isnan(heat.cpu_celsius) || !isnan(heat.gpu_celsius);
-    json_object_set_new(reading, "throttled",
-                        can_tell ? json_boolean(heat.throttling) : json_null());
-    json_set_text(reading, "throttled_by",
-                  heat.throttling & THROTTLED_BY_HEAT ? "heat"
-                  : heat.throttling                   ? "power"
-                                                      : NULL);
+    sensors->throttled = heat.throttling ? YES : can_tell ? NO : UNKNOWN;
+    sensors->throttled_by =
+        heat.throttling & THROTTLED_BY_HEAT ? THROTTLED_BY_HEAT : heat.throttling;
 }
 
-static double end_of(const json_t *stretches) {
-    const json_t *last = json_array_get(stretches, json_array_size(stretches) - 1);
-    return json_number_value(json_array_get(last, 1));
+static double end_of(Stretches stretches) {
+    return stretches.count > 0 ? stretches.items[stretches.count - 1].to : 0;
 }
 
-void sampler_take_stretches(Sampler *sampler, json_t *stretches) {
+void sampler_take_stretches(Sampler *sampler, Stretches stretches) {
     if (!sampler || end_of(stretches) <= end_of(sampler->stretches))
         return;
-    json_decref(sampler->stretches);
-    sampler->stretches = json_incref(stretches);
+    sampler->stretches.count = 0;
+    FOR_EACH (stretch, stretches)
+        LIST_ADD(sampler->stretches, *stretch);
 }
 
-json_t *sampler_finish(Sampler *sampler) {
-    json_t *reading = json_object();
+void sampler_finish(Sampler *sampler, Sensors *sensors) {
     if (!sampler)
-        return reading;
+        return;
     stop_thread(sampler);
     if (sampler->trace.samples[sampler->trace.count - 1].at < end_of(sampler->stretches))
         take_sample(sampler);
-    describe_power(sampler, reading);
-    describe_heat(sampler, reading);
-    return reading;
+    describe_power(sampler, sensors);
+    describe_heat(sampler, sensors);
 }

@@ -2,19 +2,19 @@
  * milliseconds to answer and NVML far longer to start. */
 #pragma once
 
-#include "base/json.h"
+#include "result/run.h"
 
 typedef struct Sampler Sampler;
 
 /* `seats` are the run's ranks on this node. */
-Sampler *sampler_start(const json_t *seats);
+Sampler *sampler_start(Seats seats);
 
 /* Whether the node's ranks are in the middle of timed work. */
 void sampler_set_timed(Sampler *sampler, bool timed);
 
-/* Takes a rank's account of when it was timed (result/energy.h). The one that ends last counts. */
-void sampler_take_stretches(Sampler *sampler, json_t *stretches);
+/* Copies a rank's timed stretches (result/energy.h). Those that end last are kept. */
+void sampler_take_stretches(Sampler *sampler, Stretches stretches);
 
-/* Stops it, and returns the node's reading. All of these accept a NULL sampler. */
-json_t *sampler_finish(Sampler *sampler);
+/* Stops it, and fills in `sensors`, which must be unset. All of these accept a NULL sampler. */
+void sampler_finish(Sampler *sampler, Sensors *sensors);
 void sampler_free(Sampler *sampler);

@@ -18,7 +18,7 @@
 
 /* Locked for as long as the agent lives. It also tells our folders from a user's of like name, and
  * from those of another node that shares the parent but perhaps not its locks. */
-static char *claim_in(const char *folder) {
+static char *lock_path(const char *folder) {
     return text_format("%s/.agent-lock-%s", folder, machine_name());
 }
 
@@ -26,16 +26,16 @@ static void remove_if_abandoned(const char *folder) {
     struct stat status;
     if (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
         return;
-    AUTO_FREE char *path = claim_in(folder);
-    int claim = open(path, O_RDWR | O_CLOEXEC);
-    if (claim < 0)
+    AUTO_FREE char *path = lock_path(folder);
+    int lock = open(path, O_RDWR | O_CLOEXEC);
+    if (lock < 0)
         return;
-    if (flock(claim, LOCK_EX | LOCK_NB) == 0)
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
         folder_remove(folder);
-    close(claim);
+    close(lock);
 }
 
-static void sweep(const char *parent) {
+static void remove_abandoned(const char *parent) {
     DIR *entries = opendir(parent);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         AUTO_FREE char *folder = path_absolute(parent, entry->d_name);
@@ -47,15 +47,15 @@ static void sweep(const char *parent) {
 }
 
 bool scratch_make(Scratch *scratch, const char *parent, Error *error) {
-    sweep(parent);
+    remove_abandoned(parent);
     AUTO_FREE char *folder = path_absolute(parent, PREFIX "XXXXXX");
     if (!mkdtemp(folder))
         return fail(error, "cannot make the folder %s: %s", folder, strerror(errno));
-    /* It gets its name only once it is locked, since another agent may be sweeping. */
-    AUTO_FREE char *fresh = path_absolute(folder, "fresh"), *claim = claim_in(folder);
+    /* It gets its name only once it is locked, or another agent could take it for abandoned. */
+    AUTO_FREE char *fresh = path_absolute(folder, "fresh"), *lock = lock_path(folder);
     *scratch = (Scratch){text_copy(folder), open(fresh, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
-    if (flock(scratch->claim, LOCK_EX) == 0)
-        rename(fresh, claim);
+    if (flock(scratch->lock, LOCK_EX) == 0)
+        rename(fresh, lock);
     return true;
 }
 
@@ -63,7 +63,7 @@ void scratch_remove(Scratch *scratch) {
     if (!scratch->path)
         return;
     folder_remove(scratch->path);
-    close(scratch->claim);
+    close(scratch->lock);
     free(scratch->path);
     *scratch = (Scratch){0};
 }

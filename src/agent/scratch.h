@@ -5,7 +5,7 @@
 
 typedef struct {
     char *path; /* NULL if there is none */
-    int claim;
+    int lock;
 } Scratch;
 
 bool scratch_make(Scratch *scratch, const char *parent, Error *error);

@@ -5,14 +5,14 @@
 #include "agent/scratch.h"
 #include "base/transfer.h"
 #include "node/mps.h"
-
-#include <netinet/in.h>
+#include "protocol/events.h"
+#include "protocol/requests.h"
 
 /* A rank, or a remote shell, that has connected. */
 typedef struct {
     Channel *channel;
     pid_t pid;
-    int rank; /* -1 until it says */
+    int rank; /* NONE until its hello, and for a remote shell */
     double fraction;
     bool timed;
     bool ended_from_outside; /* so mpirun may know more than the rank could say */
@@ -21,7 +21,8 @@ typedef struct {
 
 /* The processes of one run. */
 typedef struct {
-    json_t *request; /* the launcher's "prepare"; NULL between runs */
+    bool active; /* false between runs, when all the rest is zero */
+    Orders orders;
     json_t *environment;
     Scratch shared_memory; /* for Open MPI, which otherwise uses run_scratch */
     Mps mps;
@@ -29,66 +30,68 @@ typedef struct {
     pid_t starter; /* mpirun or, on the other nodes, its daemon */
     Channel *output;
     int output_writer;
-    Client *clients;
-    int client_count;
+    LIST(Client) clients;
     double progress_sent_at;
     bool disposable; /* nothing is lost if they are killed at once */
 } Supervision;
+
+/* An external program's folder, as DO_WORKSPACE made it. */
+typedef struct {
+    const char *folder;
+    json_t *inputs; /* name -> WorkspaceInput */
+} Workspace;
 
 typedef struct {
     Channel *launcher;
     Outbox outbox;
     Inbox inbox;
-    Error inbox_error; /* held for the next "sync" */
+    Error inbox_error; /* held for the next DO_SYNC */
     const char *cache;
     Scratch scratch;
     char *run_scratch; /* for MPS and Open MPI; removed after each run */
     char *folder;      /* with a cache: for the files that a run writes */
     int listener;
     int port_listener;
-    json_t *workspace; /* the launcher's last "workspace" */
+    Workspace workspace;
     Supervision run;
 } Agent;
 
 /* A handler fills in `reply`, or fails. */
-typedef bool Handler(Agent *agent, const json_t *request, json_t *reply, Error *error);
+typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Error *error);
 
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
-Handler reach_listen, reach_connect, link_send, link_receive, checkup;
+Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_look, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync;
 Handler workspace_create, workspace_gather, workspace_discard;
-
-/* From {"address", "port"}. */
-struct sockaddr_in reach_endpoint(const json_t *object);
 
 /* How many descriptors supervise_watch() fills in. */
 size_t supervise_watch_count(const Agent *agent);
 void supervise_watch(const Agent *agent, struct pollfd *watch);
 
-/* Takes in what ranks and mpirun have said, and reports those that died or are stuck. */
+/* Reads the ranks' events and mpirun's output, and reports processes that died or are stuck. */
 void supervise_pump(Agent *agent);
 
-/* Leaves no process of the run. */
+/* Ends every process of the run, and removes its scratch folders. */
 void supervise_end(Agent *agent);
 
-/* Accepts new clients, and hears all. */
+/* Accepts new clients, and handles the events of all. */
 void clients_pump(Agent *agent);
 void clients_report_progress(Agent *agent);
 
-/* Signals those that are still at work. Their end is then no fault. */
+/* Signals the ranks that are still running. Their exit is then not reported as a fault. */
 void clients_terminate(Agent *agent);
 void clients_free(Agent *agent);
 
-/* For a run's folder in the cache. It is awaited while it has an external program's files that are
- * not home. */
+/* Whether a run's folder in the cache has an external program's files that are not home yet. */
 bool workspace_is_awaited(const char *folder);
 void workspace_remove(const char *folder);
+void workspace_free(Workspace *workspace);
 
-/* So that the cache's week counts from the run's end, however long it ran and however it ended. */
+/* Updates its date, so that the cache keeps it for a week from the run's end, not its start. */
 void workspace_keep_fresh(const char *folder);
 
-void cache_store(Agent *agent, const json_t *message, const char *data);
+void cache_store(Agent *agent, const Chunk *chunk);
 
 /* Removes copies that no job has used for a week. */
 void cache_expire(const char *cache);

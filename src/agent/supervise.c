@@ -6,7 +6,6 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "node/topology.h"
-#include "result/events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,9 +25,10 @@ static json_t *base_environment(const Agent *agent) {
     const char *path = getenv("PATH");
     AUTO_FREE char *with_scratch =
         text_format("%s:%s", path ? path : "/usr/bin:/bin", agent->scratch.path);
-    json_t *changes =
-        json_pack("{so so ss}", "TMPDIR", json_text(agent->run_scratch), "PATH",
-                  json_text(with_scratch), AGENT_VARIABLE, path_name(agent->scratch.path));
+    json_t *changes = json_object();
+    json_set_text(changes, "TMPDIR", agent->run_scratch);
+    json_set_text(changes, "PATH", with_scratch);
+    json_set_text(changes, AGENT_VARIABLE, path_name(agent->scratch.path));
     topology_skip_extras(changes);
     /* Seeing Slurm, Open MPI would start its daemons by srun, where we could not end them. */
     process_unset_variables(changes, "SLURM_");
@@ -36,16 +36,17 @@ static json_t *base_environment(const Agent *agent) {
     return changes;
 }
 
-bool supervise_prepare(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     supervise_end(agent);
     Supervision *run = &agent->run;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return fail(error, "cannot make a pipe: %s", strerror(errno));
-    *run = (Supervision){.request = json_incref((json_t *)request),
+    *run = (Supervision){.active = true,
                          .environment = base_environment(agent),
                          .output = channel_open(ends[0], -1),
                          .output_writer = ends[1]};
+    schema_copy(&orders_schema, &run->orders, &request->orders);
     Error unused;
     scratch_make(&run->shared_memory, "/dev/shm", &unused);
     if (!folder_make(agent->run_scratch, error))
@@ -55,13 +56,11 @@ bool supervise_prepare(Agent *agent, const json_t *request, json_t *reply, Error
         if (!folder_make(agent->folder, error))
             return false;
     }
-    if (mps_arrange(&run->mps, json_get_text(request, "sharing"), agent->run_scratch,
-                    run->environment, error)) {
-        run->sampler = sampler_start(json_object_get(request, "seats"));
-        return true;
-    }
-    json_object_set_new(reply, "mps_failed", json_true());
-    return false;
+    reply->mps_failed = !mps_arrange(&run->mps, run->orders.settings.sharing, agent->run_scratch,
+                                     run->environment, error);
+    if (!reply->mps_failed)
+        run->sampler = sampler_start(run->orders.seats);
+    return !reply->mps_failed;
 }
 
 static pid_t start(Agent *agent, const json_t *argv, Error *error) {
@@ -75,49 +74,49 @@ static pid_t start(Agent *agent, const json_t *argv, Error *error) {
                          error);
 }
 
-bool supervise_mpirun(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool supervise_mpirun(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)reply;
-    json_object_update(agent->run.environment, json_object_get(request, "environment"));
-    return (agent->run.starter = start(agent, json_object_get(request, "argv"), error)) > 0;
+    json_object_update(agent->run.environment, request->environment);
+    return (agent->run.starter = start(agent, request->argv, error)) > 0;
 }
 
-/* Open MPI words the command for the user's login shell, where that is a C shell. */
-bool supervise_daemon(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+/* If the user's login shell is a C shell, Open MPI writes the command in its syntax. */
+bool supervise_daemon(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)reply;
     const struct passwd *user = getpwuid(getuid());
     const char *shell = user && text_ends_with(user->pw_shell, "csh") ? user->pw_shell : "/bin/sh";
-    json_auto_t *argv = json_pack("[ssO]", shell, "-c", json_object_get(request, "command"));
-    return !agent->run.request || (agent->run.starter = start(agent, argv, error)) > 0;
+    json_auto_t *argv = json_pack("[sss]", shell, "-c", request->command);
+    return !agent->run.active || (agent->run.starter = start(agent, argv, error)) > 0;
 }
 
 size_t supervise_watch_count(const Agent *agent) {
-    return 3 + 2 * (size_t)agent->run.client_count;
+    return 3 + 2 * (size_t)agent->run.clients.count;
 }
 
-/* Whoever says more than the launcher takes in has to wait. */
+/* Back-pressure: ranks and mpirun are not read while the queue to the launcher is full. */
 static bool has_room(const Agent *agent) {
     return channel_backlog(agent->launcher) < MOST_BACKLOG;
 }
 
-static bool may_log(const Agent *agent) {
+static bool may_read_output(const Agent *agent) {
     return agent->run.output && has_room(agent);
 }
 
 void supervise_watch(const Agent *agent, struct pollfd *watch) {
     watch[0] = (struct pollfd){.fd = agent->listener, .events = POLLIN};
-    channel_watch(may_log(agent) ? agent->run.output : NULL, watch + 1);
-    for (int i = 0; i < agent->run.client_count; i++)
-        channel_watch(has_room(agent) ? agent->run.clients[i].channel : NULL, watch + 3 + 2 * i);
+    channel_watch(may_read_output(agent) ? agent->run.output : NULL, watch + 1);
+    for (int i = 0; i < agent->run.clients.count; i++)
+        channel_watch(has_room(agent) ? agent->run.clients.items[i].channel : NULL,
+                      watch + 3 + 2 * i);
 }
 
 static void forward_output(Agent *agent) {
     channel_pump(agent->run.output);
     for (const char *line; (line = channel_next_line(agent->run.output));)
-        channel_send(agent->launcher,
-                     json_pack("{ss so}", "event", "log", "text", json_text(line)));
+        event_send(agent->launcher, EVENT(EVENT_LOG, .text = line));
 }
 
-/* Orphans come to us too. False when we have no children at all. */
+/* As a subreaper, we also reap orphans. False when we have no children at all. */
 static bool reap(Agent *agent) {
     int status;
     pid_t pid;
@@ -126,8 +125,7 @@ static bool reap(Agent *agent) {
             continue;
         agent->run.starter = 0;
         forward_output(agent);
-        channel_send(agent->launcher,
-                     json_pack("{ss si}", "event", "exited", "status", process_exit_code(status)));
+        event_send(agent->launcher, EVENT(EVENT_EXITED, .status = process_exit_code(status)));
     }
     return pid == 0;
 }
@@ -135,7 +133,7 @@ static bool reap(Agent *agent) {
 void supervise_pump(Agent *agent) {
     if (has_room(agent))
         clients_pump(agent);
-    if (may_log(agent))
+    if (may_read_output(agent))
         forward_output(agent);
     reap(agent);
     clients_report_progress(agent);
@@ -153,7 +151,7 @@ static void signal_until_gone(Agent *agent, int signal, pid_t spared, double sec
 
 void supervise_end(Agent *agent) {
     Supervision *run = &agent->run;
-    if (!run->request)
+    if (!run->active)
         return;
     clients_pump(agent); /* for a fault that is already on its way */
     clients_terminate(agent);
@@ -168,19 +166,19 @@ void supervise_end(Agent *agent) {
     close(run->output_writer);
     folder_remove(agent->run_scratch);
     scratch_remove(&run->shared_memory);
-    json_decref(run->request);
+    orders_free(&run->orders);
     json_decref(run->environment);
     *run = (Supervision){0};
 }
 
-bool supervise_stop(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool supervise_stop(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
-    json_object_set_new(reply, "sensors", sampler_finish(agent->run.sampler));
-    agent->run.disposable = json_get_flag(request, "disposable");
+    sampler_finish(agent->run.sampler, &reply->sensors);
+    agent->run.disposable = request->disposable;
     supervise_end(agent);
     size_t i;
     json_t *name;
-    json_array_foreach (json_object_get(request, "collect"), i, name) {
+    json_array_foreach (request->collect, i, name) {
         AUTO_FREE char *path = text_format("%s/%s", agent->folder, json_string_value(name));
         if (access(path, F_OK) == 0)
             outbox_add_file(&agent->outbox, path, json_string_value(name), true);

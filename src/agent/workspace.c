@@ -9,27 +9,31 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { MOST_FILES = 1000000, FRESH_SECONDS = 600 };
 
-static bool copy_input(const json_t *input, const char *to, Error *error) {
-    const char *from = json_get_text(input, "path");
-    int in = open(from, O_RDONLY | O_CLOEXEC);
-    int out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                   json_get_flag(input, "executable") ? 0777 : 0666);
-    ssize_t sent = in < 0 || out < 0 ? -1 : 1;
-    while (sent > 0)
-        sent = sendfile(out, in, NULL, 1 << 30);
+static const Field fields[] = {{FIELD(Workspace, folder)}, {MAP(Workspace, inputs)}, {0}};
+static const Schema schema = {sizeof(Workspace), .fields = fields};
+
+void workspace_free(Workspace *workspace) {
+    schema_free(&schema, workspace);
+}
+
+static bool place_input(const WorkspaceInput *input, const char *to, Error *error) {
+    AUTO_FREE char *parent = path_folder(to);
+    if (!folder_make(parent, error))
+        return false;
+    if (!input->path)
+        return true;
+    int out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, input->executable ? 0777 : 0666);
+    bool ok = out >= 0 && file_copy_into(input->path, out);
     /* Dated a little back, so that any write shows however coarse the file system's clock is. */
     struct timespec earlier = {.tv_sec = time(NULL) - 4};
-    bool ok = (sent == 0 && futimens(out, (struct timespec[]){earlier, earlier}) == 0) ||
-              fail(error, "cannot copy %s to %s: %s", from, to, strerror(errno));
-    if (in >= 0)
-        close(in);
+    ok = (ok && futimens(out, (struct timespec[]){earlier, earlier}) == 0) ||
+         fail(error, "cannot copy %s to %s: %s", input->path, to, strerror(errno));
     return out < 0 || close(out) == 0 ? ok
                                       : fail(error, "cannot write %s: %s", to, strerror(errno));
 }
@@ -40,7 +44,7 @@ static int64_t modified_at(const char *path) {
     return lstat(path, &status) == 0 ? status.st_mtime : 0;
 }
 
-/* Says which files were inputs, for a later agent if this one is lost. */
+/* The note is the saved Workspace. If this agent is lost, a later one can tell inputs by it. */
 static char *note_beside(const char *folder) {
     return text_format("%s.inputs", folder);
 }
@@ -64,30 +68,34 @@ void workspace_keep_fresh(const char *folder) {
             utimensat(AT_FDCWD, paths[i], NULL, 0);
 }
 
-bool workspace_create(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool workspace_create(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)reply;
-    json_decref(agent->workspace);
-    agent->workspace = json_incref((json_t *)request);
-    const char *folder = json_get_text(request, "folder"), *name;
+    const char *folder = request->folder, *name;
+    workspace_free(&agent->workspace);
+    agent->workspace = (Workspace){text_copy(folder), json_incref(request->inputs)};
     folder_remove(folder);
     if (!folder_make(folder, error))
         return false;
-    json_t *input;
-    json_object_foreach (json_object_get(request, "inputs"), name, input) {
-        AUTO_FREE char *path = text_format("%s/%s", folder, name), *parent = path_folder(path);
-        if (!folder_make(parent, error) ||
-            (json_has(input, "path") && !copy_input(input, path, error)))
+    json_t *item;
+    json_object_foreach (agent->workspace.inputs, name, item) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, name);
+        WorkspaceInput input;
+        bool ok = schema_load(&protocol_input_schema, &input, item, error) &&
+                  place_input(&input, path, error);
+        schema_free(&protocol_input_schema, &input);
+        if (!ok)
             return false;
-        json_set_count(input, "modified_at", modified_at(path));
+        json_set_count(item, NAME_OF(WorkspaceInput, modified_at), modified_at(path));
     }
     AUTO_FREE char *note = note_beside(folder);
-    return !agent->folder || json_dump_file(request, note, JSON_COMPACT) == 0 ||
+    json_auto_t *saved = schema_save(&schema, &agent->workspace);
+    return !agent->folder || json_dump_file(saved, note, JSON_COMPACT) == 0 ||
            fail(error, "cannot write %s: %s", note, strerror(errno));
 }
 
 static void remove_unchanged(const char *folder, const char *name, const json_t *input) {
     AUTO_FREE char *path = text_format("%s/%s", folder, name);
-    if (modified_at(path) == json_get_count(input, "modified_at"))
+    if (modified_at(path) == json_get_count(input, NAME_OF(WorkspaceInput, modified_at)))
         unlink(path);
     for (char *slash; (slash = strrchr(path + strlen(folder) + 1, '/'));) {
         *slash = '\0';
@@ -95,25 +103,13 @@ static void remove_unchanged(const char *folder, const char *name, const json_t 
     }
 }
 
-static json_t *read_note(const char *folder, Error *error) {
-    AUTO_FREE char *path = note_beside(folder);
-    json_t *note = json_load_file(path, 0, NULL);
-    if (!note)
-        error_set(error, "%s is no longer there", folder);
-    return note;
-}
-
-bool workspace_gather(Agent *agent, const json_t *request, json_t *reply, Error *error) {
-    (void)reply;
-    const char *left = json_get_text(request, "left"), *name;
-    json_auto_t *workspace = left ? read_note(left, error) : json_incref(agent->workspace);
-    const char *folder = json_get_text(workspace, "folder");
-    if (!folder)
-        return !left;
+/* Removes the inputs that did not change and, with `send`, sends what remains. */
+static bool gather(Agent *agent, const Workspace *workspace, bool send, Error *error) {
+    const char *folder = workspace->folder, *name;
     json_t *item;
-    json_object_foreach (json_object_get(workspace, "inputs"), name, item)
+    json_object_foreach (workspace->inputs, name, item)
         remove_unchanged(folder, name, item);
-    if ((!left && !agent->folder) || access(folder, F_OK) != 0)
+    if (!send || access(folder, F_OK) != 0)
         return true;
     json_auto_t *names = tree_list(folder, MOST_FILES, error);
     size_t i;
@@ -125,9 +121,23 @@ bool workspace_gather(Agent *agent, const json_t *request, json_t *reply, Error 
     return names != NULL;
 }
 
-bool workspace_discard(Agent *agent, const json_t *request, json_t *reply, Error *error) {
+bool workspace_gather(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    (void)reply;
+    if (!request->folder)
+        return !agent->workspace.folder || gather(agent, &agent->workspace, agent->folder, error);
+    AUTO_FREE char *path = note_beside(request->folder);
+    json_auto_t *note = json_load_file(path, 0, NULL);
+    Workspace left;
+    bool ok = schema_load(&schema, &left, note, error) && left.folder
+                  ? gather(agent, &left, true, error)
+                  : fail(error, "%s is no longer there", request->folder);
+    workspace_free(&left);
+    return ok;
+}
+
+bool workspace_discard(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)agent, (void)reply, (void)error;
-    if (workspace_is_awaited(json_get_text(request, "left")))
-        workspace_remove(json_get_text(request, "left"));
+    if (workspace_is_awaited(request->folder))
+        workspace_remove(request->folder);
     return true;
 }

@@ -186,6 +186,10 @@ void channel_drain(Channel *channel, double seconds) {
     }
 }
 
+size_t channel_data_size(const json_t *message) {
+    return (size_t)json_get_count(message, "bytes");
+}
+
 const char *channel_next_line(Channel *channel) {
     Buffer *received = &channel->received;
     const char *start = received->bytes + received->start;

@@ -38,6 +38,8 @@ void channel_wait(Channel *channel, double seconds);
  */
 json_t *channel_next(Channel *channel, const char **data);
 
+size_t channel_data_size(const json_t *message);
+
 /* For a program's plain output. Valid until the next call; a very long line comes in parts. */
 const char *channel_next_line(Channel *channel);
 

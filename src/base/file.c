@@ -5,9 +5,11 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,25 +79,32 @@ bool file_write(const char *path, const void *bytes, size_t size, Error *error) 
     return atomic_file_commit(&file, error);
 }
 
+bool file_copy_into(const char *from, int out) {
+    int in = open(from, O_RDONLY | O_CLOEXEC);
+    if (in < 0)
+        return false;
+    ssize_t sent = 1;
+    while (sent > 0 || (sent < 0 && errno == EINTR))
+        sent = sendfile(out, in, NULL, 1 << 30);
+    close(in);
+    return sent == 0;
+}
+
 bool file_copy(const char *from, const char *to, Error *error) {
-    AtomicFile copy = {0};
-    FILE *source = fopen(from, "rbe");
+    AtomicFile copy;
     struct stat status;
-    bool ok = source && fstat(fileno(source), &status) == 0
-                  ? atomic_file_open(&copy, to, error)
-                  : fail(error, "cannot read %s: %s", from, strerror(errno));
-    char chunk[1 << 16];
-    for (size_t size;
-         ok && !ferror(copy.stream) && (size = fread(chunk, 1, sizeof chunk, source)) > 0;)
-        fwrite(chunk, 1, size, copy.stream);
-    if (ok)
-        fchmod(fileno(copy.stream), (status.st_mode & 0777) | 0600);
-    ok = ok && (!ferror(source) || fail(error, "cannot read %s: %s", from, strerror(errno))) &&
-         atomic_file_commit(&copy, error);
+    if (stat(from, &status) != 0)
+        return fail(error, "cannot read %s: %s", from, strerror(errno));
+    if (!atomic_file_open(&copy, to, error))
+        return false;
+    fchmod(fileno(copy.stream), (status.st_mode & 0777) | 0600);
+    if (file_copy_into(from, fileno(copy.stream)))
+        return atomic_file_commit(&copy, error);
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    error_set(error, "cannot %s %s: %s", full ? "write" : "read", full ? to : from,
+              strerror(errno));
     atomic_file_discard(&copy);
-    if (source)
-        fclose(source);
-    return ok;
+    return false;
 }
 
 bool folder_make(const char *path, Error *error) {

@@ -22,7 +22,10 @@ void atomic_file_discard(AtomicFile *file);
 
 bool file_write(const char *path, const void *bytes, size_t size, Error *error);
 
-/* Atomically, and with its permissions, but for ours to read and write it. */
+/* Writes the file's bytes to a descriptor. Sets errno on a failure. */
+bool file_copy_into(const char *from, int out);
+
+/* Atomically. The copy has the same permissions, and its owner may also read and write it. */
 bool file_copy(const char *from, const char *to, Error *error);
 
 /* With its parents, like mkdir -p. */

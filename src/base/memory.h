@@ -2,10 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/list.h"
 
 #include <stddef.h>
-
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* AUTO_FREE char *text = ...; frees `text` on every way out of the block. */
 #define AUTO_FREE __attribute__((cleanup(memory_release)))

@@ -1,6 +1,6 @@
 #include "base/number.h"
 
-#include "base/memory.h"
+#include "base/list.h"
 
 #include <ctype.h>
 #include <math.h>

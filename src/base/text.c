@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void append_list(char **text, const char *format, va_list arguments) {
@@ -26,6 +27,12 @@ char *text_format(const char *format, ...) {
     append_list(&text, format, arguments);
     va_end(arguments);
     return text;
+}
+
+void text_set(const char **member, const char *text) {
+    char *old = (char *)*member;
+    *member = text ? text_copy(text) : NULL;
+    free(old);
 }
 
 void text_append(char **text, const char *format, ...) {

@@ -8,6 +8,9 @@
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
+/* Replaces a text that a struct owns with a copy of `text`. Either may be NULL. */
+void text_set(const char **member, const char *text);
+
 /* Grows *text, which may be NULL. */
 void text_append(char **text, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,45 +1,59 @@
 #include "base/transfer.h"
 
 #include "base/memory.h"
+#include "base/schema.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { CHUNK = 1 << 18 };
 
-static void enqueue(Outbox *outbox, json_t *entry) {
-    if (!outbox->queue)
-        outbox->queue = json_array();
-    json_array_append_new(outbox->queue, entry);
+bool chunk_read(Chunk *chunk, const json_t *message, const char *data) {
+    *chunk = (Chunk){.file = json_get_text(message, NAME_OF(Chunk, file)),
+                     .data = data,
+                     .size = channel_data_size(message),
+                     .last = json_get_flag(message, NAME_OF(Chunk, last)),
+                     .broken = json_get_flag(message, NAME_OF(Chunk, broken))};
+    return chunk->file != NULL;
 }
 
 void outbox_add_file(Outbox *outbox, const char *path, const char *label, bool remove_when_sent) {
-    enqueue(outbox, json_pack("{so so sb}", "path", json_string_nocheck(path), "label",
-                              json_text(label), "remove", remove_when_sent));
+    LIST_ADD(outbox->queue,
+             (OutboxEntry){NULL, text_copy(path), text_copy(label), remove_when_sent});
 }
 
 void outbox_add_message(Outbox *outbox, json_t *message) {
-    enqueue(outbox, json_pack("{so}", "message", message));
+    LIST_ADD(outbox->queue, (OutboxEntry){.message = message});
 }
 
-static bool send_chunk(Outbox *outbox, const json_t *entry, Channel *channel, Error *error) {
-    const char *path = json_get_text(entry, "path");
+static void drop_next(Outbox *outbox) {
+    OutboxEntry *entry = &outbox->queue.items[outbox->next++];
+    json_decref(entry->message);
+    free(entry->path);
+    free(entry->label);
+    if (outbox->next == outbox->queue.count)
+        outbox->next = outbox->queue.count = 0;
+}
+
+static bool send_chunk(Outbox *outbox, const OutboxEntry *entry, Channel *channel, Error *error) {
+    const char *path = entry->path;
     FILE *file = outbox->current ? outbox->current : fopen(path, "rbe");
     AUTO_FREE char *chunk = memory_resize(NULL, CHUNK, 1);
     size_t size = file ? fread(chunk, 1, CHUNK, file) : 0;
     bool ok = (file && !ferror(file)) || fail(error, "cannot read %s: %s", path, strerror(errno));
     bool last = !ok || size < CHUNK;
     channel_send_data(channel,
-                      json_pack("{sO sb sb}", "file", json_object_get(entry, "label"), "last", last,
-                                "broken", !ok),
+                      json_pack("{so sb sb}", NAME_OF(Chunk, file), json_text(entry->label),
+                                NAME_OF(Chunk, last), last, NAME_OF(Chunk, broken), !ok),
                       chunk, size);
     outbox->current = last ? NULL : file;
     if (last && file)
         fclose(file);
-    if (last && json_get_flag(entry, "remove"))
+    if (last && entry->remove_when_sent)
         unlink(path);
     return ok;
 }
@@ -47,37 +61,37 @@ static bool send_chunk(Outbox *outbox, const json_t *entry, Channel *channel, Er
 bool outbox_pump(Outbox *outbox, Channel *channel, Error *error) {
     bool ok = true;
     while (ok && !outbox_is_empty(outbox) && channel_backlog(channel) < CHUNK) {
-        const json_t *entry = json_array_get(outbox->queue, 0);
-        if (json_has(entry, "message"))
-            channel_send(channel, json_incref(json_object_get(entry, "message")));
+        const OutboxEntry *entry = &outbox->queue.items[outbox->next];
+        if (entry->message)
+            channel_send(channel, json_incref(entry->message));
         else
             ok = send_chunk(outbox, entry, channel, error);
         if (!outbox->current)
-            json_array_remove(outbox->queue, 0);
+            drop_next(outbox);
     }
     return ok;
 }
 
 bool outbox_is_empty(const Outbox *outbox) {
-    return json_array_size(outbox->queue) == 0;
+    return outbox->queue.count == 0;
 }
 
 void outbox_free(Outbox *outbox) {
     if (outbox->current)
         fclose(outbox->current);
-    json_decref(outbox->queue);
+    while (!outbox_is_empty(outbox))
+        drop_next(outbox);
+    free(outbox->queue.items);
     *outbox = (Outbox){0};
 }
 
-bool inbox_take(Inbox *inbox, const json_t *message, const char *data, const char *path,
-                Error *error) {
-    size_t size = (size_t)json_get_count(message, "bytes");
-    bool last = json_get_flag(message, "last"), ok = true;
-    if (!inbox->failed && !json_get_flag(message, "broken")) {
+bool inbox_take(Inbox *inbox, const Chunk *chunk, const char *path, Error *error) {
+    bool last = chunk->last, ok = true;
+    if (!inbox->failed && !chunk->broken) {
         AUTO_FREE char *folder = path_folder(path);
         ok = (inbox->file.stream ||
               (folder_make(folder, error) && atomic_file_open(&inbox->file, path, error))) &&
-             (fwrite(data, 1, size, inbox->file.stream) == size ||
+             (fwrite(chunk->data, 1, chunk->size, inbox->file.stream) == chunk->size ||
               fail(error, "cannot write %s: %s", path, strerror(errno))) &&
              (!last || atomic_file_commit(&inbox->file, error));
     }

@@ -3,10 +3,19 @@
 
 #include "base/channel.h"
 #include "base/file.h"
+#include "base/list.h"
+
+/* A message, or else a file. */
+typedef struct {
+    json_t *message;
+    char *path, *label;
+    bool remove_when_sent;
+} OutboxEntry;
 
 /* Both start as {0}. */
 typedef struct {
-    json_t *queue;
+    LIST(OutboxEntry) queue;
+    int next; /* the entries before it have been sent */
     FILE *current;
 } Outbox;
 
@@ -14,6 +23,16 @@ typedef struct {
     AtomicFile file;
     bool failed;
 } Inbox;
+
+/* One such message, whose members are borrowed. */
+typedef struct {
+    const char *file, *data;
+    size_t size;
+    bool last, broken;
+} Chunk;
+
+/* False if the message from channel_next() is of another kind. */
+bool chunk_read(Chunk *chunk, const json_t *message, const char *data);
 
 void outbox_add_file(Outbox *outbox, const char *path, const char *label, bool remove_when_sent);
 
@@ -25,10 +44,9 @@ bool outbox_pump(Outbox *outbox, Channel *channel, Error *error);
 bool outbox_is_empty(const Outbox *outbox);
 void outbox_free(Outbox *outbox);
 
-/* Takes one such message, for the file at `path`, which appears whole with the last. After a
+/* Takes one chunk, for the file at `path`, which appears whole with the last. After a
  * failure, the rest of that file is passed over. */
-bool inbox_take(Inbox *inbox, const json_t *message, const char *data, const char *path,
-                Error *error);
+bool inbox_take(Inbox *inbox, const Chunk *chunk, const char *path, Error *error);
 void inbox_free(Inbox *inbox);
 
 /* A name for the file's content, to tell whether a copy is up to date; the caller frees it. */

@@ -9,10 +9,10 @@ static int run_frozen(const Options *options, const Submission *submission) {
     Job job;
     Cluster cluster = {0};
     Error error;
-    int code = submission_thaw(submission, &job, &error) &&
+    int code = submission_load_job(submission, &job, &error) &&
                        cli_find_cluster(options, &job, &cluster, &error)
-                   ? run_job(options, &job, &cluster)
-                   : cli_fail(options, EXIT_FAILED, &error);
+                   ? cli_run_job(options, &job, &cluster)
+                   : console_fail(options->json, EXIT_FAILED, &error);
     cluster_free(&cluster);
     job_free(&job);
     return code;
@@ -22,11 +22,11 @@ static bool run_and_note(const Options *options, Submission *submission, int *co
     const char *id = getenv("SLURM_JOB_ID");
     if (!id)
         return fail(error, "the batch script is for sbatch; use 'clusterrun submit'");
-    json_set_count(submission->record, "job", strtoll(id, NULL, 10));
-    if (!submission_note_attempt(submission, -1, error))
+    submission->job = strtoll(id, NULL, 10);
+    if (!submission_note_attempt(submission, NONE, error))
         return false;
     *code = run_frozen(options, submission);
-    return submission_conclude(submission, *code, cli_last_failure(), error) &&
+    return submission_conclude(submission, *code, console_last_failure(), error) &&
            (!submission_is_home(submission) || submission_deliver(submission, false, error)) &&
            submission_note_attempt(submission, *code, error);
 }
@@ -39,7 +39,7 @@ int batch_main(void) {
     int code = EXIT_FAILED;
     if (!submission_load(&submission, ".", &error) ||
         !run_and_note(&options, &submission, &code, &error))
-        code = cli_fail(&options, EXIT_FAILED, &error);
+        code = console_fail(options.json, EXIT_FAILED, &error);
     submission_free(&submission);
     return code;
 }

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "result/result.h"
+#include "report/console.h"
 #include "spec/cluster.h"
 #include "spec/job.h"
 
@@ -48,22 +48,10 @@ int cli_fetch(const Options *options);
 int cli_help(const Options *options);
 
 /* `run`, for a job that has been read and needs no queue. */
-int run_job(const Options *options, const Job *job, const Cluster *cluster);
+int cli_run_job(const Options *options, const Job *job, const Cluster *cluster);
 
-/* `run` for processes that mpirun or srun started. */
-bool joined_is_wanted(void);
-int joined_run(const Options *options);
-
-/* Where text for people goes: with --json, standard output is the document alone. */
-FILE *cli_text_stream(const Options *options);
-void cli_print_json(const json_t *document);
-
-/* Prints the error and, with --json, a document that says it. Returns the exit code: `code`, unless
- * a signal came. */
-int cli_fail(const Options *options, int code, const Error *error);
-
-/* The text that cli_fail() last printed, or NULL. */
-const char *cli_last_failure(void);
+/* The checks on --out and --resume that need not wait for the nodes. */
+bool cli_check_folder_options(const Options *options, Error *error);
 
 /* JOB.yaml [KEY=VALUE...]; with --resume, the job may be left out. */
 bool cli_read_job(const Options *options, Job *job, Error *error);

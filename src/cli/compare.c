@@ -24,20 +24,23 @@ static bool read_threshold(const char *typed, double *fraction, Error *error) {
 int cli_compare(const Options *options) {
     Error error;
     double threshold;
-    json_auto_t *old = NULL, *new = NULL;
+    AUTO_RESULT Result old = {0}, new = {0};
     if (options->argument_count != 2) {
         error_set(&error, "compare takes two results: clusterrun compare OLD NEW");
-        return cli_fail(options, EXIT_REFUSED, &error);
+        return console_fail(options->json, EXIT_REFUSED, &error);
     }
     if (!read_threshold(options->threshold, &threshold, &error) ||
-        !(old = result_load(options->arguments[0], &error)) ||
-        !(new = result_load(options->arguments[1], &error)))
-        return cli_fail(options, EXIT_REFUSED, &error);
-    json_auto_t *comparison = comparison_make(old, new, threshold);
-    comparison_print(cli_text_stream(options), comparison);
-    if (options->json)
-        cli_print_json(comparison);
-    return json_says(comparison, "status", "ok")      ? EXIT_OK
-           : json_says(comparison, "status", "worse") ? EXIT_WRONG
-                                                      : EXIT_REFUSED;
+        !result_load(&old, options->arguments[0], &error) ||
+        !result_load(&new, options->arguments[1], &error))
+        return console_fail(options->json, EXIT_REFUSED, &error);
+    Comparison comparison = comparison_make(&old, &new, threshold);
+    comparison_print(console_text_stream(options->json), &comparison);
+    json_auto_t *document = options->json ? schema_save(&comparison_schema, &comparison) : NULL;
+    if (document)
+        console_print_json(document);
+    ComparisonStatus status = comparison.status;
+    schema_free(&comparison_schema, &comparison);
+    return status == COMPARISON_OK      ? EXIT_OK
+           : status == COMPARISON_WORSE ? EXIT_WRONG
+                                        : EXIT_REFUSED;
 }

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 static char *accepted_values(const Key *key) {
-    if (key != key_find(settings_keys, "workload"))
+    if (key != key_find(common_keys, "workload"))
         return key_describe(key);
     char *names = NULL;
     for (const Workload *const *workload = workloads; *workload; workload++)
@@ -52,7 +52,7 @@ static void print_workload(const Workload *workload, bool markdown) {
 static void print_reference(void) {
     puts("# Keys\n\nThis page is the output of `clusterrun help --markdown`; `make docs` renews "
          "it.");
-    print_section("Every job", "", settings_keys, job_keys, true);
+    print_section("Every job", "", common_keys, job_keys, true);
     for (const Workload *const *workload = workloads; *workload; workload++)
         print_workload(*workload, true);
     print_section("Cluster file", "", cluster_keys, NULL, true);
@@ -83,7 +83,7 @@ static void print_overview(void) {
     puts("\nWorkloads ('clusterrun help WORKLOAD' lists their keys):");
     table_print(stdout, kinds, "  ");
     putchar('\n');
-    print_section("Keys of every job", "", settings_keys, job_keys, false);
+    print_section("Keys of every job", "", common_keys, job_keys, false);
     puts("\n'clusterrun help cluster' lists the keys of a cluster file and for Slurm.");
 }
 
@@ -103,9 +103,9 @@ int cli_help(const Options *options) {
         print_section("\nKeys of its slurm section, or a job's", "", slurm_keys, NULL, false);
     } else if (topic) {
         Error error;
-        AUTO_FREE char *names = accepted_values(key_find(settings_keys, "workload"));
+        AUTO_FREE char *names = accepted_values(key_find(common_keys, "workload"));
         error_set(&error, "there is no help on '%s'; the workloads are %s", topic, names);
-        return cli_fail(options, EXIT_REFUSED, &error);
+        return console_fail(options->json, EXIT_REFUSED, &error);
     } else if (options->markdown) {
         print_reference();
     } else {

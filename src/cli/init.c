@@ -44,7 +44,7 @@ static bool back_up(const Options *options, const char *path, const char *old, s
             continue;
         if (!file_write(backup, old, size, error))
             return false;
-        print_safely(cli_text_stream(options), "Kept the earlier file as %s\n", backup);
+        print_safely(console_text_stream(options->json), "Kept the earlier file as %s\n", backup);
         return true;
     }
 }
@@ -77,9 +77,9 @@ int cli_init(const Options *options) {
     json_auto_t *hosts = json_object();
     Error error;
     if (!write_cluster(options, path, hosts, &error))
-        return cli_fail(options, EXIT_REFUSED, &error);
+        return console_fail(options->json, EXIT_REFUSED, &error);
     long long count = (long long)json_object_size(hosts);
-    print_safely(cli_text_stream(options),
+    print_safely(console_text_stream(options->json),
                  "%s names %lld node%s. Check them with: clusterrun doctor%s%s\n", path, count,
                  text_plural(count), options->cluster ? " --cluster " : "",
                  options->cluster ? path : "");
@@ -87,7 +87,7 @@ int cli_init(const Options *options) {
         fputs("warning: CLUSTERRUN_CLUSTER is set, and comes before this file\n", stderr);
     if (options->json) {
         json_auto_t *document = json_pack("{so sI}", "file", json_text(path), "nodes", count);
-        cli_print_json(document);
+        console_print_json(document);
     }
     return EXIT_OK;
 }

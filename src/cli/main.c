@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/submit.h"
+#include "protocol/events.h"
 #include "rank/managed.h"
-#include "result/events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +30,7 @@ static int run_command(int argc, char **argv) {
     Error error;
     const Command *command = options_parse(argc, argv, &options, &error);
     if (!command)
-        return cli_fail(&options, EXIT_REFUSED, &error);
+        return console_fail(options.json, EXIT_REFUSED, &error);
     if (options.version) {
         const char *cuda = gpu_runtime_version();
         printf("clusterrun %s (%s%s)\n", CLUSTERRUN_VERSION, *cuda ? "CUDA " : "without CUDA",

@@ -7,6 +7,7 @@
 #include "report/findings.h"
 #include "report/page.h"
 #include "report/table.h"
+#include "report/words.h"
 #include "result/folder.h"
 #include "result/study.h"
 
@@ -26,19 +27,35 @@ static bool read_format(const char *typed, Format *format, Error *error) {
     return fail(error, "--format must be table, csv, markdown or html, not '%s'", typed);
 }
 
-static bool load_all(const Options *options, json_t *loaded, Error *error) {
+/* The results of the command line, one for each argument. */
+typedef struct {
+    Result *results;
+    int count;
+    json_t *labels; /* a set, which owns those in `labelled` */
+    LabelledResults labelled;
+} Loaded;
+
+static void loaded_free(Loaded *loaded) {
+    for (int i = 0; i < loaded->count; i++)
+        result_free(&loaded->results[i]);
+    free(loaded->results);
+    free(loaded->labelled.items);
+    json_decref(loaded->labels);
+}
+
+static bool load_all(const Options *options, Loaded *loaded, Error *error) {
     if (options->argument_count == 0)
         return fail(error, "no result is given; try 'clusterrun report results/NAME-latest'");
-    for (int i = 0; i < options->argument_count; i++) {
-        json_t *result = result_load(options->arguments[i], error);
-        if (json_array_append_new(loaded, result) != 0)
+    loaded->count = options->argument_count;
+    loaded->results = memory_zeroed(loaded->count, sizeof(Result));
+    for (int i = 0; i < loaded->count; i++) {
+        Result *result = &loaded->results[i];
+        if (!result_load(result, options->arguments[i], error))
             return false;
-        if (json_array_size(json_object_get(result, "runs")) == 0)
+        if (result->runs.count == 0)
             return fail(error, "%s has no runs to show: its status is %s", options->arguments[i],
-                        json_get_text(result, "status"));
-        /* Again, since a job that was killed never came to it. */
-        study_complete(result);
-        json_object_set_new(result, "findings", findings_of(result));
+                        words_for_status(result->status, result->stored).text);
+        study_complete(result); /* a job that was killed has no study yet */
     }
     return true;
 }
@@ -52,25 +69,27 @@ static char *folder_of(const char *result) {
 }
 
 /* Results go by their names where those differ, then by their folders', then by their places. */
-static json_t *label_all(const Options *options, const json_t *loaded) {
-    json_t *results = json_object(), *result;
-    for (int attempt = 0; json_object_size(results) < json_array_size(loaded); attempt++) {
-        json_object_clear(results);
-        size_t i;
-        json_array_foreach (loaded, i, result) {
+static void label_all(const Options *options, Loaded *loaded) {
+    json_t *labels = loaded->labels = json_object(), *unused;
+    for (int attempt = 0; (int)json_object_size(labels) < loaded->count; attempt++) {
+        json_object_clear(labels);
+        for (int i = 0; i < loaded->count; i++) {
             AUTO_FREE char *folder = folder_of(options->arguments[i]);
-            AUTO_FREE char *numbered = text_format("%zu: %s", i + 1, folder);
-            json_auto_t *label = json_text(attempt == 0   ? json_get_text(result, "name")
+            AUTO_FREE char *numbered = text_format("%d: %s", i + 1, folder);
+            json_auto_t *label = json_text(attempt == 0   ? loaded->results[i].name
                                            : attempt == 1 ? path_name(folder)
                                                           : numbered);
-            json_object_set(results, json_string_value(label), result);
+            json_object_set_new(labels, json_string_value(label), json_true());
         }
     }
-    return results;
+    const Result *next = loaded->results;
+    const char *label;
+    json_object_foreach (labels, label, unused)
+        LIST_ADD(loaded->labelled, (LabelledResult){label, next++});
 }
 
 /* A lone result's own folder may have its report renewed; any other must be empty. */
-static bool save(const Options *options, const json_t *results, Error *error) {
+static bool save(const Options *options, LabelledResults results, Error *error) {
     AUTO_FREE char *folder = folder_of(options->arguments[0]);
     AUTO_FREE char *own = realpath(folder, NULL), *out = realpath(options->out, NULL);
     bool renews = options->argument_count == 1 && text_equal(own, out);
@@ -84,7 +103,7 @@ static bool save(const Options *options, const json_t *results, Error *error) {
 }
 
 /* The page holds its plots, so their files are needed only for a moment. */
-static bool print_html(FILE *stream, const json_t *results, Error *error) {
+static bool print_html(FILE *stream, LabelledResults results, Error *error) {
     const char *parent = getenv("TMPDIR");
     AUTO_FREE char *folder =
         text_format("%s/clusterrun-plots-XXXXXX", parent && *parent ? parent : "/tmp");
@@ -95,8 +114,8 @@ static bool print_html(FILE *stream, const json_t *results, Error *error) {
     return true;
 }
 
-static bool print(const Options *options, Format format, const json_t *results, Error *error) {
-    FILE *stream = cli_text_stream(options);
+static bool print(const Options *options, Format format, LabelledResults results, Error *error) {
+    FILE *stream = console_text_stream(options->json);
     AUTO_FREE char *plots = options->out ? text_format("%s/plots", options->out) : NULL;
     if (format == HTML)
         return print_html(stream, results, error);
@@ -109,17 +128,27 @@ static bool print(const Options *options, Format format, const json_t *results, 
     return true;
 }
 
+static void print_json(const Loaded *loaded) {
+    json_auto_t *all = json_array();
+    for (Result *result = loaded->results; result < loaded->results + loaded->count; result++) {
+        json_decref(result->findings);
+        result->findings = findings_of(result);
+        json_array_append_new(all, result_json(result));
+    }
+    console_print_json(loaded->count == 1 ? json_array_get(all, 0) : all);
+}
+
 int cli_report(const Options *options) {
     Error error;
     Format format;
-    json_auto_t *loaded = json_array();
-    if (!read_format(options->format, &format, &error) || !load_all(options, loaded, &error))
-        return cli_fail(options, EXIT_REFUSED, &error);
-    json_auto_t *results = label_all(options, loaded);
-    if ((options->out && !save(options, results, &error)) ||
-        !print(options, format, results, &error))
-        return cli_fail(options, EXIT_REFUSED, &error);
+    __attribute__((cleanup(loaded_free))) Loaded loaded = {0};
+    if (!read_format(options->format, &format, &error) || !load_all(options, &loaded, &error))
+        return console_fail(options->json, EXIT_REFUSED, &error);
+    label_all(options, &loaded);
+    if ((options->out && !save(options, loaded.labelled, &error)) ||
+        !print(options, format, loaded.labelled, &error))
+        return console_fail(options->json, EXIT_REFUSED, &error);
     if (options->json)
-        cli_print_json(json_array_size(loaded) == 1 ? json_array_get(loaded, 0) : loaded);
+        print_json(&loaded);
     return EXIT_OK;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "slurm/request.h"
 #include "slurm/submission.h"
 
 /* `submit`, for a job that has been read. Returns the exit code. */
@@ -10,8 +9,6 @@ int submit_job(const Options *options, const Job *job, const Cluster *cluster);
 
 /* Whether `run` means `submit --wait`: for a slurm section, or to resume a submitted job. */
 bool submit_is_meant(const Options *options, const Job *job, const Cluster *cluster);
-
-void submit_print_warnings(SlurmRequest *request);
 
 /* Says how the job stands, or with --wait follows it to its end, and returns the exit code. If it
  * is `ours`, Ctrl-C cancels it. */

@@ -7,11 +7,9 @@
 #include "base/text.h"
 #include "launch/allocation.h"
 #include "launch/login.h"
-#include "result/events.h"
 
 #include <math.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -28,19 +26,19 @@ Agents agents_create(const Cluster *cluster) {
     json_object_foreach (cluster->hosts, name, slots) {
         Connection *agent = &agents.connections[agents.count++];
         agent->slots = (int)json_integer_value(slots);
+        schema_init(&reply_schema, &agent->reply);
         login_name_agent(agent, name, cluster);
     }
     return agents;
 }
 
 void agents_free(Agents *agents) {
-    for (Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++)
+    FOR_EACH_AGENT (agent, agents)
         channel_close(agent->channel); /* which tells the agent to go */
     double end = clock_now() + 1;
     for (int i = 0; i < agents->count; i++) {
         Connection *agent = &agents->connections[i];
-        bool answers = agent->hello && !agent->fault && !agent->asked;
+        bool answers = agent->program && !agent->fault && !agent->asked;
         if (agent->pid > 0 && process_wait(agent->pid, answers ? end - clock_now() : 0) < 0) {
             /* Our own agent has to clean up, even if it was stopped; ssh and srun do not. */
             kill(agent->local ? agent->pid : -agent->pid, agent->login ? SIGKILL : SIGTERM);
@@ -50,8 +48,9 @@ void agents_free(Agents *agents) {
         channel_close(agent->errors);
         outbox_free(&agent->outbox);
         inbox_free(&agent->inbox);
-        json_decref(agent->hello);
-        json_decref(agent->reply);
+        text_set(&agent->program, NULL);
+        text_set(&agent->folder, NULL);
+        schema_free(&reply_schema, &agent->reply);
         free(agent->host);
         free(agent->login);
         free(agent->stderr_tail);
@@ -64,43 +63,6 @@ void agents_free(Agents *agents) {
     free(agents->networks);
     json_decref(agents->granted);
     *agents = (Agents){0};
-}
-
-json_t *connection_seats(const Connection *agent, const json_t *run) {
-    json_t *seats = json_array(), *seat;
-    size_t rank;
-    json_array_foreach (json_object_get(run, "ranks"), rank, seat)
-        if (json_says(seat, "host", agent->host))
-            json_array_append(seats, seat);
-    return seats;
-}
-
-void connection_lose(Connection *agent, FaultKind kind, const char *format, ...) {
-    if (agent->fault)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(agent->why.text, sizeof agent->why.text, format, arguments);
-    va_end(arguments);
-    agent->fault = kind;
-    agent->asked = false;
-}
-
-static void expect_reply(Connection *agent, double timeout) {
-    json_decref(agent->reply);
-    agent->reply = NULL;
-    agent->asked = true;
-    agent->timeout = timeout;
-    agent->waited = 0;
-}
-
-void connection_ask(Connection *agent, json_t *request, double timeout) {
-    if (agent->fault) {
-        json_decref(request);
-        return;
-    }
-    outbox_add_message(&agent->outbox, request);
-    expect_reply(agent, timeout);
 }
 
 static void read_stderr(Connection *agent) {
@@ -116,28 +78,53 @@ static void read_stderr(Connection *agent) {
     }
 }
 
-static void take_message(Agents *agents, Connection *agent, json_t *message, const char *data) {
-    if (json_has(message, "noise")) {
-        if (!agent->noise)
-            agent->noise = text_copy(json_get_text(message, "noise"));
-    } else if (json_says(message, "event", "boot")) {
-        login_continue(agents, agent, message);
-    } else if (json_says(message, "event", "hello") && !agent->hello) {
-        agent->hello = json_incref(message);
+static void take_reply(Connection *agent, const json_t *reply) {
+    Error error;
+    agent->asked = false;
+    schema_free(&reply_schema, &agent->reply);
+    agent->replied = schema_load(&reply_schema, &agent->reply, reply, &error);
+    if (!agent->replied)
+        connection_lose(agent, FAULT_PROGRAM, "its reply makes no sense: %s", error.text);
+}
+
+static void take_event(Agents *agents, Connection *agent, const Event *event) {
+    if (event->event == EVENT_BOOT) {
+        agents->refused |= !login_continue(agent, event);
+    } else if (event->event == EVENT_HELLO && !agent->program) {
+        text_set(&agent->program, event->program);
+        text_set(&agent->folder, event->folder);
         agent->waited = 0;
         channel_keep_alive(agent->channel);
-    } else if (json_says(message, "event", "reply") && agent->asked) {
-        agent->reply = json_incref(message);
-        agent->asked = false;
-    } else if (json_says(message, "event", "signal")) {
-        int number = (int)json_get_count(message, "number");
+    } else if (event->event == EVENT_REPLY && agent->asked) {
+        take_reply(agent, event->reply);
+    } else if (event->event == EVENT_SIGNAL) {
         /* Slurm ends a job by signalling all of it, and we may not be the first to hear. */
         if (agents->cluster->in_allocation)
-            signals_note(number);
-        connection_lose(agent, FAULT_LOST, "its agent was ended by signal %d", number);
-    } else if (agents->listener) {
-        agent->waited = json_has(message, "file") ? 0 : agent->waited;
-        agents->listener(agents->context, agent, message, data);
+            signals_note(event->number);
+        connection_lose(agent, FAULT_LOST, "its agent was ended by signal %d", event->number);
+    } else if (agents->listener.on_event) {
+        agents->listener.on_event(agents->listener.context, agent, event);
+    }
+}
+
+static void take_message(Agents *agents, Connection *agent, const json_t *message,
+                         const char *data) {
+    const char *noise = json_get_text(message, "noise");
+    Chunk chunk;
+    Event event;
+    Error error;
+    if (noise) {
+        agent->noise = agent->noise ? agent->noise : text_copy(noise);
+    } else if (chunk_read(&chunk, message, data)) {
+        agent->waited = 0;
+        if (agents->listener.on_chunk)
+            agents->listener.on_chunk(agents->listener.context, agent, &chunk);
+    } else if (event_load(&event, message, data, &error)) {
+        take_event(agents, agent, &event);
+        event_free(&event);
+    } else {
+        error_prefix(&error, "it sent a message that makes no sense");
+        take_event(agents, agent, EVENT(EVENT_FAULT, .rank = NONE, .text = error.text));
     }
 }
 
@@ -150,7 +137,7 @@ static void pump_one(Agents *agents, Connection *agent, double elapsed) {
     for (json_t *message; (message = channel_next(agent->channel, &data)); json_decref(message))
         take_message(agents, agent, message, data);
     Error error;
-    if (agent->hello && !outbox_pump(&agent->outbox, agent->channel, &error))
+    if (agent->program && !outbox_pump(&agent->outbox, agent->channel, &error))
         connection_lose(agent, FAULT_DISK, "%s", error.text);
 
     if (channel_ended(agent->channel)) {
@@ -158,13 +145,13 @@ static void pump_one(Agents *agents, Connection *agent, double elapsed) {
             channel_wait(agent->errors, 0.1);
         read_stderr(agent);
         login_explain_end(agent);
-    } else if (agent->hello && channel_silence(agent->channel) > SILENCE_SECONDS) {
+    } else if (agent->program && channel_silence(agent->channel) > SILENCE_SECONDS) {
         connection_lose(
             agent, FAULT_LOST,
             "the node is lost: it has been silent for %d s; check its power and network",
             SILENCE_SECONDS);
     } else if (agent->asked && agent->waited > agent->timeout) {
-        connection_lose(agent, agent->hello ? FAULT_LOST : FAULT_LOGIN,
+        connection_lose(agent, agent->program ? FAULT_LOST : FAULT_LOGIN,
                         "no answer in %g s%s%s; check that a plain login works and finishes",
                         agent->timeout, agent->stderr_tail ? ", only: " : "",
                         agent->stderr_tail ? agent->stderr_tail : "");
@@ -178,22 +165,20 @@ void agents_pump(Agents *agents) {
         Connection *agent = &agents->connections[i];
         channel_watch(agent->fault ? NULL : agent->channel, watch + 4 * i);
         channel_watch(agent->fault ? NULL : agent->errors, watch + 4 * i + 2);
-        sending = sending || (!agent->fault && agent->hello && !outbox_is_empty(&agent->outbox) &&
+        sending = sending || (!agent->fault && agent->program && !outbox_is_empty(&agent->outbox) &&
                               channel_backlog(agent->channel) == 0);
     }
     double start = clock_now();
     poll(watch, 4 * (nfds_t)agents->count, sending ? 0 : 100);
     double elapsed = fmin(clock_now() - start, 1); /* being suspended is nobody else's fault */
-    for (Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++)
+    FOR_EACH_AGENT (agent, agents)
         if (!agent->fault)
             pump_one(agents, agent, elapsed);
 }
 
 bool agents_are_healthy(const Agents *agents, Error *error) {
     int faults = 0;
-    for (const Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++)
+    FOR_EACH_AGENT (agent, agents)
         if (agent->fault && faults++ < MOST_FAULTS_NAMED)
             error_set(error, "%s%s%s: %s", faults > 1 ? error->text : "", faults > 1 ? "\n" : "",
                       agent->host, agent->why.text);
@@ -203,24 +188,30 @@ bool agents_are_healthy(const Agents *agents, Error *error) {
     return faults == 0;
 }
 
-static bool anyone_asked(const Agents *agents) {
-    for (int i = 0; i < agents->count; i++)
-        if (agents->connections[i].asked)
+static bool is_awaited(const Agents *agents, const Connection *only) {
+    FOR_EACH_AGENT (agent, agents)
+        if (agent->asked && (!only || agent == only))
             return true;
     return false;
 }
 
-bool agents_await(Agents *agents, Error *error) {
-    while (anyone_asked(agents) && !signals_caught())
+void agents_wait(Agents *agents, const Connection *only, double *grace) {
+    while (is_awaited(agents, only) && (!signals_caught() || (grace && *grace > 0))) {
+        double start = clock_now();
         agents_pump(agents);
+        if (grace && signals_caught())
+            *grace -= clock_now() - start;
+    }
+}
+
+bool agents_await(Agents *agents, Error *error) {
+    agents_wait(agents, NULL, NULL);
     if (!signals_none_caught(error) || !agents_are_healthy(agents, error))
         return false;
-    for (Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++) {
-        if (!json_has(agent->reply, "error"))
+    FOR_EACH_AGENT (agent, agents) {
+        if (connection_succeeded(agent, error))
             continue;
-        error_set(error, "%s: %s", agent->host, json_get_text(agent->reply, "error"));
-        json_object_del(agent->reply, "error");
+        text_set(&agent->reply.error, NULL); /* so that a later wait does not fail on it */
         return false;
     }
     return true;
@@ -232,28 +223,25 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
     struct rlimit files;
     if (agents->count > 256 && getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    for (Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++) {
-        login_start(agents, agent);
-        connection_ask(agent,
-                       json_pack("{ss sb sb}", "do", "probe", "gpus", with_gpus, "mpirun",
-                                 !agent->local || agents->count > 1),
-                       agent->local ? PROBE_SECONDS : LOGIN_SECONDS);
+    FOR_EACH_AGENT (agent, agents) {
+        AUTO_FREE char *gpus = allocation_gpus(agents->granted, agent->host);
+        login_start(agent, agents->cluster, gpus);
+        connection_ask(
+            agent,
+            REQUEST(DO_PROBE, .gpus = with_gpus, .mpirun = !agent->local || agents->count > 1),
+            agent->local ? PROBE_SECONDS : LOGIN_SECONDS);
     }
-    while (anyone_asked(agents) && !signals_caught())
-        agents_pump(agents);
-    for (int i = 0; i < agents->count; i++) {
-        Connection *agent = &agents->connections[i];
-        json_t *facts = json_object_get(agent->reply, "facts");
-        if (json_has(agent->reply, "error"))
-            connection_lose(agent, FAULT_PROGRAM, "%s", json_get_text(agent->reply, "error"));
-        if (!facts)
+    agents_wait(agents, NULL, NULL);
+    FOR_EACH_AGENT (agent, agents) {
+        if (agent->reply.error)
+            connection_lose(agent, FAULT_PROGRAM, "%s", agent->reply.error);
+        if (agent->reply.error || !agent->reply.node.host)
             continue;
-        json_set_text(facts, "host", agent->host);
-        if (agent->slots)
-            json_set_count(facts, "slots", agent->slots);
-        allocation_narrow(agents->granted, facts);
-        agents->nodes[i] = node_from_facts(facts);
+        Node *node = &agents->nodes[agent - agents->connections];
+        *node = node_copy(&agent->reply.node);
+        text_set(&node->host, agent->host);
+        node->slots = agent->slots ? agent->slots : NONE;
+        allocation_narrow(agents->granted, node);
     }
     return agents_await(agents, error);
 }

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "node/node.h"
 #include "spec/hosts.h"
 
 #include <stdlib.h>
@@ -11,11 +10,15 @@
 
 enum { SCONTROL_SECONDS = 5 };
 
-/* From the rest of a line, such as "Mem=0 GRES=gpu:orin:1(IDX:0)". */
-static json_t *gpus_in(const char *text) {
-    const char *gres = text ? strstr(text, "GRES=gpu:") : NULL;
-    gres = gres ? gres + strlen("GRES=") : NULL;
-    return gres ? json_stringn(gres, strcspn(gres, "(, ")) : json_null();
+/* The value of a field in a line such as "CPU_IDs=2-3 Mem=0 GRES=gpu:orin:1(IDX:0)". */
+static char *value_after(const char *line, const char *start, const char *ends) {
+    const char *found = line ? strstr(line, start) : NULL;
+    found = found ? strchr(found, '=') + 1 : NULL;
+    return found ? text_format("%.*s", (int)strcspn(found, ends), found) : NULL;
+}
+
+char *allocation_gpus(const json_t *granted, const char *host) {
+    return value_after(json_get_text(granted, host), "GRES=gpu:", "(, ");
 }
 
 json_t *allocation_describe(void) {
@@ -27,43 +30,41 @@ json_t *allocation_describe(void) {
     /* Such as "Nodes=n[1-2] CPU_IDs=2-3 Mem=0". */
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         line = text_trim(line);
-        const char *nodes = strsep(&line, " "), *cpus = strsep(&line, " "), *host;
+        const char *nodes = strsep(&line, " "), *host;
         json_auto_t *hosts = json_object();
-        if (text_starts_with(nodes, "Nodes=") && text_starts_with(cpus, "CPU_IDs="))
+        if (text_starts_with(nodes, "Nodes=") && text_starts_with(line, "CPU_IDs="))
             hosts_expand(strchr(nodes, '=') + 1, hosts, &unused);
         json_object_foreach (hosts, host, value)
-            json_object_set_new(granted, host,
-                                json_pack("{so so}", "cpus", json_text(strchr(cpus, '=') + 1),
-                                          "gpus", gpus_in(line)));
+            json_set_text(granted, host, line);
     }
     return granted;
 }
 
 /* Slurm numbers CPUs core by core, in the order in which hwloc lists them. */
-void allocation_narrow(const json_t *granted, json_t *facts) {
-    const char *list =
-        json_get_text(json_object_get(granted, json_get_text(facts, "host")), "cpus");
+void allocation_narrow(const json_t *granted, Node *node) {
+    AUTO_FREE char *list = value_after(json_get_text(granted, node->host), "CPU_IDs=", " ");
     if (!list)
         return;
-    hwloc_bitmap_t numbers = cpus_from_text(list), kept_cpus = hwloc_bitmap_alloc();
-    json_auto_t *kept = json_array();
-    int number = 0;
-    size_t i;
-    json_t *core;
-    json_array_foreach (json_object_get(facts, "cores"), i, core) {
-        hwloc_bitmap_t cpus = cpus_from_text(json_get_text(core, "cpus"));
-        if (hwloc_bitmap_isset(numbers, (unsigned)number)) {
-            json_array_append(kept, core);
-            hwloc_bitmap_or(kept_cpus, kept_cpus, cpus);
-        }
-        number += hwloc_bitmap_weight(cpus);
-        hwloc_bitmap_free(cpus);
+    hwloc_bitmap_t numbers = cpus_from_text(list), kept = hwloc_bitmap_alloc();
+    unsigned number = 0;
+    FOR_EACH (core, node->topology) {
+        if (hwloc_bitmap_isset(numbers, number))
+            hwloc_bitmap_or(kept, kept, core->cpus);
+        number += hwloc_bitmap_weight(core->cpus);
     }
     /* Otherwise the agent was confined already, or Slurm counts in some other way. */
-    if (hwloc_bitmap_weight(kept_cpus) == hwloc_bitmap_weight(numbers)) {
-        json_object_set(facts, "cores", kept);
-        json_object_set_new(facts, "cpus", cpus_to_json(kept_cpus));
+    if (hwloc_bitmap_weight(kept) == hwloc_bitmap_weight(numbers)) {
+        node->cores = 0;
+        FOR_EACH (core, node->topology) {
+            if (hwloc_bitmap_intersects(core->cpus, kept))
+                node->topology.items[node->cores++] = *core;
+            else
+                hwloc_bitmap_free(core->cpus);
+        }
+        node->topology.count = node->cores;
+        AUTO_FREE char *cpus = cpus_to_text(kept);
+        text_set(&node->cpus, cpus);
     }
     hwloc_bitmap_free(numbers);
-    hwloc_bitmap_free(kept_cpus);
+    hwloc_bitmap_free(kept);
 }

@@ -5,53 +5,47 @@
 #include "launch/network.h"
 #include "node/interfaces.h"
 
-static const char *version_of(const Node *node, const char *what) {
-    return json_get_text(json_object_get(node->facts, "versions"), what);
-}
-
 /* The node whose version of Open MPI the most nodes have. */
 static const Node *typical_node(const Agents *agents) {
     json_auto_t *counts = json_object();
     const Node *typical = agents->nodes;
     for (const Node *node = agents->nodes; node < agents->nodes + agents->count; node++) {
-        const char *version = version_of(node, "mpi");
+        const char *version = node->versions.mpi;
         json_set_count(counts, version, json_get_count(counts, version) + 1);
-        if (json_get_count(counts, version) > json_get_count(counts, version_of(typical, "mpi")))
+        if (json_get_count(counts, version) > json_get_count(counts, typical->versions.mpi))
             typical = node;
     }
     return typical;
 }
 
 static bool has_fitting_mpi(const Node *node, const Node *typical, Error *why) {
-    const char *library = version_of(node, "mpi"), *mpirun = version_of(node, "mpirun");
-    if (!json_has(node->facts, "mpirun"))
+    const char *library = node->versions.mpi, *mpirun = node->versions.mpirun;
+    if (!node->mpirun)
         return fail(why, "Open MPI's mpirun is missing (it is neither at " CLUSTERRUN_MPIRUN
                          " nor on the PATH); run 'sudo apt install openmpi-bin' there");
-    if (json_has(node->facts, "why_no_mpirun"))
+    if (node->why_no_mpirun)
         return fail(why, "Open MPI's mpirun is broken (%s); install openmpi-bin there again",
-                    json_get_text(node->facts, "why_no_mpirun"));
+                    node->why_no_mpirun);
     if (mpirun && !text_starts_with(library, mpirun))
         return fail(why,
                     "%s is version %s, but the Open MPI library is %s; install one version "
                     "of Open MPI there",
-                    json_get_text(node->facts, "mpirun"), mpirun, library);
-    return text_equal(library, version_of(typical, "mpi")) ||
+                    node->mpirun, mpirun, library);
+    return text_equal(library, typical->versions.mpi) ||
            fail(why, "it has Open MPI version %s, but %s has %s; install the same on all nodes",
-                library, typical->host, version_of(typical, "mpi"));
+                library, typical->host, typical->versions.mpi);
 }
 
 /* A tunnel also arrives by loopback, but at a machine with other addresses. */
 static bool leads_back_here(const Connection *agent, const Node *node) {
-    if (!agent->login || login_is_this_machine(agent->host) ||
-        !json_get_flag(node->facts, "login_by_loopback"))
+    if (!agent->login || login_is_this_machine(agent->host) || !node->login_by_loopback)
         return false;
-    json_auto_t *ours = interfaces_list();
-    size_t i;
-    json_t *interface, *theirs = json_object_get(node->facts, "interfaces");
-    json_array_foreach (ours, i, interface)
-        if (!json_says(json_array_get(theirs, i), "address", json_get_text(interface, "address")))
-            return false;
-    return true;
+    Interfaces ours = interfaces_list(), theirs = node->interfaces;
+    bool same = ours.count <= theirs.count;
+    for (int i = 0; same && i < ours.count; i++)
+        same = text_equal(ours.items[i].address, theirs.items[i].address);
+    LIST_FREE(interface_schema, ours);
+    return same;
 }
 
 const char *launch_failed_check(const Agents *agents, int index, Error *why) {
@@ -74,7 +68,7 @@ bool launch_check(Agents *agents, Error *error) {
     for (int i = 0; i < agents->count; i++) {
         if (!launch_failed_check(agents, i, error))
             continue;
-        agents->refused = json_has(agents->nodes[i].facts, "mpirun");
+        agents->refused = agents->nodes[i].mpirun != NULL;
         return fail_within(error, "%s", agents->nodes[i].host);
     }
     return network_choose(agents, error);

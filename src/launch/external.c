@@ -1,85 +1,85 @@
-#include "launch/external.h"
+/* Running an external program. It can call MPI_Init only once under one mpirun, so every repeat is
+ * a launch of its own. */
+#include "launch/run_kind.h"
 
 #include "base/memory.h"
+#include "base/tail.h"
 #include "base/text.h"
-#include "launch/prepare.h"
 #include "launch/workspace.h"
-#include "result/run.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { KEPT_BYTES = 4096, LINES_SHOWN = 10, LONGEST_SHOWN = 300 };
 
-static const json_t *settings_of(const ExternalRun *external) {
-    return json_object_get(external->launch->run, "settings");
-}
+typedef struct {
+    Run *run;
+    int launch, launches; /* the one under way, of warm-ups and repeats together */
+    char *home;           /* runs/NNN */
+    Workspaces workspaces;
+    Reals samples, wall_samples;
+    char *log_path;
+    FILE *log;
+    Tail *last_of_rank, last;
+} State;
 
-ExternalRun external_begin(const ExternalProgram *program, const Launch *launch) {
-    const json_t *settings = json_object_get(launch->run, "settings");
-    int ranks = (int)json_get_count(settings, "ranks");
-    int stem = (int)(strrchr(launch->log_path, '.') - launch->log_path);
-    ExternalRun external = {
-        .program = program,
-        .launch = launch,
-        .ranks = ranks,
-        .starts = (int)(json_get_count(settings, "warmup") + json_get_count(settings, "repeat")),
+static void *begin(const ActiveRun *active, int *launches) {
+    Run *run = active->run;
+    int stem = (int)(strrchr(active->log_path, '.') - active->log_path);
+    State *state = memory_zeroed(1, sizeof *state);
+    *state = (State){
+        .run = run,
+        .launches = *launches = run->settings.warmup + run->settings.repeat,
         /* Never the result folder itself, where a program could overwrite our files. */
-        .home = text_format("%s%s", launch->folder, launch->outputs_in_folder ? "" : "/runs/001"),
-        .reports = json_array(),
-        .samples = json_array(),
-        .wall_samples = json_array(),
-        .log_path = text_format("%.*s-output.log", stem, launch->log_path),
-        .last_of_rank = memory_zeroed((size_t)ranks, sizeof(Tail)),
+        .home = text_format("%s%s", active->folder, active->outputs_in_folder ? "" : "/runs/001"),
+        .log_path = text_format("%.*s-output.log", stem, active->log_path),
+        .last_of_rank = memory_zeroed((size_t)run->ranks.count, sizeof(Tail)),
         .last = {.most = KEPT_BYTES}};
-    for (int rank = 0; rank < ranks; rank++) {
-        external.last_of_rank[rank].most = KEPT_BYTES;
-        json_array_append_new(external.reports, json_null());
-    }
-    folder_remove(external.home); /* of an attempt that is now resumed */
-    return external;
+    for (int rank = 0; rank < run->ranks.count; rank++)
+        state->last_of_rank[rank].most = KEPT_BYTES;
+    folder_remove(state->home); /* of an attempt that is now resumed */
+    return state;
 }
 
-static bool open_log(ExternalRun *external, Error *error) {
-    AUTO_FREE char *folder = path_folder(external->log_path);
+static bool open_log(State *state, Error *error) {
+    AUTO_FREE char *folder = path_folder(state->log_path);
     return folder_make(folder, error) &&
-           ((external->log = fopen(external->log_path, "we")) ||
-            fail(error, "cannot write %s: %s", external->log_path, strerror(errno)));
+           ((state->log = fopen(state->log_path, "we")) ||
+            fail(error, "cannot write %s: %s", state->log_path, strerror(errno)));
 }
 
-bool external_prepare(ExternalRun *external, Agents *agents, Error *error) {
-    if (external->start == 0 &&
-        !(open_log(external, error) && (external->workspaces = workspaces_stage(
-                                            agents, settings_of(external), external->home, error))))
+static void forget_output(State *state) {
+    for (int rank = 0; rank < state->run->ranks.count; rank++)
+        tail_free(&state->last_of_rank[rank]);
+    tail_free(&state->last);
+}
+
+static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs, Error *error) {
+    (void)outputs;
+    State *state = opaque;
+    if (state->launch == 0 &&
+        !(open_log(state, error) &&
+          workspaces_stage(&state->workspaces, agents, state->run, state->home, error)))
         return false;
-    if (external->starts > 1)
-        fprintf(external->log, "[clusterrun: start %d of %d]\n", external->start + 1,
-                external->starts);
-    for (int rank = 0; rank < external->ranks; rank++)
-        tail_free(&external->last_of_rank[rank]);
-    tail_free(&external->last);
-    json_auto_t *orders = json_array();
-    for (size_t i = 0; i < json_array_size(external->workspaces); i++) {
-        json_array_append_new(orders, json_copy(json_array_get(external->workspaces, i)));
-        json_object_del(json_array_get(orders, i), "inputs");
-    }
-    return prepare_with_orders(agents, external->launch->run, orders, error) &&
-           workspaces_create(agents, external->workspaces, error);
+    if (state->launches > 1)
+        fprintf(state->log, "[clusterrun: start %d of %d]\n", state->launch + 1, state->launches);
+    forget_output(state);
+    FOR_EACH (workspace, state->workspaces)
+        *orders++ = &workspace->orders;
+    return true;
 }
 
-void external_take_event(ExternalRun *external, const json_t *event, const char *data) {
-    size_t rank = (size_t)json_get_count(event, "rank");
-    size_t size = (size_t)json_get_count(event, "bytes");
-    if (json_says(event, "event", "done"))
-        json_array_set(external->reports, rank, json_object_get(event, "report"));
-    if (!json_says(event, "event", "output"))
-        return;
-    tail_add(&external->last_of_rank[rank], data, size);
-    tail_add(&external->last, data, size);
-    if (fwrite(data, 1, size, external->log) != size || fflush(external->log) != 0)
-        run_warn(external->launch->run, "the log is incomplete: %s", strerror(errno));
+static bool finish_staging(void *state, Agents *agents, Error *error) {
+    return workspaces_create(agents, ((State *)state)->workspaces, error);
+}
+
+static void take_output(void *opaque, int rank, const char *data, size_t size) {
+    State *state = opaque;
+    tail_add(&state->last_of_rank[rank], data, size);
+    tail_add(&state->last, data, size);
+    if (fwrite(data, 1, size, state->log) != size || fflush(state->log) != 0)
+        run_warn(state->run, "the log is incomplete: %s", strerror(errno));
 }
 
 static void add_shown_line(json_t *lines, const char *bytes, size_t size) {
@@ -91,10 +91,11 @@ static void add_shown_line(json_t *lines, const char *bytes, size_t size) {
         json_array_insert_new(lines, 0, json_text(line));
 }
 
-void external_add_last_lines(const ExternalRun *external, int rank, char **reason) {
-    bool own = rank >= 0 && external->last_of_rank[rank].size > 0;
+static void quote_output(void *opaque, int rank, char **reason) {
+    const State *state = opaque;
+    bool own = rank != NONE && state->last_of_rank[rank].size > 0;
     size_t end;
-    const char *bytes = tail_bytes(own ? &external->last_of_rank[rank] : &external->last, &end);
+    const char *bytes = tail_bytes(own ? &state->last_of_rank[rank] : &state->last, &end);
     json_auto_t *lines = json_array();
     while (end > 0 && json_array_size(lines) < LINES_SHOWN) {
         size_t begin = end;
@@ -107,68 +108,75 @@ void external_add_last_lines(const ExternalRun *external, int rank, char **reaso
         text_append(reason, "\n  | %s", json_string_value(json_array_get(lines, i)));
 }
 
-static void end_badly(ExternalRun *external, const char *status, const char *why) {
+static void end_badly(State *state, Status status, const char *why) {
     AUTO_FREE char *reason =
-        text_format("%s%s", why, external->last.size ? "" : "; it printed nothing");
-    external_add_last_lines(external, -1, &reason);
-    run_end(external->launch->run, status, reason);
+        text_format("%s%s", why, state->last.size ? "" : "; it printed nothing");
+    quote_output(state, NONE, &reason);
+    run_end(state->run, status, reason);
 }
 
-/* The run's answer is the last start's. */
-static void complete(ExternalRun *external, const Verdict *verdict) {
-    json_t *run = external->launch->run, *first = json_array_get(external->reports, 0);
-    json_object_set(first, "samples", external->samples);
-    json_object_set(first, "answer", verdict->answer);
-    run_complete(run, external->reports, NULL, 0);
-    json_object_set(run, "wall_samples", external->wall_samples);
-    run_set_phase(run, "setup", NAN); /* if it has either, the program does them itself */
-    run_set_phase(run, "check", NAN);
-    json_object_set_new(run, "verified",
-                        verdict->unchecked ? json_null() : json_boolean(verdict->passed));
+/* The run's answer is the last launch's. */
+static void complete(State *state, RankReports reports, const Verdict *verdict) {
+    Run *run = state->run;
+    RankReport *first = reports.items, as_sent = *first;
+    first->samples = state->samples;
+    first->answer = verdict->answer;
+    run_complete(run, reports);
+    *first = as_sent;
+    reals_add(&run->wall_samples, state->wall_samples.items, state->wall_samples.count);
+    run->verified = verdict->unchecked ? UNKNOWN : verdict->passed ? YES : NO;
     if (!verdict->passed)
-        end_badly(external, "wrong", verdict->why_not.text);
+        end_badly(state, STATUS_WRONG, verdict->why_not.text);
 }
 
-bool external_judge(ExternalRun *external, double age) {
-    external->age += age;
+static bool take_reports(void *opaque, RankReports reports) {
+    State *state = opaque;
+    const Settings *settings = &state->run->settings;
+    json_auto_t *answer = json_object(), *finds = json_array();
     double wall = 0;
-    for (int rank = 0; rank < external->ranks; rank++)
-        wall =
-            fmax(wall, json_get_real(json_array_get(external->reports, (size_t)rank), "seconds"));
+    FOR_EACH (report, reports) {
+        wall = fmax(wall, report->seconds.wall);
+        json_array_append(finds, report->finds ? report->finds : json_null());
+    }
     double seconds = wall;
-    json_auto_t *answer = json_object();
     Verdict verdict = {.answer = answer};
     Error error;
-    if (!external->program->judge(settings_of(external), external->reports, &seconds, &verdict,
-                                  &error)) {
-        end_badly(external, "failed", error.text);
+    if (!settings_workload(settings)->program->judge(settings, finds, &seconds, &verdict, &error)) {
+        end_badly(state, STATUS_FAILED, error.text);
         return false;
     }
-    if (external->start >= json_get_count(settings_of(external), "warmup") || !verdict.passed) {
-        json_array_append_new(external->samples, json_real(seconds));
-        json_array_append_new(external->wall_samples, json_real(wall));
+    if (state->launch >= settings->warmup || !verdict.passed) {
+        LIST_ADD(state->samples, seconds);
+        LIST_ADD(state->wall_samples, wall);
     }
-    if (++external->start < external->starts && verdict.passed)
+    if (++state->launch < state->launches && verdict.passed)
         return true;
-    complete(external, &verdict);
+    complete(state, reports, &verdict);
     return false;
 }
 
-void external_end(ExternalRun *external, Agents *agents) {
-    json_t *run = external->launch->run;
-    workspaces_gather(agents, external->workspaces, run, external->home);
-    AUTO_FREE char *log = text_format("logs/%s", path_name(external->log_path));
-    json_set_text(run, "log", external->log ? log : NULL);
-    if (external->log)
-        fclose(external->log);
-    for (int rank = 0; rank < external->ranks; rank++)
-        tail_free(&external->last_of_rank[rank]);
-    tail_free(&external->last);
-    free(external->last_of_rank);
-    free(external->log_path);
-    free(external->home);
-    json_decref(external->workspaces);
-    json_decref(external->reports);
-    json_decref(external->samples);
-    json_decref(external->wall_samples);
+static void end(void *opaque, Agents *agents) {
+    State *state = opaque;
+    workspaces_gather(agents, state->workspaces, state->run, state->home);
+    if (state->log) {
+        state->run->log = text_format("logs/%s", path_name(state->log_path));
+        fclose(state->log);
+    }
+    forget_output(state);
+    workspaces_free(&state->workspaces);
+    free(state->last_of_rank);
+    free(state->log_path);
+    free(state->home);
+    free(state->samples.items);
+    free(state->wall_samples.items);
+    free(state);
 }
+
+const RunKind external_run_kind = {.begin = begin,
+                                   .stage = stage,
+                                   .finish_staging = finish_staging,
+                                   .take_output = take_output,
+                                   .quote_output = quote_output,
+                                   .take_reports = take_reports,
+                                   .end = end,
+                                   .ranks_may_abort = true};

@@ -1,31 +1,19 @@
 #include "launch/launch.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "launch/mpi_launch.h"
 #include "result/energy.h"
-#include "result/run.h"
-
-#include <unistd.h>
 
 static void record_energy(const MpiLaunch *mpi) {
-    json_auto_t *readings = json_object();
     for (int i = 0; i < mpi->nodes; i++) {
-        const Connection *agent = &mpi->agents->connections[i];
-        json_t *reading = json_object_get(agent->reply, "sensors");
-        json_object_set_new(readings, agent->host, reading ? json_incref(reading) : json_object());
+        Sensors sensors;
+        schema_copy(&sensors_schema, &sensors, &mpi->agents->connections[i].reply.sensors);
+        text_set(&sensors.host, mpi->agents->connections[i].host);
+        LIST_ADD(mpi->run->sensors, sensors);
     }
-    energy_record(mpi->launch->run, readings);
-}
-
-/* mpirun kills every rank when an external program aborts, so the first seen to die need not be to
- * blame. */
-static bool program_aborted(const MpiLaunch *mpi) {
-    return mpi->external && mpi->started == mpi->ranks &&
-           mpi->ended_early == mpi->agents->connections && mpi->mpirun_status < 128 &&
-           mpi->rank_was_ended;
+    energy_record(mpi->run);
 }
 
 static void end_interrupted(MpiLaunch *mpi) {
@@ -36,43 +24,34 @@ static void end_interrupted(MpiLaunch *mpi) {
     mpi_launch_blame_lost_nodes(mpi);
     if (mpi->failed && !mpi->agents->cluster->in_allocation)
         text_append(&reason, "\n%s", mpi->fault.text);
-    run_end(mpi->launch->run, "interrupted", reason);
+    run_end(mpi->run, STATUS_INTERRUPTED, reason);
 }
 
 static void end_failed(const MpiLaunch *mpi) {
+    bool aborted = mpi->kind->ranks_may_abort && mpi->started == mpi->ranks &&
+                   mpi->rank_was_ended && mpi->ended_early == mpi->agents->connections &&
+                   mpi->mpirun_status < 128;
     AUTO_FREE char *reason =
-        program_aborted(mpi)
-            ? text_format("mpirun ended the ranks with status %d, as it does when one calls "
-                          "MPI_Abort or exits without MPI_Finalize",
-                          mpi->mpirun_status)
-            : text_copy(mpi->fault.text);
+        aborted ? text_format("mpirun ended the ranks with status %d, as it does when one calls "
+                              "MPI_Abort or exits without MPI_Finalize",
+                              mpi->mpirun_status)
+                : text_copy(mpi->fault.text);
     bool mpi_knows_more =
         mpi->started < mpi->ranks || mpi->rank_was_ended || mpi->mpirun_ended_first;
-    if (mpi->external)
-        external_add_last_lines(mpi->external, mpi_knows_more ? -1 : mpi->faulty_rank, &reason);
-    size_t i;
-    json_t *line;
-    json_array_foreach (mpi_knows_more ? mpi->last_lines : NULL, i, line)
-        text_append(&reason, "\n  | %s", json_string_value(line));
-    run_end(mpi->launch->run, "failed", reason);
+    if (mpi->kind->quote_output)
+        mpi->kind->quote_output(mpi->state, mpi_knows_more ? NONE : mpi->faulty_rank, &reason);
+    for (size_t i = 0; mpi_knows_more && i < json_array_size(mpi->last_lines); i++)
+        text_append(&reason, "\n  | %s", json_string_value(json_array_get(mpi->last_lines, i)));
+    run_end(mpi->run, STATUS_FAILED, reason);
 }
 
 /* True if the run needs another launch. */
 static bool conclude(MpiLaunch *mpi) {
-    json_t *run = mpi->launch->run;
-    const json_t *settings = json_object_get(run, "settings");
-    const Workload *workload = workload_find(json_get_text(settings, "workload"));
-    bool finished = mpi->done == mpi->ranks && !mpi->failed;
-    if (finished && mpi->external) {
-        bool again = external_judge(mpi->external, mpi->age);
-        if (json_has(run, "seconds"))
+    if (mpi->done == mpi->ranks && !mpi->failed) {
+        bool again = mpi->kind->take_reports(mpi->state, mpi->reports);
+        if (mpi->run->seconds.samples.count > 0)
             record_energy(mpi);
         return again;
-    }
-    if (finished) {
-        run_complete(run, mpi->reports, workload->rate_unit, workload->work(settings));
-        record_energy(mpi);
-        return false;
     }
     /* Slurm may signal the ranks a moment before us. */
     for (int i = 0; mpi->agents->cluster->in_allocation && !signals_caught() && i < 10; i++)
@@ -84,29 +63,19 @@ static bool conclude(MpiLaunch *mpi) {
     return false;
 }
 
-static bool launch_once(Agents *agents, const Launch *launch, ExternalRun *external) {
-    MpiLaunch mpi;
-    mpi_launch_run(&mpi, agents, launch, external);
-    bool again = conclude(&mpi);
-    mpi_launch_free(&mpi);
-    return again;
-}
-
-bool launch_run(Agents *agents, const Launch *launch) {
-    double start = clock_now();
-    const ExternalProgram *program =
-        workload_find(json_get_text(json_object_get(launch->run, "settings"), "workload"))->program;
-    if (program) {
-        ExternalRun external = external_begin(program, launch);
-        while (launch_once(agents, launch, &external))
-            continue;
-        external_end(&external, agents);
-    } else {
-        launch_once(agents, launch, NULL);
+bool launch_run(Agents *agents, const ActiveRun *active) {
+    const RunKind *kind =
+        settings_workload(&active->run->settings)->program ? &external_run_kind : &builtin_run_kind;
+    MpiLaunch next = {.agents = agents, .active = active, .kind = kind};
+    next.state = kind->begin(active, &next.count);
+    for (bool again = true; again; next.index++) {
+        MpiLaunch mpi = next;
+        mpi_launch_run(&mpi);
+        again = conclude(&mpi);
+        next.earlier_age += mpi.age;
+        mpi_launch_free(&mpi);
     }
-    run_set_phase(launch->run, "total", clock_now() - start);
+    kind->end(next.state, agents);
     Error error;
-    if (launch->outputs_in_folder)
-        rmdir(launch->folder); /* if the run wrote nothing */
     return !signals_caught() && agents_are_healthy(agents, &error);
 }

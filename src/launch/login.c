@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "result/events.h"
 #include "spec/hosts.h"
 
 #include <errno.h>
@@ -69,9 +68,9 @@ static char *boot_script(Error *error) {
 }
 
 /* ssh keeps the first value of an option, so users can change our time limits but not BatchMode. */
-static json_t *ssh_command(const Agents *agents, const Connection *agent, const char *script) {
+static json_t *ssh_command(const Connection *agent, const Cluster *cluster, const char *script) {
     json_t *argv = json_pack("[ssss]", "ssh", "-T", "-x", "-oBatchMode=yes");
-    json_array_extend(argv, json_object_get(agents->cluster->settings, "ssh_options"));
+    json_array_extend(argv, json_object_get(cluster->settings, "ssh_options"));
     json_auto_t *rest = json_pack("[sssssso]", "-oConnectTimeout=5", "-oServerAliveInterval=4",
                                   "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "--",
                                   agent->login, json_sprintf("exec sh -c '%s'", script));
@@ -79,13 +78,12 @@ static json_t *ssh_command(const Agents *agents, const Connection *agent, const 
     return argv;
 }
 
-static json_t *srun_command(const Agents *agents, const Connection *agent, const char *script) {
+static json_t *srun_command(const Connection *agent, const char *gpus, const char *script) {
     json_t *argv = json_pack("[ssssso]", "srun", "--nodes=1", "--ntasks=1", "--mpi=none",
                              "--chdir=/", json_sprintf("--nodelist=%s", agent->host));
     if (agent->slots)
         json_array_append_new(argv, json_sprintf("--cpus-per-task=%d", agent->slots));
     /* A step inherits gres by node, but GPUs counted for the whole job or by task would not fit. */
-    const char *gpus = json_get_text(json_object_get(agents->granted, agent->host), "gpus");
     if (gpus && (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK")))
         json_array_append_new(argv, json_sprintf("--gres=%s", gpus));
     json_auto_t *rest = json_pack("[sss]", "/bin/sh", "-c", script);
@@ -107,21 +105,22 @@ static json_t *srun_environment(void) {
     return changes;
 }
 
-static json_t *agent_command(const Agents *agents, const Connection *agent, Error *error) {
+static json_t *agent_command(const Connection *agent, const Cluster *cluster, const char *gpus,
+                             Error *error) {
     if (agent->local) {
         AUTO_FREE char *program = path_of_self();
         return json_pack("[os]", json_string_nocheck(program), "_agent");
     }
     AUTO_FREE char *script = boot_script(error);
     return !script        ? NULL
-           : agent->login ? ssh_command(agents, agent, script)
-                          : srun_command(agents, agent, script);
+           : agent->login ? ssh_command(agent, cluster, script)
+                          : srun_command(agent, gpus, script);
 }
 
-void login_start(const Agents *agents, Connection *agent) {
+void login_start(Connection *agent, const Cluster *cluster, const char *gpus) {
     Error error;
-    json_auto_t *argv = agent_command(agents, agent, &error);
-    json_auto_t *environment = agents->cluster->in_allocation ? srun_environment() : NULL;
+    json_auto_t *argv = agent_command(agent, cluster, gpus, &error);
+    json_auto_t *environment = cluster->in_allocation ? srun_environment() : NULL;
     int in[2], out[2], err[2];
     if (!argv || pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) || pipe2(err, O_CLOEXEC)) {
         connection_lose(agent, FAULT_LOGIN, "%s", argv ? strerror(errno) : error.text);
@@ -143,23 +142,22 @@ void login_start(const Agents *agents, Connection *agent) {
                         agent->login ? "openssh-client" : "slurm-client");
 }
 
-void login_continue(Agents *agents, Connection *agent, const json_t *boot) {
-    if (!json_says(boot, "architecture", machine_architecture())) {
-        agents->refused = true;
-        connection_lose(
-            agent, FAULT_PROGRAM,
-            "its architecture is %s, but this clusterrun is for %s; run the job from one of "
-            "the nodes, with nodes of one architecture",
-            json_get_text(boot, "architecture"), machine_architecture());
-    } else if (!json_get_flag(boot, "have")) {
-        Error error;
-        size_t size;
-        AUTO_FREE char *program = file_read(SELF, 1 << 30, &size, &error);
-        if (program)
-            channel_send_raw(agent->channel, program, size);
-        else
-            connection_lose(agent, FAULT_PROGRAM, "%s", error.text);
+bool login_continue(Connection *agent, const Event *boot) {
+    if (!text_equal(boot->architecture, machine_architecture())) {
+        connection_lose(agent, FAULT_PROGRAM,
+                        "its architecture is %s, but this clusterrun is for %s; run the job from "
+                        "one of the nodes, with nodes of one architecture",
+                        boot->architecture, machine_architecture());
+        return false;
     }
+    Error error;
+    size_t size;
+    AUTO_FREE char *program = boot->have ? NULL : file_read(SELF, 1 << 30, &size, &error);
+    if (program)
+        channel_send_raw(agent->channel, program, size);
+    else if (!boot->have)
+        connection_lose(agent, FAULT_PROGRAM, "%s", error.text);
+    return true;
 }
 
 static const struct {
@@ -209,14 +207,14 @@ static char *with_login(const char *remedy, const Connection *agent) {
 
 void login_explain_end(Connection *agent) {
     const char *words = agent->stderr_tail ? agent->stderr_tail : "the connection closed";
-    if (agent->hello && agent->local) {
+    if (agent->program && agent->local) {
         connection_lose(agent, FAULT_LOST,
                         "the agent on this machine has gone (%s); it was killed, or clusterrun was "
                         "suspended for more than %d s",
                         words, SILENCE_SECONDS);
         return;
     }
-    if (agent->hello) {
+    if (agent->program) {
         connection_lose(agent, FAULT_LOST, "the node is lost (%s); check its power and network",
                         words);
         return;

@@ -2,17 +2,20 @@
  * machine, ssh and Slurm. */
 #pragma once
 
-#include "launch/agents.h"
+#include "launch/connection.h"
+#include "protocol/events.h"
+#include "spec/cluster.h"
 
 bool login_is_this_machine(const char *host);
 
 /* Sets the agent's host and login. This machine needs one only as another user. */
 void login_name_agent(Connection *agent, const char *name, const Cluster *cluster);
 
-void login_start(const Agents *agents, Connection *agent);
+/* `gpus` are those that Slurm granted on the node, or NULL. */
+void login_start(Connection *agent, const Cluster *cluster, const char *gpus);
 
-/* Answers the start-up script's "boot" event: sends the program if the node lacks it. */
-void login_continue(Agents *agents, Connection *agent, const json_t *boot);
+/* Sends the program if the node lacks it. False if it cannot run there. */
+bool login_continue(Connection *agent, const Event *boot);
 
-/* The connection has closed: loses the agent, with the cause that its last words show. */
+/* The connection has closed: loses the agent, with the cause that its standard error shows. */
 void login_explain_end(Connection *agent);

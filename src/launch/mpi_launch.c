@@ -2,21 +2,17 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/signals.h"
+#include "base/text.h"
 #include "launch/mpirun.h"
-#include "launch/prepare.h"
-#include "result/events.h"
-#include "result/run.h"
-#include "result/shape.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     START_SECONDS = 22, /* plus a little for each rank */
+    PREPARE_SECONDS = 20,
     STOP_SECONDS = 4,
     COLLECT_SECONDS = 300,
     LOG_LINES_SHOWN = 8,
@@ -40,10 +36,10 @@ static void take_log_line(MpiLaunch *mpi, const Connection *agent, const char *t
     if (mpi->disposable == mpi->ranks)
         return; /* only complaints about being killed are still to come */
     if (!mpi->log) {
-        AUTO_FREE char *folder = path_folder(mpi->launch->log_path);
+        AUTO_FREE char *folder = path_folder(mpi->active->log_path);
         Error unused;
         folder_make(folder, &unused);
-        mpi->log = fopen(mpi->launch->log_path, "ae");
+        mpi->log = fopen(mpi->active->log_path, "ae");
     }
     if (mpi->log)
         fprintf(mpi->log, "%s: %s\n", agent->host, text);
@@ -54,107 +50,120 @@ static void take_log_line(MpiLaunch *mpi, const Connection *agent, const char *t
         json_array_remove(mpi->last_lines, 0);
 }
 
-static void take_file(MpiLaunch *mpi, Connection *agent, const json_t *message, const char *data) {
-    const char *label = json_get_text(message, "file");
-    const char *output = json_get_text(mpi->outputs, label);
-    AUTO_FREE char *path = path_absolute(mpi->launch->folder, output ? output : path_name(label));
+static void take_chunk(void *context, Connection *agent, const Chunk *chunk) {
+    MpiLaunch *mpi = context;
+    const char *output = json_get_text(mpi->outputs, chunk->file);
+    AUTO_FREE char *path =
+        path_absolute(mpi->active->folder, output ? output : path_name(chunk->file));
     Error error;
-    if (!inbox_take(&agent->inbox, message, data, path, &error))
+    if (!inbox_take(&agent->inbox, chunk, path, &error))
         record_fault(mpi, "%s", error.text);
 }
 
-static void start_daemon(MpiLaunch *mpi, const json_t *event) {
+static void send_request(const Connection *agent, const AgentRequest *request) {
+    channel_send(agent->channel, schema_save(&protocol_request_schema, request));
+}
+
+static void start_daemon(MpiLaunch *mpi, const Event *event) {
     for (int i = 1; i < mpi->nodes; i++) {
-        Connection *agent = &mpi->agents->connections[i];
-        if (!json_says(event, "address", agent->address))
+        if (!text_equal(event->address, mpi->agents->connections[i].address))
             continue;
-        channel_send(agent->channel, json_pack("{ss sO}", "do", "daemon", "command",
-                                               json_object_get(event, "command")));
+        send_request(&mpi->agents->connections[i], REQUEST(DO_DAEMON, .command = event->command));
         return;
     }
     record_fault(mpi, "mpirun asked for the unknown host %s; drop any hosts from mpirun_options",
-                 json_get_text(event, "address"));
+                 event->address);
 }
 
 /* mpirun's own status says more than its daemons'. */
 static void take_exit(MpiLaunch *mpi, const Connection *agent, int status) {
     if (!mpi->ended_early)
         mpi->mpirun_ended_at = mpi->age;
-    else if (agent != mpi->agents->connections || !mpi->external)
+    else if (agent != mpi->agents->connections || !mpi->kind->ranks_may_abort)
         return;
     mpi->ended_early = agent;
     mpi->mpirun_status = status;
 }
 
-/* mpirun ends all ranks when an external program fails, and their word may reach us before the
- * program's own. */
-static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const json_t *event) {
-    bool from_outside = json_get_flag(event, "from_outside");
-    if (mpi->external && mpi->rank_was_ended && !from_outside)
+/* A rank's own fault replaces that of one which mpirun killed because of it. */
+static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event *event) {
+    if (mpi->kind->ranks_may_abort && mpi->rank_was_ended && !event->from_outside)
         mpi->failed = false;
     else if (mpi->failed || mpi->stopping)
         return;
-    mpi->faulty_rank = (int)json_get_count(event, "rank");
-    mpi->rank_was_ended = from_outside;
-    record_fault(mpi, "rank %d on %s: %s", mpi->faulty_rank, agent->host,
-                 json_get_text(event, "text"));
+    mpi->faulty_rank = event->rank;
+    mpi->rank_was_ended = event->from_outside;
+    record_fault(mpi, "rank %d on %s: %s", event->rank, agent->host, event->text);
 }
 
-static void take_message(void *context, Connection *agent, const json_t *event, const char *data) {
+static bool fits_run(const Event *event, int ranks) {
+    int first = event->event >= EVENT_STARTED ? 0 : NONE;
+    return event->rank >= first && event->rank < ranks &&
+           event->reports.count <= ranks - event->rank &&
+           (event->event != EVENT_SHARES || event->shares.count == ranks);
+}
+
+static void take_event(void *context, Connection *agent, const Event *event) {
     MpiLaunch *mpi = context;
-    int rank = (int)json_get_count(event, "rank");
-    const char *text = json_get_text(event, "text");
-    Error error;
-    if (!shape_check_event(event, (size_t)mpi->ranks, &error)) {
-        record_fault(mpi, "%s sent a message that makes no sense: %s", agent->host, error.text);
+    if (!fits_run(event, mpi->ranks)) {
+        record_fault(mpi, "%s sent a message that does not fit the run's ranks", agent->host);
         return;
     }
-    if (mpi->external)
-        external_take_event(mpi->external, event, data);
-    if (json_has(event, "file")) {
-        take_file(mpi, agent, event, data);
-    } else if (json_says(event, "event", "progress")) {
-        mpi->progress[agent - mpi->agents->connections] = json_get_real(event, "fraction");
-    } else if (json_says(event, "event", "log")) {
-        take_log_line(mpi, agent, text);
-    } else if (json_says(event, "event", "rsh")) {
+    switch (event->event) {
+    case EVENT_PROGRESS:
+        mpi->progress[agent - mpi->agents->connections] = fmax(event->fraction, 0);
+        break;
+    case EVENT_LOG:
+        take_log_line(mpi, agent, event->text);
+        break;
+    case EVENT_RSH:
         start_daemon(mpi, event);
-    } else if (json_says(event, "event", "started")) {
-        mpi->has_started[rank] = true;
+        break;
+    case EVENT_EXITED:
+        take_exit(mpi, agent, event->status);
+        break;
+    case EVENT_FAULT:
+        if (event->rank == NONE)
+            record_fault(mpi, "%s: %s", agent->host, event->text);
+        else
+            take_rank_fault(mpi, agent, event);
+        break;
+    case EVENT_STARTED:
+        mpi->has_started[event->rank] = true;
         if (++mpi->started == mpi->ranks)
-            run_set_phase(mpi->launch->run, "launch", age_now(mpi));
-    } else if (json_says(event, "event", "published") && json_get_flag(event, "checkpoint")) {
-        json_object_set(mpi->launch->run, "checkpoint", json_object_get(event, "name"));
-        mpi->launch->on_checkpoint(mpi->launch->context);
-    } else if (json_says(event, "event", "shares")) {
-        run_fix_shares(mpi->launch->run, json_object_get(event, "shares"));
-        if (mpi->launch->on_checkpoint)
-            mpi->launch->on_checkpoint(mpi->launch->context);
-    } else if (json_says(event, "event", "reports")) {
-        json_decref(mpi->reports);
-        mpi->reports = json_incref(json_object_get(event, "reports"));
-    } else if (json_says(event, "event", "done")) {
+            mpi->run->phases.launch = age_now(mpi);
+        break;
+    case EVENT_SHARES:
+        active_run_keep_shares(mpi->active, event->shares.items);
+        break;
+    case EVENT_PUBLISHED:
+        if (event->checkpoint)
+            active_run_keep_checkpoint(mpi->active, event->name);
+        break;
+    case EVENT_REPORTS:
+        for (int i = 0; i < event->reports.count; i++) {
+            RankReport *report = &mpi->reports.items[event->rank + i];
+            schema_free(&run_report_schema, report);
+            schema_copy(&run_report_schema, report, &event->reports.items[i]);
+        }
+        break;
+    case EVENT_OUTPUT:
+        if (mpi->kind->take_output)
+            mpi->kind->take_output(mpi->state, event->rank, event->data, event->bytes);
+        break;
+    case EVENT_DONE:
         mpi->done++;
-        mpi->disposable += json_get_flag(event, "disposable");
-    } else if (json_says(event, "event", "exited")) {
-        take_exit(mpi, agent, (int)json_get_count(event, "status"));
-    } else if (json_says(event, "event", "fault") && !json_has(event, "rank")) {
-        record_fault(mpi, "%s: %s", agent->host, text);
-    } else if (json_says(event, "event", "fault")) {
-        take_rank_fault(mpi, agent, event);
+        mpi->disposable += event->disposable;
+        break;
+    default:
+        break;
     }
-}
-
-static const char *host_of(const MpiLaunch *mpi, int rank) {
-    return json_get_text(json_array_get(json_object_get(mpi->launch->run, "ranks"), (size_t)rank),
-                         "host");
 }
 
 void mpi_launch_blame_lost_nodes(MpiLaunch *mpi) {
     for (int i = 0, first = 0; i < mpi->nodes; i++) {
         const Connection *agent = &mpi->agents->connections[i];
-        json_auto_t *seats = connection_seats(agent, mpi->launch->run);
-        int ranks = (int)json_array_size(seats);
+        int ranks = connection_ranks(agent, mpi->run);
         if (agent->fault && ranks == 1)
             record_fault(mpi, "rank %d on %s: %s", first, agent->host, agent->why.text);
         else if (agent->fault && ranks > 1)
@@ -165,8 +174,8 @@ void mpi_launch_blame_lost_nodes(MpiLaunch *mpi) {
 }
 
 static void check_clocks(MpiLaunch *mpi) {
-    double timeout = json_get_real(json_object_get(mpi->launch->run, "settings"), "timeout");
-    if (timeout > 0 && mpi->age + (mpi->external ? mpi->external->age : 0) > timeout)
+    double timeout = mpi->run->settings.timeout;
+    if (mpi->earlier_age + mpi->age > timeout)
         record_fault(mpi, "the timeout of %s passed; raise it, or make the job smaller",
                      label_seconds(timeout).text);
     int late = 0;
@@ -175,7 +184,7 @@ static void check_clocks(MpiLaunch *mpi) {
     if (late < mpi->ranks && mpi->age > START_SECONDS + 0.1 * mpi->ranks)
         record_fault(
             mpi, "rank %d on %s: it has not joined the others after %s; run 'clusterrun doctor'",
-            late, host_of(mpi, late), label_seconds(mpi->age).text);
+            late, mpi->run->ranks.items[late].host, label_seconds(mpi->age).text);
     /* A rank's own account of what went wrong is better, and may still be on its way. */
     mpi->mpirun_ended_first =
         !mpi->failed && mpi->ended_early && mpi->age > mpi->mpirun_ended_at + 0.3;
@@ -184,31 +193,53 @@ static void check_clocks(MpiLaunch *mpi) {
                      mpi->ended_early->host, mpi->mpirun_status);
 }
 
+static bool send_orders(MpiLaunch *mpi, Orders *const *orders, Error *error) {
+    for (int i = 0; i < mpi->nodes; i++) {
+        orders[i]->settings.sharing = mpi->run->settings.sharing;
+        connection_ask(&mpi->agents->connections[i], REQUEST(DO_PREPARE, .orders = *orders[i]),
+                       PREPARE_SECONDS);
+    }
+    if (agents_await(mpi->agents, error))
+        return true;
+    bool mps_failed = false;
+    for (int i = 0; i < mpi->nodes; i++)
+        mps_failed = mps_failed || mpi->agents->connections[i].reply.mps_failed;
+    if (!mps_failed || mpi->run->settings.sharing != SHARING_MPS)
+        return false;
+    if (!mpi->run->sharing_is_auto)
+        return fail(error, "%s; use sharing=timeslice", error->text);
+    run_fall_back_to_turns(mpi->run, error->text);
+    return send_orders(mpi, orders, error);
+}
+
+static bool prepare(MpiLaunch *mpi, Error *error) {
+    AUTO_FREE Orders **orders = memory_zeroed((size_t)mpi->nodes, sizeof *orders);
+    return mpi->kind->stage(mpi->state, mpi->agents, orders, mpi->outputs, error) &&
+           send_orders(mpi, orders, error) &&
+           (!mpi->kind->finish_staging ||
+            mpi->kind->finish_staging(mpi->state, mpi->agents, error));
+}
+
 static void follow(MpiLaunch *mpi) {
     Agents *agents = mpi->agents;
-    channel_send(agents->connections[0].channel, json_pack("{ss so so}", "do", "mpirun", "argv",
-                                                           mpirun_command(agents, mpi->launch->run),
-                                                           "environment", mpirun_environment()));
+    json_auto_t *argv = mpirun_command(agents, mpi->run), *environment = mpirun_environment();
+    send_request(&agents->connections[0],
+                 REQUEST(DO_MPIRUN, .argv = argv, .environment = environment));
     while (mpi->done < mpi->ranks && !mpi->failed && !signals_caught()) {
         mpi->turn_began = clock_now();
         agents_pump(agents);
         mpi->age = age_now(mpi);
-        for (int i = 0; i < mpi->nodes; i++)
-            if (agents->connections[i].fault)
-                mpi_launch_blame_lost_nodes(mpi);
+        mpi_launch_blame_lost_nodes(mpi);
         if (mpi->done < mpi->ranks)
             check_clocks(mpi);
         double slowest = 1;
         for (int i = 0; i < mpi->nodes; i++)
             slowest = fmin(slowest, mpi->progress[i]);
-        if (mpi->external)
-            slowest = (double)mpi->external->start / mpi->external->starts;
-        if (mpi->started == mpi->ranks && mpi->launch->on_progress)
-            mpi->launch->on_progress(mpi->launch->context, slowest);
+        if (mpi->started == mpi->ranks && mpi->active->on_progress)
+            mpi->active->on_progress(mpi->active->context, (mpi->index + slowest) / mpi->count);
     }
 }
 
-/* Unlike agents_await(), this goes on after a signal, though not for long. */
 static void stop(MpiLaunch *mpi) {
     bool finished = mpi->done == mpi->ranks;
     json_auto_t *collect = json_array();
@@ -219,56 +250,48 @@ static void stop(MpiLaunch *mpi) {
     mpi->stopping = true;
     for (int i = 0; i < mpi->nodes; i++)
         connection_ask(&mpi->agents->connections[i],
-                       json_pack("{ss sO sb}", "do", "stop", "collect",
-                                 i == 0 ? collect : json_null(), "disposable",
-                                 mpi->disposable == mpi->ranks),
+                       REQUEST(DO_STOP, .collect = i == 0 ? collect : NULL,
+                               .disposable = mpi->disposable == mpi->ranks),
                        COLLECT_SECONDS);
-    double give_up = INFINITY;
-    for (int i = 0; i < mpi->nodes; i++) {
-        while (mpi->agents->connections[i].asked && clock_now() < give_up) {
-            if (signals_caught())
-                give_up = fmin(give_up, clock_now() + STOP_SECONDS);
-            agents_pump(mpi->agents);
-        }
-    }
+    double grace = STOP_SECONDS;
+    agents_wait(mpi->agents, NULL, &grace);
     for (int i = 0; !finished && i < mpi->nodes; i++)
         if (mpi->agents->connections[i].asked)
             connection_lose(&mpi->agents->connections[i], FAULT_LOST,
                             "it did not confirm the stop; if it is cut off, it ends the job's "
                             "processes by itself within %d s",
                             SILENCE_SECONDS);
-    if (json_array_size(collect) > 0 && !mpi->agents->connections[0].reply)
+    if (json_array_size(collect) > 0 && !mpi->agents->connections[0].replied)
         record_fault(mpi, "%s: the output files did not arrive", mpi->agents->connections[0].host);
 }
 
-void mpi_launch_run(MpiLaunch *mpi, Agents *agents, const Launch *launch, ExternalRun *external) {
-    const json_t *settings = json_object_get(launch->run, "settings");
-    int ranks = (int)json_get_count(settings, "ranks");
-    *mpi = (MpiLaunch){.agents = agents,
-                       .launch = launch,
-                       .external = external,
-                       .faulty_rank = -1,
-                       .nodes = (int)json_get_count(settings, "nodes"),
-                       .ranks = ranks,
-                       .outputs = json_object(),
-                       .has_started = memory_zeroed((size_t)ranks, sizeof(bool)),
-                       .progress = memory_zeroed((size_t)agents->count, sizeof(double)),
-                       .last_lines = json_array()};
-    agents->listener = take_message;
-    agents->context = mpi;
+void mpi_launch_run(MpiLaunch *mpi) {
+    mpi->run = mpi->active->run;
+    mpi->nodes = mpi->run->settings.nodes;
+    mpi->ranks = mpi->run->ranks.count;
+    mpi->faulty_rank = NONE;
+    mpi->outputs = json_object();
+    mpi->last_lines = json_array();
+    mpi->has_started = memory_zeroed((size_t)mpi->ranks, sizeof(bool));
+    mpi->progress = memory_zeroed((size_t)mpi->agents->count, sizeof(double));
+    for (int rank = 0; rank < mpi->ranks; rank++)
+        LIST_ADD(mpi->reports, (RankReport){0});
+    mpi->agents->listener = (Listener){take_event, take_chunk, mpi};
     Error error;
-    if (external ? external_prepare(external, agents, &error)
-                 : prepare_nodes(agents, mpi->nodes, launch, mpi->outputs, &error))
+    if (prepare(mpi, &error))
         follow(mpi);
     else
         record_fault(mpi, "%s", error.text);
     stop(mpi);
+    for (int rank = 0; mpi->done == mpi->ranks && rank < mpi->ranks; rank++)
+        if (!mpi->reports.items[rank].warnings) /* which a loaded one has, if only empty */
+            record_fault(mpi, "rank %d made no report", rank);
 }
 
 void mpi_launch_free(MpiLaunch *mpi) {
-    mpi->agents->listener = NULL;
+    mpi->agents->listener = (Listener){0};
     json_decref(mpi->outputs);
-    json_decref(mpi->reports);
+    LIST_FREE(run_report_schema, mpi->reports);
     json_decref(mpi->last_lines);
     free(mpi->has_started);
     free(mpi->progress);

@@ -1,14 +1,21 @@
 /* For src/launch only: one mpirun, from readying its nodes until no process is left. */
 #pragma once
 
-#include "launch/external.h"
+#include "launch/run_kind.h"
 
 typedef struct {
+    /* From the caller. */
     Agents *agents;
-    const Launch *launch;
-    ExternalRun *external; /* NULL unless the workload is an external program */
+    const ActiveRun *active;
+    const RunKind *kind;
+    void *state;        /* the kind's */
+    int index, count;   /* among the run's launches */
+    double earlier_age; /* of the earlier ones together, for `timeout` */
+
+    Run *run;
     int nodes, ranks;
-    json_t *outputs, *reports;
+    json_t *outputs;
+    RankReports reports;
     bool *has_started;
     int started, done, disposable;
     double *progress;              /* for each node */
@@ -17,17 +24,17 @@ typedef struct {
     const Connection *ended_early; /* where mpirun or its daemon exited first */
     int mpirun_status;
     double mpirun_ended_at;
+
     bool stopping, failed;
     Error fault;                             /* the first: the others follow from it */
-    int faulty_rank;                         /* or -1 */
+    int faulty_rank;                         /* or NONE */
     bool rank_was_ended, mpirun_ended_first; /* then what Open MPI printed is worth showing */
     FILE *log;
     json_t *last_lines;
 } MpiLaunch;
 
-/* Fills in `mpi` with what happened. `external` is NULL unless the workload is an external program.
- * Until mpi_launch_free(), the launch stays where it is and listens to the agents. */
-void mpi_launch_run(MpiLaunch *mpi, Agents *agents, const Launch *launch, ExternalRun *external);
+/* Fills in the rest of `mpi` with what happened. It listens to the agents until it is freed. */
+void mpi_launch_run(MpiLaunch *mpi);
 void mpi_launch_free(MpiLaunch *mpi);
 
 /* Makes the first lost node that has ranks the launch's fault, unless it has one already. */

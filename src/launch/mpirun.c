@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/events.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +21,7 @@ static const json_t *user_options(const Agents *agents) {
 static bool user_sets(const Agents *agents, const char *name) {
     AUTO_FREE char *variable = text_format("OMPI_MCA_%s", name);
     return getenv(variable) || lists(user_options(agents), name) ||
-           lists(json_object_get(agents->nodes[0].facts, "user_mpi_settings"), name);
+           lists(agents->nodes[0].user_mpi_settings, name);
 }
 
 static void add_words(json_t *argv, json_t *words) {
@@ -30,37 +29,37 @@ static void add_words(json_t *argv, json_t *words) {
     json_decref(words);
 }
 
-static void insist(json_t *argv, const char *name, const char *value) {
+static void add_parameter(json_t *argv, const char *name, const char *value) {
     add_words(argv, json_pack("[sss]", "--mca", name, value));
 }
 
-static void suggest(const Agents *agents, json_t *argv, const char *name, const char *value) {
+static void add_default(const Agents *agents, json_t *argv, const char *name, const char *value) {
     if (!user_sets(agents, name))
-        insist(argv, name, value);
+        add_parameter(argv, name, value);
 }
 
-static void add_settings(const Agents *agents, const json_t *run, json_t *argv) {
-    bool several_nodes = json_get_count(json_object_get(run, "settings"), "nodes") > 1;
+static void add_settings(const Agents *agents, const Run *run, json_t *argv) {
+    bool several_nodes = run->settings.nodes > 1;
     /* Looking for InfiniBand and the like is most of Open MPI's start-up time. */
-    suggest(agents, argv, "pml", "ob1");
-    suggest(agents, argv, "btl", several_nodes ? "self,vader,tcp" : "self,vader");
+    add_default(agents, argv, "pml", "ob1");
+    add_default(agents, argv, "btl", several_nodes ? "self,vader,tcp" : "self,vader");
     /* Otherwise it waits a second before each signal that it sends when a run fails. */
-    suggest(agents, argv, "odls_base_sigkill_timeout", "0");
-    if (json_get_flag(run, "cores_shared"))
-        suggest(agents, argv, "mpi_yield_when_idle", "1");
+    add_default(agents, argv, "odls_base_sigkill_timeout", "0");
+    if (run->cores_shared)
+        add_default(agents, argv, "mpi_yield_when_idle", "1");
     if (several_nodes && agents->networks && !user_sets(agents, "btl_tcp_if_exclude"))
-        suggest(agents, argv, "btl_tcp_if_include", agents->networks);
+        add_default(agents, argv, "btl_tcp_if_include", agents->networks);
     if (several_nodes && agents->networks && !user_sets(agents, "oob_tcp_if_exclude"))
-        suggest(agents, argv, "oob_tcp_if_include", agents->networks);
-    insist(argv, "plm_rsh_agent", REMOTE_SHELL_NAME);
+        add_default(agents, argv, "oob_tcp_if_include", agents->networks);
+    add_parameter(argv, "plm_rsh_agent", REMOTE_SHELL_NAME);
     if (several_nodes) {
-        insist(argv, "plm_rsh_no_tree_spawn", "1");
+        add_parameter(argv, "plm_rsh_no_tree_spawn", "1");
         json_append_text(argv, "--leave-session-attached"); /* so that we hear daemons' errors */
     }
 }
 
-json_t *mpirun_command(const Agents *agents, const json_t *run) {
-    const char *mpirun = json_get_text(agents->nodes[0].facts, "mpirun");
+json_t *mpirun_command(const Agents *agents, const Run *run) {
+    const char *mpirun = agents->nodes[0].mpirun;
     json_t *argv = json_pack("[sss]", mpirun ? mpirun : CLUSTERRUN_MPIRUN, "--allow-run-as-root",
                              "--oversubscribe");
     if (!lists(user_options(agents), "--bind-to"))
@@ -68,18 +67,16 @@ json_t *mpirun_command(const Agents *agents, const json_t *run) {
     add_settings(agents, run, argv);
     json_array_extend(argv, (json_t *)user_options(agents));
     /* One program for each node fixes the ranks' order, and addresses spare a name look-up. */
-    for (const Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++) {
-        json_auto_t *seats = connection_seats(agent, run);
-        int ranks = (int)json_array_size(seats);
+    FOR_EACH_AGENT (agent, agents) {
+        int ranks = connection_ranks(agent, run);
         if (ranks == 0)
             break;
         if (agent > agents->connections)
             json_append_text(argv, ":");
         const char *address = agent == agents->connections ? "localhost" : agent->address;
-        add_words(argv, json_pack("[sosoOs]", "--host", json_sprintf("%s:%d", address, ranks),
-                                  "-np", json_sprintf("%d", ranks),
-                                  json_object_get(agent->hello, "program"), "_rank"));
+        add_words(argv,
+                  json_pack("[sosoos]", "--host", json_sprintf("%s:%d", address, ranks), "-np",
+                            json_sprintf("%d", ranks), json_text(agent->program), "_rank"));
     }
     return argv;
 }

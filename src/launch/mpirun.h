@@ -3,7 +3,7 @@
 
 #include "launch/agents.h"
 
-json_t *mpirun_command(const Agents *agents, const json_t *run);
+json_t *mpirun_command(const Agents *agents, const Run *run);
 
 /* The user's own Open MPI variables, which apply wherever mpirun runs. */
 json_t *mpirun_environment(void);

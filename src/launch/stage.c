@@ -20,19 +20,18 @@ json_t *stage_file(Agents *agents, int count, const char *path, Error *error) {
             text_append(&name, "/%s", path_name(path));
         }
         connection_ask(agent,
-                       json_pack("{ss so so sI}", "do", "offer", "name", json_text(name),
-                                 "original", json_text(path), "size", (json_int_t)status.st_size),
+                       REQUEST(DO_OFFER, .name = name, .original = path, .size = status.st_size),
                        DISK_SECONDS);
     }
     if (!agents_await(agents, error))
         return NULL;
     json_auto_t *paths = json_array();
     for (Connection *agent = agents->connections; agent < agents->connections + count; agent++) {
-        json_append_text(paths, agent->local ? path : json_get_text(agent->reply, "path"));
-        if (agent->local || json_get_flag(agent->reply, "have"))
+        json_append_text(paths, agent->local ? path : agent->reply.path);
+        if (agent->local || agent->reply.have)
             continue;
         outbox_add_file(&agent->outbox, path, name, false);
-        connection_ask(agent, json_pack("{ss}", "do", "sync"), DISK_SECONDS);
+        connection_ask(agent, REQUEST(DO_SYNC), DISK_SECONDS);
     }
     return agents_await(agents, error) ? json_incref(paths) : NULL;
 }

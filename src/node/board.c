@@ -1,12 +1,10 @@
 #include "node/board.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/power_mode.h"
 #include "node/sysroot.h"
 
-#include <hwloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,29 +66,29 @@ static char *offline_cpus(void) {
         read_cpus("/sys/devices/system/cpu/online", online)) {
         hwloc_bitmap_andnot(cpus, cpus, online);
         if (!hwloc_bitmap_iszero(cpus))
-            hwloc_bitmap_list_asprintf(&list, cpus);
+            list = cpus_to_text(cpus);
     }
     hwloc_bitmap_free(cpus);
     hwloc_bitmap_free(online);
     return list;
 }
 
-json_t *board_describe(void) {
+Board board_describe(void) {
+    Board board;
+    schema_init(&board_schema, &board);
     const char *chip = find_chip();
     AUTO_FREE char *l4t = l4t_from_release_file();
     /* Docker hides the device tree, which leaves the release file. */
     if (!chip && !l4t)
-        return json_null();
+        return board;
     if (!l4t)
         l4t = l4t_from_package();
     AUTO_FREE char *model = sysroot_read("/proc/device-tree/model");
-    AUTO_FREE char *offline = offline_cpus();
-    json_t *board = json_object();
-    json_set_text(board, "model", model ? model : "Jetson");
-    json_set_text(board, "chip", chip);
-    json_set_text(board, "l4t", l4t);
-    json_set_text(board, "jetpack", jetpack_of(l4t));
-    power_mode_describe(board);
-    json_set_text(board, "offline_cpus", offline);
+    text_set(&board.model, model ? model : "Jetson");
+    text_set(&board.chip, chip);
+    text_set(&board.l4t, l4t);
+    text_set(&board.jetpack, jetpack_of(l4t));
+    board.offline_cpus = offline_cpus();
+    power_mode_describe(&board);
     return board;
 }

@@ -31,9 +31,9 @@ static const struct {
 };
 
 static bool is_jetson(void) {
-    json_t *board = board_describe();
-    bool found = json_is_object(board);
-    json_decref(board);
+    Board board = board_describe();
+    bool found = board.model;
+    schema_free(&board_schema, &board);
     return found;
 }
 

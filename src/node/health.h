@@ -1,18 +1,26 @@
-/* What is amiss with a node, as findings: {"host", "check", "level", "text", "remedy"}. */
+/* What is amiss with a node. */
 #pragma once
 
 #include "node/node.h"
 
 /* A note is something that clusterrun works around by itself, or that is only worth knowing. */
-typedef enum { FINDING_NOTE, FINDING_FAULT } FindingLevel;
+#define FINDING_WORDS "note fault"
+typedef enum { FINDING_NOTE = 1, FINDING_FAULT } FindingLevel;
 
-/* `host` is NULL for the whole cluster. */
-json_t *finding_create(const char *host, const char *check, FindingLevel level, const char *text,
-                       const char *remedy);
+typedef struct {
+    const char *host; /* NULL for the whole cluster */
+    const char *check;
+    FindingLevel level;
+    const char *text, *remedy;
+} Finding;
+
+typedef LIST(Finding) Findings;
+
+extern const Schema finding_schema;
 
 /* From a message "WHAT IS WRONG; REMEDY", like our errors. */
-void finding_add(json_t *findings, const char *host, const char *check, FindingLevel level,
+void finding_add(Findings *findings, const char *host, const char *check, FindingLevel level,
                  const char *format, ...) PRINTF_LIKE(5);
 
 /* Adds what would make the node slower than it can be: offline cores, power mode, other work. */
-void health_check_speed(const Node *node, json_t *findings);
+void health_check_speed(const Node *node, Findings *findings);

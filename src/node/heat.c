@@ -1,7 +1,7 @@
 #include "node/heat.h"
 
 #include "base/file.h"
-#include "base/json.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/sysroot.h"
@@ -13,9 +13,15 @@
 /* Trip points below this only warn of a hot case. */
 enum { LEAST_THROTTLING_CELSIUS = 80 };
 
+typedef struct {
+    char *file;
+    bool is_gpu;
+    double limit; /* see passive_limit() */
+} Zone;
+
 struct HeatFiles {
-    json_t *zones;  /* {"file", "is_gpu", "limit"} */
-    json_t *brakes; /* the states of cooling devices that lower a clock */
+    LIST(Zone) zones;
+    LIST(char *) cooling_states; /* of the cooling devices that lower a clock */
     char *cpu_clock, *gpu_clock;
 };
 
@@ -43,19 +49,17 @@ static double passive_limit(const char *zone) {
     }
 }
 
-static void find_zones_and_brakes(HeatFiles *files) {
+static void find_thermal_files(HeatFiles *files) {
     glob_t found = sysroot_glob("/sys/class/thermal/*/type");
     for (size_t i = 0; i < found.gl_pathc; i++) {
         AUTO_FREE char *type = sysroot_read(found.gl_pathv[i]);
         AUTO_FREE char *folder = path_folder(found.gl_pathv[i]);
         bool is_zone = text_starts_with(path_name(folder), "thermal_zone");
         if (is_zone && mentions(type, "cpu gpu x86_pkg"))
-            json_array_append_new(files->zones,
-                                  json_pack("{so sb so}", "file", json_sprintf("%s/temp", folder),
-                                            "is_gpu", mentions(type, "gpu"), "limit",
-                                            json_finite(passive_limit(folder))));
+            LIST_ADD(files->zones, (Zone){text_format("%s/temp", folder), mentions(type, "gpu"),
+                                          passive_limit(folder)});
         else if (!is_zone && mentions(type, "cpufreq devfreq balanced"))
-            json_array_append_new(files->brakes, json_sprintf("%s/cur_state", folder));
+            LIST_ADD(files->cooling_states, text_format("%s/cur_state", folder));
     }
     globfree(&found);
 }
@@ -73,20 +77,22 @@ static char *find_gpu_clock(void) {
 HeatFiles *heat_open(int cpu) {
     HeatFiles *files = memory_zeroed(1, sizeof *files);
     *files = (HeatFiles){
-        .zones = json_array(),
-        .brakes = json_array(),
         .cpu_clock = text_format("/sys/devices/system/cpu/cpu%d/cpufreq/scaling_cur_freq", cpu),
         .gpu_clock = find_gpu_clock(),
     };
-    find_zones_and_brakes(files);
+    find_thermal_files(files);
     return files;
 }
 
 void heat_close(HeatFiles *files) {
     if (!files)
         return;
-    json_decref(files->zones);
-    json_decref(files->brakes);
+    FOR_EACH (zone, files->zones)
+        free(zone->file);
+    FOR_EACH (state, files->cooling_states)
+        free(*state);
+    free(files->zones.items);
+    free(files->cooling_states.items);
     free(files->cpu_clock);
     free(files->gpu_clock);
     free(files);
@@ -99,18 +105,16 @@ Heat heat_read(const HeatFiles *files) {
         .cpu_mhz = (float)(sysroot_number(files->cpu_clock) / 1e3),
         .gpu_mhz = files->gpu_clock ? (float)(sysroot_number(files->gpu_clock) / 1e6) : NAN,
     };
-    size_t i;
-    json_t *item;
-    json_array_foreach (files->zones, i, item) {
-        float celsius = (float)(sysroot_number(json_get_text(item, "file")) / 1000);
-        float *hottest = json_get_flag(item, "is_gpu") ? &heat.gpu_celsius : &heat.cpu_celsius;
+    FOR_EACH (zone, files->zones) {
+        float celsius = (float)(sysroot_number(zone->file) / 1000);
+        float *hottest = zone->is_gpu ? &heat.gpu_celsius : &heat.cpu_celsius;
         if (celsius > -100) /* a unit that is powered down reads -256 */
             *hottest = fmaxf(*hottest, celsius);
-        if (json_has(item, "limit") && celsius >= json_get_real(item, "limit"))
+        if (celsius >= zone->limit)
             heat.throttling |= THROTTLED_BY_HEAT;
     }
-    json_array_foreach (files->brakes, i, item)
-        if (sysroot_number(json_string_value(item)) > 0)
+    FOR_EACH (state, files->cooling_states)
+        if (sysroot_number(*state) > 0)
             heat.throttling |= THROTTLED_BY_HEAT;
     return heat;
 }

@@ -30,8 +30,8 @@ bool interfaces_login_by_loopback(void) {
     return connection && (strstr(connection, " 127.") || strstr(connection, " ::1 "));
 }
 
-json_t *interfaces_list(void) {
-    json_t *list = json_array();
+Interfaces interfaces_list(void) {
+    Interfaces list = {0};
     struct ifaddrs *all;
     if (getifaddrs(&all) != 0)
         return list;
@@ -43,10 +43,8 @@ json_t *interfaces_list(void) {
         inet_ntop(AF_INET, &((struct sockaddr_in *)one->ifa_addr)->sin_addr, address,
                   sizeof address);
         int prefix = __builtin_popcount(((struct sockaddr_in *)one->ifa_netmask)->sin_addr.s_addr);
-        json_array_append_new(list, json_pack("{so ss si si sb}", "name", json_text(one->ifa_name),
-                                              "address", address, "prefix", prefix, "megabits",
-                                              megabits(one->ifa_name), "carries_login",
-                                              carries_login(address)));
+        LIST_ADD(list, (Interface){text_copy(one->ifa_name), text_copy(address), prefix,
+                                   megabits(one->ifa_name), carries_login(address)});
     }
     freeifaddrs(all);
     return list;

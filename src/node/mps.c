@@ -26,12 +26,12 @@ static bool answers(const char *pipes, const json_t *environment) {
     return servers != NULL;
 }
 
-const char *mps_state(void) {
+MpsState mps_state(void) {
     AUTO_FREE char *program = path_search(CONTROL);
     const char *pipes = getenv(PIPE_VARIABLE);
-    return !program ? "absent"
-           : answers(pipes ? pipes : "/tmp/nvidia-mps", NULL) ? "running"
-                                                              : "installed";
+    return !program ? MPS_ABSENT
+           : answers(pipes ? pipes : "/tmp/nvidia-mps", NULL) ? MPS_RUNNING
+                                                              : MPS_INSTALLED;
 }
 
 static bool start(Mps *mps, const char *pipes, Error *error) {
@@ -54,14 +54,14 @@ static bool start(Mps *mps, const char *pipes, Error *error) {
     return fail(error, CONTROL " does not start");
 }
 
-bool mps_arrange(Mps *mps, const char *sharing, const char *scratch, json_t *rank_environment,
+bool mps_arrange(Mps *mps, Sharing sharing, const char *scratch, json_t *rank_environment,
                  Error *error) {
-    if (!sharing || (text_equal(sharing, "mps") && text_equal(mps_state(), "running")))
+    if (sharing == SHARING_UNSET || (sharing == SHARING_MPS && mps_state() == MPS_RUNNING))
         return true;
     /* Pointed at a folder with no server, CUDA bypasses the machine's. */
-    AUTO_FREE char *pipes = text_format("%s/%s", scratch, sharing);
+    AUTO_FREE char *pipes = text_format("%s/%s", scratch, label_word(SHARING_WORDS, sharing).text);
     json_set_text(rank_environment, PIPE_VARIABLE, pipes);
-    if (!text_equal(sharing, "mps"))
+    if (sharing != SHARING_MPS)
         return true;
     /* The server inherits our CUDA_VISIBLE_DEVICES, and its clients count from 0 within that. */
     json_object_set_new(rank_environment, "CUDA_VISIBLE_DEVICES", json_null());

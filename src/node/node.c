@@ -1,14 +1,14 @@
 #include "node/node.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+enum { MOST_CORES = 1 << 20 }; /* small enough to multiply */
 
-json_t *cpus_to_json(hwloc_const_bitmap_t cpus) {
-    AUTO_FREE char *list = NULL;
+char *cpus_to_text(hwloc_const_bitmap_t cpus) {
+    char *list = NULL;
     hwloc_bitmap_list_asprintf(&list, cpus);
-    return json_text(list);
+    return list;
 }
 
 hwloc_bitmap_t cpus_from_text(const char *list) {
@@ -18,73 +18,150 @@ hwloc_bitmap_t cpus_from_text(const char *list) {
     return cpus;
 }
 
-static json_t *text_or_null(const char *text) {
-    return json_text(*text ? text : NULL);
+static bool load_cpus(void *cpus, const json_t *json, Error *error) {
+    (void)error;
+    *(hwloc_bitmap_t *)cpus = cpus_from_text(json_string_value(json));
+    return true;
 }
 
-json_t *node_gpu_facts(const GpuInfo *gpu) {
-    return json_pack("{so so so si si si si sI sb sb}", "name", json_text(gpu->name), "uuid",
-                     text_or_null(gpu->uuid), "pci", text_or_null(gpu->pci), "capability",
-                     gpu->capability, "multiprocessors", gpu->multiprocessors,
-                     "threads_per_multiprocessor", gpu->threads_per_multiprocessor, "fp64_slowdown",
-                     gpu->fp64_slowdown, "memory", (json_int_t)gpu->memory, "integrated",
-                     gpu->integrated, "watchdog", gpu->watchdog);
+static json_t *save_cpus(const void *cpus) {
+    AUTO_FREE char *list = cpus_to_text(*(const hwloc_bitmap_t *)cpus);
+    return json_text(list);
 }
 
-static NodeGpu gpu_from_facts(const json_t *facts) {
-    NodeGpu gpu = {
-        .info = {.capability = (int)json_get_count(facts, "capability"),
-                 .multiprocessors = (int)json_get_count(facts, "multiprocessors"),
-                 .threads_per_multiprocessor =
-                     (int)json_get_count(facts, "threads_per_multiprocessor"),
-                 .fp64_slowdown = (int)json_get_count(facts, "fp64_slowdown"),
-                 .memory = (size_t)json_get_count(facts, "memory"),
-                 .integrated = json_get_flag(facts, "integrated"),
-                 .watchdog = json_get_flag(facts, "watchdog")},
-        .near_cpus = cpus_from_text(json_get_text(facts, "near_cpus")),
-    };
-    if (json_has(facts, "name"))
-        snprintf(gpu.info.name, sizeof gpu.info.name, "%s", json_get_text(facts, "name"));
-    return gpu;
+static void release_cpus(void *cpus) {
+    hwloc_bitmap_free(*(hwloc_bitmap_t *)cpus);
 }
 
-Node node_from_facts(json_t *facts) {
-    json_t *cores = json_object_get(facts, "cores"), *gpus = json_object_get(facts, "gpus"), *item;
-    Node node = {.facts = json_incref(facts),
-                 .host = json_get_text(facts, "host"),
-                 .cores = memory_zeroed(json_array_size(cores), sizeof(Core)),
-                 .gpus = memory_zeroed(json_array_size(gpus), sizeof(NodeGpu)),
-                 .core_count = (int)json_array_size(cores),
-                 .gpu_count = (int)json_array_size(gpus),
-                 .slots = (int)json_get_count(facts, "slots")};
-    if (node.slots == 0 || node.slots > node.core_count)
-        node.slots = node.core_count;
-    size_t i;
-    json_array_foreach (cores, i, item)
-        node.cores[i] = (Core){.cpus = cpus_from_text(json_get_text(item, "cpus")),
-                               .numa = (int)json_get_count(item, "numa"),
-                               .speed = (int)json_get_count(item, "speed")};
-    json_array_foreach (gpus, i, item)
-        node.gpus[i] = gpu_from_facts(item);
+static const Schema cpus_schema = {sizeof(hwloc_bitmap_t), .load = load_cpus, .save = save_cpus,
+                                   .release = release_cpus};
+
+static const Field core_fields[] = {{NESTED(Core, cpus, cpus_schema), .required = true},
+                                    {FIELD(Core, numa)},
+                                    {FIELD(Core, speed)},
+                                    {0}};
+static const Schema core_schema = {sizeof(Core), .fields = core_fields};
+
+/* `info` is a NodeGpu's first member, so its own lie at the same offsets. */
+static const Field gpu_fields[] = {
+    {FIELD(GpuInfo, name)},
+    {FIELD(GpuInfo, uuid)},
+    {FIELD(GpuInfo, pci)},
+    {FIELD(GpuInfo, capability), .unset_is_zero = true},
+    {FIELD(GpuInfo, multiprocessors), .unset_is_zero = true},
+    {FIELD(GpuInfo, threads_per_multiprocessor), .unset_is_zero = true},
+    {FIELD(GpuInfo, fp64_slowdown), .unset_is_zero = true},
+    {FIELD(GpuInfo, memory), .unset_is_zero = true},
+    {FIELD(GpuInfo, integrated)},
+    {FIELD(GpuInfo, watchdog)},
+    {NESTED(NodeGpu, near_cpus, cpus_schema), .if_unset = LEFT_OUT},
+    {FIELD(NodeGpu, stored)},
+    {0},
+};
+static const Schema gpu_schema = {sizeof(NodeGpu), .fields = gpu_fields};
+
+static const Field board_fields[] = {
+    {FIELD(Board, model)},        {FIELD(Board, chip)},
+    {FIELD(Board, l4t)},          {FIELD(Board, jetpack)},
+    {FIELD(Board, offline_cpus)}, {FIELD(Board, power_mode)},
+    {FIELD(Board, faster_mode)},  {FIELD(Board, faster_mode_id)},
+    {MAYBE(Board, mode_is_low)},  {FIELD(Board, cpus_off_by_mode)},
+    {FIELD(Board, stored)},       {0},
+};
+const Schema board_schema = {sizeof(Board), .fields = board_fields};
+
+static const Field interface_fields[] = {
+    {FIELD(Interface, name), .required = true},
+    {FIELD(Interface, address), .required = true},
+    {FIELD(Interface, prefix), .required = true, .most = 32},
+    {FIELD(Interface, megabits)},
+    {FIELD(Interface, carries_login)},
+    {0},
+};
+const Schema interface_schema = {sizeof(Interface), .fields = interface_fields};
+
+static const Field versions_fields[] = {
+    {FIELD(Versions, clusterrun)}, {FIELD(Versions, mpi)},
+    {FIELD(Versions, cuda)},       {FIELD(Versions, hwloc)},
+    {FIELD(Versions, kernel)},     {FIELD(Versions, mpirun), .if_unset = LEFT_OUT},
+    {FIELD(Versions, stored)},     {0},
+};
+static const Schema versions_schema = {sizeof(Versions), .fields = versions_fields};
+
+static const Field node_fields[] = {
+    {FIELD(Node, host), .required = true},
+    {NESTED(Node, board, board_schema)},
+    {FIELD(Node, architecture)},
+    {FIELD(Node, isa)},
+    {LIST_OF(Node, gpus, gpu_schema)},
+    {FIELD(Node, mps), .words = "running installed absent"},
+    {FIELD(Node, why_no_gpu), .if_unset = LEFT_OUT},
+    {MAYBE(Node, gpu_unusable), .if_unset = LEFT_OUT},
+    {FIELD(Node, cpu)},
+    {FIELD(Node, cpus)},
+    {FIELD(Node, cores), .most = MOST_CORES},
+    {FIELD(Node, memory_available)},
+    {TEXTS(Node, busy_with), .if_unset = LEFT_OUT},
+    {FIELD(Node, mpirun)},
+    {FIELD(Node, why_no_mpirun), .if_unset = LEFT_OUT},
+    {NESTED(Node, versions, versions_schema)},
+    {FIELD(Node, slots), .most = MOST_CORES, .if_unset = LEFT_OUT},
+    {LIST_OF(Node, topology, core_schema), .if_unset = LEFT_OUT},
+    {LIST_OF(Node, interfaces, interface_schema), .if_unset = LEFT_OUT},
+    {FIELD(Node, login_by_loopback), .if_unset = LEFT_OUT},
+    {TEXTS(Node, user_mpi_settings), .if_unset = LEFT_OUT},
+    {FIELD(Node, stored)},
+    {0},
+};
+const Schema node_schema = {sizeof(Node), .fields = node_fields};
+
+/* Loaded, not initialised, so that the fields that it never gets are left out when it is saved. */
+static void load_blank(const Schema *schema, void *value, json_t *json) {
+    Error unused;
+    schema_load(schema, value, json, &unused);
+    json_decref(json);
+}
+
+Node node_create(const char *host) {
+    Node node;
+    load_blank(&node_schema, &node,
+               json_pack("{ss sn}", NAME_OF(Node, host), "", NAME_OF(Node, cpu)));
+    text_set(&node.host, host);
     return node;
 }
 
-void node_free(Node *node) {
-    for (int i = 0; i < node->core_count; i++)
-        hwloc_bitmap_free(node->cores[i].cpus);
-    for (int i = 0; i < node->gpu_count; i++)
-        hwloc_bitmap_free(node->gpus[i].near_cpus);
-    free(node->cores);
-    free(node->gpus);
-    json_decref(node->facts);
-    *node = (Node){0};
+void node_clear_gpus(Node *node) {
+    LIST_FREE(gpu_schema, node->gpus);
+    node->gpus.items = memory_zeroed(0, sizeof(NodeGpu));
 }
 
-json_t *node_summary(const Node *node) {
-    json_t *summary = json_copy(node->facts);
-    json_set_count(summary, "cores", node->core_count);
-    json_object_del(summary, "interfaces");
-    json_object_del(summary, "login_by_loopback");
-    json_object_del(summary, "user_mpi_settings");
-    return summary;
+NodeGpu *node_add_described_gpu(Node *node) {
+    NodeGpu gpu;
+    load_blank(&gpu_schema, &gpu,
+               json_pack("{sn sn}", NAME_OF(GpuInfo, name), NAME_OF(GpuInfo, pci)));
+    LIST_ADD(node->gpus, gpu);
+    return &node->gpus.items[node->gpus.count - 1];
+}
+
+Node node_copy(const Node *node) {
+    Node copy;
+    schema_copy(&node_schema, &copy, node);
+    return copy;
+}
+
+void node_free(Node *node) {
+    schema_free(&node_schema, node);
+}
+
+Node node_summary(const Node *node) {
+    Node brief = *node;
+    brief.topology.items = NULL;
+    brief.interfaces.items = NULL;
+    brief.login_by_loopback = false;
+    brief.user_mpi_settings = NULL;
+    return node_copy(&brief);
+}
+
+int node_slots(const Node *node) {
+    return node->slots > 0 && node->slots < node->cores ? node->slots : node->cores;
 }

@@ -1,7 +1,7 @@
-/* What one machine has. It travels and is stored as JSON; this is the part that placement reads. */
+/* What one machine has; docs/results.md describes the fields. */
 #pragma once
 
-#include "base/json.h"
+#include "base/schema.h"
 #include "gpu/gpu.h"
 
 #include <hwloc.h>
@@ -13,28 +13,89 @@ typedef struct {
 } Core;
 
 typedef struct {
-    GpuInfo info;
-    hwloc_bitmap_t near_cpus; /* all of them, for a GPU with no PCI address */
+    GpuInfo info;             /* a count that is not known is 0 */
+    hwloc_bitmap_t near_cpus; /* NULL where all are as near, as for a GPU with no PCI address */
+    Stored stored;
 } NodeGpu;
 
+/* A Jetson. */
 typedef struct {
-    json_t *facts;
+    const char *model;         /* "NVIDIA Jetson Nano Developer Kit"; NULL on other machines */
+    const char *chip;          /* "Tegra X1", "Tegra X2", "Xavier", "Orin" or "Thor" */
+    const char *l4t, *jetpack; /* "32.7.4" and "4" */
+    const char *power_mode;    /* "5W" */
+    const char *faster_mode;   /* the fastest mode, when the names show it to beat this one */
+    int faster_mode_id;        /* for `nvpmodel -m` */
+    Maybe mode_is_low;    /* there is a faster mode, and this one is below the default, if any */
+    int cpus_off_by_mode; /* how many this mode switches off */
+    const char *offline_cpus; /* "2-3"; NULL when all are online */
+    Stored stored;
+} Board;
+
+/* An IPv4 address that is up. */
+typedef struct {
+    const char *name, *address;
+    int prefix;
+    int megabits; /* 0 where the driver gives no speed, as for Wi-Fi */
+    bool carries_login;
+} Interface;
+
+typedef LIST(Interface) Interfaces;
+
+typedef struct {
+    const char *clusterrun, *mpi, *cuda, *hwloc, *kernel, *mpirun;
+    Stored stored;
+} Versions;
+
+/* MPS_RUNNING is the machine's own server. */
+typedef enum { MPS_UNKNOWN, MPS_RUNNING, MPS_INSTALLED, MPS_ABSENT } MpsState;
+
+typedef struct {
     const char *host;
-    Core *cores;
-    NodeGpu *gpus;
-    int core_count, gpu_count;
-    int slots; /* the most cores to use, from a hostfile or Slurm */
+    Board board;
+    const char *architecture, *isa;
+    LIST(NodeGpu) gpus; /* without `items` if CUDA was not asked */
+    MpsState mps;
+    const char *why_no_gpu;
+    Maybe gpu_unusable; /* whether it has one all the same */
+    const char *cpu, *cpus;
+    int cores;
+    double memory_available;
+    json_t *busy_with;
+    const char *mpirun, *why_no_mpirun;
+    Versions versions;
+    int slots; /* a limit on the cores from a hostfile or Slurm; see node_slots() */
+
+    /* For planning and launching. A result has none of these. */
+    LIST(Core) topology; /* as many as `cores` */
+    Interfaces interfaces;
+    bool login_by_loopback;
+    json_t *user_mpi_settings;
+
+    Stored stored;
 } Node;
 
-/* Keeps a reference to `facts`. */
-Node node_from_facts(json_t *facts);
+typedef LIST(Node) Nodes;
+
+extern const Schema node_schema, board_schema, interface_schema;
+
+/* With nothing known but its name. */
+Node node_create(const char *host);
+Node node_copy(const Node *node);
 void node_free(Node *node);
 
-/* For the result: the facts, with counts in place of the long lists. */
-json_t *node_summary(const Node *node);
+/* Leaves it known to have no GPU. */
+void node_clear_gpus(Node *node);
 
-json_t *node_gpu_facts(const GpuInfo *gpu);
+/* One of which nothing is known yet. The pointer holds until the next is added. */
+NodeGpu *node_add_described_gpu(Node *node);
 
-/* Bitmaps as Linux CPU lists, such as "0-3,8". */
-json_t *cpus_to_json(hwloc_const_bitmap_t cpus);
+/* A copy for a result. */
+Node node_summary(const Node *node);
+
+/* The most cores that a job may use. */
+int node_slots(const Node *node);
+
+/* Bitmaps as Linux CPU lists, such as "0-3,8". NULL stands for all CPUs. The caller frees both. */
+char *cpus_to_text(hwloc_const_bitmap_t cpus);
 hwloc_bitmap_t cpus_from_text(const char *list);

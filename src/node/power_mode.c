@@ -1,7 +1,7 @@
 #include "node/power_mode.h"
 
-#include "base/json.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "node/sysroot.h"
 
 #include <ctype.h>
@@ -70,21 +70,21 @@ static long present_id(void) {
     return status && sscanf(status, "pmode:%7[0-9]", id) == 1 ? strtol(id, NULL, 10) : -1;
 }
 
-void power_mode_describe(json_t *board) {
+void power_mode_describe(Board *board) {
     Mode modes[64] = {{0}};
     long default_id = -1;
     size_t count = read_modes(modes, LENGTH(modes), &default_id);
     const Mode *present = find_mode(modes, count, present_id());
     const Mode *as_shipped = find_mode(modes, count, default_id);
+    if (!present)
+        return;
     const Mode *faster = NULL;
-    for (size_t i = 0; present && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         if (is_faster(&modes[i], faster ? faster : present))
             faster = &modes[i];
-    json_set_text(board, "power_mode", present ? present->name : NULL);
-    json_set_text(board, "faster_mode", faster ? faster->name : NULL);
-    json_object_set_new(board, "faster_mode_id", faster ? json_integer(faster->id) : json_null());
-    bool is_low = faster && (!as_shipped || is_faster(as_shipped, present));
-    json_object_set_new(board, "mode_is_low", present ? json_boolean(is_low) : json_null());
-    json_object_set_new(board, "cpus_off_by_mode",
-                        present ? json_integer(present->cpus_off) : json_null());
+    text_set(&board->power_mode, present->name);
+    text_set(&board->faster_mode, faster ? faster->name : NULL);
+    board->faster_mode_id = faster ? (int)faster->id : NONE;
+    board->mode_is_low = faster && (!as_shipped || is_faster(as_shipped, present)) ? YES : NO;
+    board->cpus_off_by_mode = present->cpus_off;
 }

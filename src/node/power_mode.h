@@ -1,7 +1,7 @@
 /* A Jetson's power mode, read from nvpmodel's files, which needs no root. */
 #pragma once
 
-#include <jansson.h>
+#include "node/node.h"
 
-/* Sets the board's fields about modes, as board.h describes them. */
-void power_mode_describe(json_t *board);
+/* Sets the board's fields about modes. */
+void power_mode_describe(Board *board);

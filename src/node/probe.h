@@ -1,17 +1,17 @@
-/* A node's facts, as docs/results.md lists them. */
+/* Finds out what this machine has. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "node/node.h"
 
-/* This machine. Starting CUDA takes a while, so without `with_gpus`, "gpus" is null. */
-json_t *probe_this_machine(bool with_gpus, Error *error);
+/* This machine. Starting CUDA takes a while, so without `with_gpus`, `gpus` stays unset. After a
+ * failure nothing is left to free. */
+bool probe_this_machine(Node *node, bool with_gpus, Error *error);
 
-/* Adds "mpirun" to its "versions", by running it. */
-void probe_mpirun_version(json_t *facts);
+/* Sets versions.mpirun, by running it. */
+void probe_mpirun_version(Node *node);
 
 /* The names that the user's own parameter file for Open MPI sets. */
 json_t *probe_user_mpi_settings(void);
 
 /* Gives a node `count` GPUs with no PCI address, as on a Jetson. */
-void probe_imagine_gpus(json_t *facts, int count);
+void probe_assume_gpus(Node *node, int count);

@@ -1,7 +1,7 @@
 #include "node/rails.h"
 
 #include "base/file.h"
-#include "base/json.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/sysroot.h"
@@ -26,121 +26,127 @@ static const char *const totals[][MOST_RAILS] = {
     {"GPU", "CPU", "SOC", "CV", "VDDRQ", "SYS5V"}, /* AGX Xavier */
 };
 
+/* Its watts are the product of the files' numbers and the scale. */
+typedef struct {
+    char *label;
+    char *files[2]; /* power alone, or voltage and current */
+    double scale;
+} Rail;
+
 struct Rails {
-    /* Each is {"files", "scale"}: its watts are the product of the files' numbers and the scale. */
-    json_t *chosen;
+    LIST(Rail) found;
+    const Rail *chosen[MOST_RAILS + 1]; /* ends with NULL */
     char *source;
+    const char *forbidden; /* a file that we may not read */
 };
 
-typedef struct {
-    json_t *by_label;
-    char *forbidden; /* a file that we may not read */
-} Survey;
-
-static void note_if_forbidden(Survey *survey, const char *path) {
+static void note_if_forbidden(Rails *rails, const char *path) {
     AUTO_FREE char *real = sysroot_path(path);
-    if (!survey->forbidden && access(real, R_OK) != 0 && errno == EACCES)
-        survey->forbidden = text_copy(path);
+    if (!rails->forbidden && access(real, R_OK) != 0 && errno == EACCES)
+        text_set(&rails->forbidden, path);
 }
 
-static json_t *jetpack4_rail(const char *label_path) {
+static Rail jetpack4_rail(char *label, const char *label_path) {
     AUTO_FREE char *folder = path_folder(label_path);
     char channel = path_name(label_path)[strlen("rail_name_")];
-    return json_pack("{s[o] sf}", "files", json_sprintf("%s/in_power%c_input", folder, channel),
-                     "scale", 1e-3);
+    return (Rail){label, {text_format("%s/in_power%c_input", folder, channel)}, 1e-3};
 }
 
-static json_t *hwmon_rail(const char *label_path) {
+static Rail hwmon_rail(char *label, const char *label_path) {
     AUTO_FREE char *folder = path_folder(label_path);
     char channel = path_name(label_path)[strlen("in")];
-    return json_pack("{s[oo] sf}", "files", json_sprintf("%s/in%c_input", folder, channel),
-                     json_sprintf("%s/curr%c_input", folder, channel), "scale", 1e-6);
+    return (Rail){label,
+                  {text_format("%s/in%c_input", folder, channel),
+                   text_format("%s/curr%c_input", folder, channel)},
+                  1e-6};
 }
 
-static void find_labelled(Survey *survey, const char *pattern, json_t *(*rail)(const char *)) {
+static void find_labelled(Rails *rails, const char *pattern, Rail (*rail)(char *, const char *)) {
     glob_t found = sysroot_glob(pattern);
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        AUTO_FREE char *label = sysroot_read(found.gl_pathv[i]);
+        char *label = sysroot_read(found.gl_pathv[i]);
         if (label)
-            json_object_set_new(survey->by_label, label, rail(found.gl_pathv[i]));
+            LIST_ADD(rails->found, rail(label, found.gl_pathv[i]));
         else
-            note_if_forbidden(survey, found.gl_pathv[i]);
+            note_if_forbidden(rails, found.gl_pathv[i]);
     }
     globfree(&found);
 }
 
-static void find_thors_input(Survey *survey, const char *pattern) {
+static void find_thors_input(Rails *rails, const char *pattern) {
     glob_t found = sysroot_glob(pattern);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         AUTO_FREE char *name = sysroot_read(found.gl_pathv[i]);
         AUTO_FREE char *folder = path_folder(found.gl_pathv[i]);
         if (text_equal(name, "ina238"))
-            json_object_set_new(survey->by_label, "VIN",
-                                json_pack("{s[o] sf}", "files",
-                                          json_sprintf("%s/power1_input", folder), "scale", 1e-6));
+            LIST_ADD(rails->found,
+                     (Rail){text_copy("VIN"), {text_format("%s/power1_input", folder)}, 1e-6});
     }
     globfree(&found);
 }
 
-static Rails *choose(const Survey *survey, const char *const *labels) {
-    Rails *rails = memory_zeroed(1, sizeof *rails);
-    rails->chosen = json_array();
+/* False if one of these rails is missing. */
+static bool choose(Rails *rails, const char *const *labels) {
+    memset(rails->chosen, 0, sizeof rails->chosen);
+    free(rails->source);
     rails->source = text_format("Jetson rail%s ", labels[1] ? "s" : "");
     for (int i = 0; i < MOST_RAILS && labels[i]; i++) {
         text_append(&rails->source, "%s%s", i ? " + " : "", labels[i]);
-        if (json_array_append(rails->chosen, json_object_get(survey->by_label, labels[i])) != 0) {
-            rails_close(rails);
-            return NULL;
-        }
+        FOR_EACH (rail, rails->found)
+            if (text_equal(rail->label, labels[i]))
+                rails->chosen[i] = rail;
+        if (!rails->chosen[i])
+            return false;
     }
-    return rails;
+    return true;
 }
 
-static void check_access(Survey *survey, const Rails *rails) {
-    size_t i, n;
-    json_t *rail, *file;
-    json_array_foreach (rails->chosen, i, rail)
-        json_array_foreach (json_object_get(rail, "files"), n, file)
-            note_if_forbidden(survey, json_string_value(file));
+/* Once the rails are chosen, only their files matter. */
+static void check_access(Rails *rails) {
+    text_set(&rails->forbidden, NULL);
+    for (const Rail **rail = rails->chosen; *rail; rail++)
+        for (int i = 0; i < 2 && (*rail)->files[i]; i++)
+            note_if_forbidden(rails, (*rail)->files[i]);
 }
 
 Rails *rails_open(Error *why_not) {
-    json_auto_t *by_label = json_object();
-    Survey survey = {.by_label = by_label};
-    find_labelled(&survey, JETPACK4_LABELS, jetpack4_rail);
-    find_labelled(&survey, HWMON_LABELS, hwmon_rail);
-    find_thors_input(&survey, "/sys/class/hwmon/hwmon*/name");
-    find_thors_input(&survey, "/sys/bus/i2c/drivers/ina238/*/hwmon/hwmon*/name");
-    Rails *rails = NULL;
-    for (size_t i = 0; !rails && i < LENGTH(totals); i++)
-        rails = choose(&survey, totals[i]);
-    if (rails) {
-        free(survey.forbidden);
-        survey.forbidden = NULL;
-        check_access(&survey, rails);
-    }
-    AUTO_FREE char *forbidden = survey.forbidden;
-    if (forbidden) {
-        AUTO_FREE char *folder = path_folder(forbidden);
+    Rails *rails = memory_zeroed(1, sizeof *rails);
+    find_labelled(rails, JETPACK4_LABELS, jetpack4_rail);
+    find_labelled(rails, HWMON_LABELS, hwmon_rail);
+    find_thors_input(rails, "/sys/class/hwmon/hwmon*/name");
+    find_thors_input(rails, "/sys/bus/i2c/drivers/ina238/*/hwmon/hwmon*/name");
+    bool has_total = false;
+    for (size_t i = 0; !has_total && i < LENGTH(totals); i++)
+        has_total = choose(rails, totals[i]);
+    if (has_total)
+        check_access(rails);
+    if (has_total && !rails->forbidden)
+        return rails;
+    AUTO_FREE char *folder = rails->forbidden ? path_folder(rails->forbidden) : NULL;
+    if (folder)
         error_set(why_not,
                   "only root may read its power sensor; 'sudo chmod a+r %s/*' there, and the same "
                   "for any second sensor, allows it until the next boot",
                   folder);
-        rails_close(rails);
-        return NULL;
-    }
-    if (!rails)
-        error_set(why_not, json_object_size(by_label) > 0
+    else
+        error_set(why_not, rails->found.count > 0
                                ? "its power rails do not add up to a total that clusterrun knows"
                                : "it has no power sensor");
-    return rails;
+    rails_close(rails);
+    return NULL;
 }
 
 void rails_close(Rails *rails) {
     if (!rails)
         return;
-    json_decref(rails->chosen);
+    FOR_EACH (rail, rails->found) {
+        free(rail->label);
+        free(rail->files[0]);
+        free(rail->files[1]);
+    }
+    free(rails->found.items);
     free(rails->source);
+    text_set(&rails->forbidden, NULL);
     free(rails);
 }
 
@@ -150,13 +156,10 @@ const char *rails_source(const Rails *rails) {
 
 double rails_watts(const Rails *rails) {
     double total = 0;
-    size_t i, n;
-    json_t *rail, *file;
-    json_array_foreach (rails->chosen, i, rail) {
-        double watts = json_get_real(rail, "scale");
-        json_array_foreach (json_object_get(rail, "files"), n, file)
-            watts *= sysroot_number(json_string_value(file));
-        total += watts;
+    for (const Rail *const *rail = rails->chosen; *rail; rail++) {
+        char *const *files = (*rail)->files;
+        total +=
+            (*rail)->scale * sysroot_number(files[0]) * (files[1] ? sysroot_number(files[1]) : 1);
     }
     return total;
 }

@@ -3,11 +3,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "node/node.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,9 +64,8 @@ static int numa_of(hwloc_topology_t topology, hwloc_const_bitmap_t cpus) {
     return 0;
 }
 
-static bool describe_cores(hwloc_topology_t topology, hwloc_const_bitmap_t allowed, json_t *facts,
+static bool describe_cores(hwloc_topology_t topology, hwloc_const_bitmap_t allowed, Node *node,
                            Error *error) {
-    json_t *cores = json_array();
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc(), all = hwloc_bitmap_alloc();
     int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
     for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_depth(topology, depth, core));) {
@@ -78,21 +77,19 @@ static bool describe_cores(hwloc_topology_t topology, hwloc_const_bitmap_t allow
         int speed = kind_efficiency(topology, cpus);
         if (speed < 0 && hwloc_topology_is_thissystem(topology))
             speed = top_kilohertz(hwloc_bitmap_first(cpus));
-        json_array_append_new(cores, json_pack("{so si si}", "cpus", cpus_to_json(cpus), "numa",
-                                               numa_of(topology, cpus), "speed", speed));
+        LIST_ADD(node->topology, (Core){hwloc_bitmap_dup(cpus), numa_of(topology, cpus), speed});
     }
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
-    json_set_text(facts, "cpu", package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL);
-    json_object_set_new(facts, "cpus", cpus_to_json(all));
-    json_object_set_new(facts, "cores", cores);
+    text_set(&node->cpu, package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL);
+    node->cpus = cpus_to_text(all);
+    node->cores = node->topology.count;
     hwloc_bitmap_free(cpus);
     hwloc_bitmap_free(all);
-    return json_array_size(cores) > 0 || fail(error, "hwloc finds no core that we may use");
+    return node->cores > 0 || fail(error, "hwloc finds no core that we may use");
 }
 
-static void set_near_cpus(hwloc_topology_t topology, hwloc_obj_t device, json_t *gpu) {
-    hwloc_obj_t ancestor = hwloc_get_non_io_ancestor_obj(topology, device);
-    json_object_set_new(gpu, "near_cpus", cpus_to_json(ancestor->cpuset));
+static hwloc_bitmap_t cpus_near(hwloc_topology_t topology, hwloc_obj_t device) {
+    return hwloc_bitmap_dup(hwloc_get_non_io_ancestor_obj(topology, device)->cpuset);
 }
 
 void topology_skip_extras(json_t *environment) {
@@ -116,42 +113,41 @@ static bool has_several_numa_nodes(void) {
     return online && strpbrk(online, ",-");
 }
 
-bool topology_of_this_machine(json_t *facts, Error *error) {
-    json_t *gpus = json_object_get(facts, "gpus"), *gpu;
+bool topology_of_this_machine(Node *node, Error *error) {
     hwloc_topology_t topology;
     init_without_plugins(&topology);
     /* Scanning the PCI bus is slow, and says nothing on a machine with one NUMA node. */
-    if (json_has(json_array_get(gpus, 0), "pci") && has_several_numa_nodes())
+    if (node->gpus.count > 0 && *node->gpus.items[0].info.pci && has_several_numa_nodes())
         keep_pci_devices(topology);
-    json_auto_t *binding = topology_binding();
-    hwloc_bitmap_t allowed = cpus_from_text(json_string_value(binding));
+    AUTO_FREE char *binding = topology_binding();
+    hwloc_bitmap_t allowed = cpus_from_text(binding);
     bool ok = hwloc_topology_load(topology) == 0
-                  ? describe_cores(topology, allowed, facts, error)
+                  ? describe_cores(topology, allowed, node, error)
                   : fail(error, "hwloc cannot read this machine: %s", strerror(errno));
-    for (size_t i = 0; ok && (gpu = json_array_get(gpus, i)); i++) {
-        const char *pci = json_get_text(gpu, "pci");
-        hwloc_obj_t device = pci ? hwloc_get_pcidev_by_busidstring(topology, pci) : NULL;
+    FOR_EACH (gpu, node->gpus) {
+        const char *pci = gpu->info.pci;
+        hwloc_obj_t device = ok && *pci ? hwloc_get_pcidev_by_busidstring(topology, pci) : NULL;
         if (device)
-            set_near_cpus(topology, device, gpu);
+            gpu->near_cpus = cpus_near(topology, device);
     }
     hwloc_bitmap_free(allowed);
     hwloc_topology_destroy(topology);
     return ok;
 }
 
-static json_t *described_gpus(hwloc_topology_t topology) {
-    json_t *gpus = json_array();
+static void describe_gpus(hwloc_topology_t topology, Node *node) {
+    node_clear_gpus(node);
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
         const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
         if (pci->vendor_id != NVIDIA || pci->class_id >> 8 != PCI_DISPLAY_CLASS)
             continue;
-        json_t *gpu = json_pack(
-            "{so so}", "name", json_text(hwloc_obj_get_info_by_name(device, "PCIDevice")), "pci",
-            json_sprintf("%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev, pci->func));
-        set_near_cpus(topology, device, gpu);
-        json_array_append_new(gpus, gpu);
+        NodeGpu *gpu = node_add_described_gpu(node);
+        const char *name = hwloc_obj_get_info_by_name(device, "PCIDevice");
+        snprintf(gpu->info.name, sizeof gpu->info.name, "%s", name ? name : "");
+        snprintf(gpu->info.pci, sizeof gpu->info.pci, "%04x:%02x:%02x.%x", pci->domain, pci->bus,
+                 pci->dev, pci->func);
+        gpu->near_cpus = cpus_near(topology, device);
     }
-    return gpus;
 }
 
 /* The product of the counts in "pack:2 core:8 pu:2", which hwloc would go and build. */
@@ -167,7 +163,7 @@ static double synthetic_cpus(const char *description) {
     return cpus;
 }
 
-bool topology_from_description(const char *description, json_t *facts, Error *error) {
+bool topology_from_description(const char *description, Node *node, Error *error) {
     bool is_file = access(description, F_OK) == 0;
     if (!is_file && synthetic_cpus(description) > MOST_DESCRIBED_CPUS)
         return fail(error, "'%s' is past the limit of %d CPUs", description, MOST_DESCRIBED_CPUS);
@@ -178,8 +174,8 @@ bool topology_from_description(const char *description, json_t *facts, Error *er
                        : hwloc_topology_set_synthetic(topology, description)) == 0 &&
               hwloc_topology_load(topology) == 0;
     if (ok) {
-        json_object_set_new(facts, "gpus", described_gpus(topology));
-        ok = describe_cores(topology, hwloc_topology_get_allowed_cpuset(topology), facts, error);
+        describe_gpus(topology, node);
+        ok = describe_cores(topology, hwloc_topology_get_allowed_cpuset(topology), node, error);
     } else if (is_file) {
         error_set(error, "%s is not XML that hwloc %s can read; make it with 'lstopo FILE.xml'",
                   description, topology_hwloc_version());
@@ -211,15 +207,15 @@ bool topology_bind(const char *cpus, Error *error) {
     return true;
 }
 
-json_t *topology_binding(void) {
+char *topology_binding(void) {
     cpu_set_t set;
     if (sched_getaffinity(0, sizeof set, &set) != 0)
-        return json_null();
+        return NULL;
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
     for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &set))
             hwloc_bitmap_set(cpus, cpu);
-    json_t *list = cpus_to_json(cpus);
+    char *list = cpus_to_text(cpus);
     hwloc_bitmap_free(cpus);
     return list;
 }

@@ -38,18 +38,12 @@ void trace_free(Trace *trace) {
     *trace = (Trace){0};
 }
 
-static double edge(const json_t *stretch, size_t which) {
-    return json_number_value(json_array_get(stretch, which));
-}
-
-double trace_watts(const Trace *trace, const json_t *stretches, double least_seconds,
-                   bool *too_short) {
+double trace_watts(const Trace *trace, Stretches stretches, double least_seconds, bool *too_short) {
     double wanted = 0, covered = 0, joules = 0;
     const Sample *before = NULL;
-    size_t i, next = 0;
-    json_t *stretch;
-    json_array_foreach (stretches, i, stretch) {
-        double from = edge(stretch, 0), to = edge(stretch, 1);
+    size_t next = 0;
+    FOR_EACH (stretch, stretches) {
+        double from = stretch->from, to = stretch->to;
         if (to - from < least_seconds)
             continue;
         wanted += to - from;
@@ -88,16 +82,17 @@ static float mean_of(Clock clock) {
 }
 
 /* With `stretches` NULL, all samples. Returns how many it took. */
-static size_t summarise(const Trace *trace, const json_t *stretches, bool uses_gpu, Heat *whole) {
+static size_t summarise(const Trace *trace, const Stretches *stretches, bool uses_gpu,
+                        Heat *whole) {
     *whole = (Heat){.cpu_celsius = NAN, .gpu_celsius = NAN};
     Clock cpu = {0}, gpu = {0};
-    size_t taken = 0, index = 0;
+    size_t taken = 0;
+    int next = 0;
     for (size_t i = 0; i < trace->count; i++) {
         const Sample *sample = &trace->samples[i];
-        const json_t *stretch;
-        while ((stretch = json_array_get(stretches, index)) && edge(stretch, 1) < sample->at)
-            index++;
-        if (stretches && (!stretch || sample->at < edge(stretch, 0)))
+        while (stretches && next < stretches->count && stretches->items[next].to < sample->at)
+            next++;
+        if (stretches && (next == stretches->count || sample->at < stretches->items[next].from))
             continue;
         const Heat *heat = &sample->heat;
         taken++;
@@ -115,9 +110,9 @@ static size_t summarise(const Trace *trace, const json_t *stretches, bool uses_g
     return taken;
 }
 
-Heat trace_heat(const Trace *trace, const json_t *stretches, bool uses_gpu) {
+Heat trace_heat(const Trace *trace, Stretches stretches, bool uses_gpu) {
     Heat heat;
-    if (summarise(trace, stretches, uses_gpu, &heat) == 0)
+    if (summarise(trace, &stretches, uses_gpu, &heat) == 0)
         summarise(trace, NULL, uses_gpu, &heat);
     return heat;
 }

@@ -1,8 +1,17 @@
 /* A node's sensor readings over a run, and what they say about its timed parts. */
 #pragma once
 
-#include "base/json.h"
+#include "base/list.h"
 #include "node/heat.h"
+
+#include <stdbool.h>
+
+/* When a node was being timed, by clock_now(). */
+typedef struct {
+    double from, to;
+} Stretch;
+
+typedef LIST(Stretch) Stretches; /* in order */
 
 typedef struct {
     double at;     /* by clock_now() */
@@ -20,13 +29,10 @@ typedef struct {
 void trace_add(Trace *trace, Sample sample);
 void trace_free(Trace *trace);
 
-/* `stretches` is an array of [from, to] times, in order. */
-
 /* The mean over the stretches that last at least `least_seconds`. NAN if there are none, or the
  * sensor did not answer for most of them; `too_short` tells which. */
-double trace_watts(const Trace *trace, const json_t *stretches, double least_seconds,
-                   bool *too_short);
+double trace_watts(const Trace *trace, Stretches stretches, double least_seconds, bool *too_short);
 
 /* The highest temperatures, the mean clocks and all throttling, within the stretches or, if no
  * sample falls there, overall. */
-Heat trace_heat(const Trace *trace, const json_t *stretches, bool uses_gpu);
+Heat trace_heat(const Trace *trace, Stretches stretches, bool uses_gpu);

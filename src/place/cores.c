@@ -83,41 +83,42 @@ static hwloc_bitmap_t take(Pool *pool, int numa, hwloc_const_bitmap_t near) {
     return cpus;
 }
 
-/* Gives the seat one of the least used GPUs, and cores too if one of those has any free nearby. */
-static void seat_by_gpu(Pool *pool, const Node *node, int *ranks_on_gpu, int round, Seat *seat) {
-    for (int gpu = 0; gpu < node->gpu_count && !seat->cpus; gpu++) {
+/* Gives the rank one of the least used GPUs, and cores too if one of those has any free nearby. */
+static void assign_gpu(Pool *pool, const Node *node, int *ranks_on_gpu, int round,
+                       Assignment *rank) {
+    for (int gpu = 0; gpu < node->gpus.count && !rank->cpus; gpu++) {
         if (ranks_on_gpu[gpu] > round)
             continue;
-        int numa = choose_numa(pool, node->gpus[gpu].near_cpus);
+        int numa = choose_numa(pool, node->gpus.items[gpu].near_cpus);
         if (numa >= 0)
-            seat->cpus = take(pool, numa, node->gpus[gpu].near_cpus);
-        if (numa >= 0 || seat->gpu < 0)
-            seat->gpu = gpu;
+            rank->cpus = take(pool, numa, node->gpus.items[gpu].near_cpus);
+        if (numa >= 0 || rank->gpu < 0)
+            rank->gpu = gpu;
     }
-    ranks_on_gpu[seat->gpu]++;
+    ranks_on_gpu[rank->gpu]++;
 }
 
-void place_on_node(const Node *node, int gpu_ranks, int threads, Seat *seats, int ranks) {
-    AUTO_FREE Slot *slots = memory_zeroed((size_t)node->core_count, sizeof *slots);
-    AUTO_FREE int *ranks_on_gpu = memory_zeroed((size_t)node->gpu_count, sizeof *ranks_on_gpu);
-    Pool pool = {.slots = slots,
-                 .count = node->slots,
-                 .threads = threads < node->slots ? threads : node->slots};
+void place_on_node(const Node *node, int gpu_ranks, int threads, Assignment *assignments,
+                   int ranks) {
+    AUTO_FREE Slot *slots = memory_zeroed((size_t)node->cores, sizeof *slots);
+    AUTO_FREE int *ranks_on_gpu = memory_zeroed((size_t)node->gpus.count, sizeof *ranks_on_gpu);
+    int usable = node_slots(node);
+    Pool pool = {.slots = slots, .count = usable, .threads = threads < usable ? threads : usable};
     pool.most_load = (int)(((long long)ranks * pool.threads + pool.count - 1) / pool.count);
-    for (int i = 0; i < node->core_count; i++) {
-        slots[i].core = &node->cores[i];
-        if (pool.numa_count <= node->cores[i].numa)
-            pool.numa_count = node->cores[i].numa + 1;
+    for (int i = 0; i < node->cores; i++) {
+        slots[i].core = &node->topology.items[i];
+        if (pool.numa_count <= node->topology.items[i].numa)
+            pool.numa_count = node->topology.items[i].numa + 1;
     }
-    qsort(slots, (size_t)node->core_count, sizeof *slots, best_first);
+    qsort(slots, (size_t)node->cores, sizeof *slots, best_first);
 
     /* Ranks with no cores near their GPU choose last, so that they take nobody else's. */
     for (int i = 0; i < ranks; i++) {
-        seats[i] = (Seat){.gpu = -1};
+        assignments[i] = (Assignment){.gpu = NONE};
         if (i < gpu_ranks)
-            seat_by_gpu(&pool, node, ranks_on_gpu, i / node->gpu_count, &seats[i]);
+            assign_gpu(&pool, node, ranks_on_gpu, i / node->gpus.count, &assignments[i]);
     }
     for (int i = 0; i < ranks; i++)
-        if (!seats[i].cpus)
-            seats[i].cpus = take(&pool, choose_numa(&pool, NULL), NULL);
+        if (!assignments[i].cpus)
+            assignments[i].cpus = take(&pool, choose_numa(&pool, NULL), NULL);
 }

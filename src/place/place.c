@@ -10,28 +10,28 @@ static int at_least_one(int count) {
     return count > 1 ? count : 1;
 }
 
-static int ranks_that_cores_hold(const Node *node, Request request) {
-    return node->slots / at_least_one(request.threads);
+static int ranks_that_cores_hold(const Node *node, PlaceRequest request) {
+    return node_slots(node) / at_least_one(request.threads);
 }
 
-static int ranks_for_gpus(const Node *node, Request request) {
-    return request.on_gpus ? node->gpu_count * at_least_one(request.ranks_per_gpu) : 0;
+static int ranks_for_gpus(const Node *node, PlaceRequest request) {
+    return request.on_gpus ? node->gpus.count * at_least_one(request.ranks_per_gpu) : 0;
 }
 
 /* What `ranks: all` puts on the node. */
-static int full_load(const Node *node, Request request) {
+static int full_load(const Node *node, PlaceRequest request) {
     int on_gpus = ranks_for_gpus(node, request);
     if (request.ranks_per_node)
         return request.ranks_per_node;
     /* A given count of hybrid ranks uses every node's GPUs before any CPU. */
     if (request.on_gpus && (!request.hybrid || request.ranks))
         return on_gpus;
-    int most =
-        request.threads ? ranks_that_cores_hold(node, request) : on_gpus + (node->slots > on_gpus);
+    int most = request.threads ? ranks_that_cores_hold(node, request)
+                               : on_gpus + (node_slots(node) > on_gpus);
     return at_least_one(most > on_gpus ? most : on_gpus);
 }
 
-static int fewest_nodes(const Node *nodes, int node_count, Request request) {
+static int fewest_nodes(const Node *nodes, int node_count, PlaceRequest request) {
     if (!request.ranks)
         return node_count;
     int used = 0;
@@ -44,15 +44,15 @@ static int fewest_nodes(const Node *nodes, int node_count, Request request) {
 }
 
 /* Ranks go first where cores are free, then where they share least, then where there are fewest. */
-static double crowding(const Node *node, int ranks, Request request) {
+static double crowding(const Node *node, int ranks, PlaceRequest request) {
     int cores_hold = ranks_that_cores_hold(node, request);
-    int layer = request.on_gpus ? ranks / node->gpu_count : 0;
+    int layer = request.on_gpus ? ranks / node->gpus.count : 0;
     if (ranks > 0 && ranks >= cores_hold)
-        return 1e12 * (1 + (double)ranks / node->slots);
+        return 1e12 * (1 + (double)ranks / node_slots(node));
     return 1e6 * layer + ranks;
 }
 
-static void spread(const Node *nodes, int used, Request request, int *ranks_on) {
+static void spread(const Node *nodes, int used, PlaceRequest request, int *ranks_on) {
     for (int node = 0; node < used && !request.ranks; node++)
         ranks_on[node] = full_load(&nodes[node], request);
     for (int rank = 0; rank < request.ranks; rank++) {
@@ -65,8 +65,8 @@ static void spread(const Node *nodes, int used, Request request, int *ranks_on) 
     }
 }
 
-static bool count_ranks(const Node *nodes, int node_count, Request request, Placement *placement,
-                        int *ranks_on, Error *error) {
+static bool count_ranks(const Node *nodes, int node_count, PlaceRequest request,
+                        Placement *placement, int *ranks_on, Error *error) {
     *placement = (Placement){.threads = request.threads};
     if (request.nodes > node_count)
         return fail(error,
@@ -78,15 +78,15 @@ static bool count_ranks(const Node *nodes, int node_count, Request request, Plac
                     request.ranks, text_plural(request.ranks), request.nodes);
     placement->nodes = request.nodes ? request.nodes : fewest_nodes(nodes, node_count, request);
     for (const Node *node = nodes; request.on_gpus && node < nodes + placement->nodes; node++) {
-        const char *why = json_get_text(node->facts, "why_no_gpu");
-        if (node->gpu_count == 0)
+        const char *why = node->why_no_gpu;
+        if (node->gpus.count == 0)
             return fail(
                 error, "device is %s, but %s has no usable GPU%s%s (device=cpu runs without)",
                 request.hybrid ? "hybrid" : "gpu", node->host, why ? ": " : "", why ? why : "");
     }
     spread(nodes, placement->nodes, request, ranks_on);
     for (int node = 0; node < placement->nodes; node++) {
-        int spare = at_least_one(nodes[node].slots / at_least_one(ranks_on[node]));
+        int spare = at_least_one(node_slots(&nodes[node]) / at_least_one(ranks_on[node]));
         placement->ranks += ranks_on[node];
         if (!request.threads && (node == 0 || spare < placement->threads))
             placement->threads = spare;
@@ -94,17 +94,17 @@ static bool count_ranks(const Node *nodes, int node_count, Request request, Plac
     return true;
 }
 
-bool place_count(const Node *nodes, int node_count, Request request, Placement *placement,
+bool place_count(const Node *nodes, int node_count, PlaceRequest request, Placement *placement,
                  Error *error) {
     AUTO_FREE int *ranks_on = memory_zeroed((size_t)node_count, sizeof *ranks_on);
     return count_ranks(nodes, node_count, request, placement, ranks_on, error);
 }
 
-static bool refuse_crowd(const Node *nodes, const Placement *placement, const Node *full, int ranks,
-                         Error *error) {
+static bool refuse_too_many(const Node *nodes, const Placement *placement, const Node *full,
+                            int ranks, Error *error) {
     int cores = 0, threads = placement->threads;
     for (int node = 0; node < placement->nodes; node++)
-        cores += nodes[node].slots;
+        cores += node_slots(&nodes[node]);
     AUTO_FREE char *overall =
         placement->nodes == 1 ? text_copy("")
                               : text_format(" (the job has %d ranks, and its %d nodes %d cores)",
@@ -113,30 +113,32 @@ static bool refuse_crowd(const Node *nodes, const Placement *placement, const No
                 "%d rank%s of %d thread%s would need %lld cores on %s, which has %d%s; ask for "
                 "fewer, or set oversubscribe=true to share cores",
                 ranks, text_plural(ranks), threads, text_plural(threads),
-                (long long)ranks * threads, full->host, full->slots, overall);
+                (long long)ranks * threads, full->host, node_slots(full), overall);
 }
 
-bool place(const Node *nodes, int node_count, Request request, Placement *placement, Error *error) {
+bool place(const Node *nodes, int node_count, PlaceRequest request, Placement *placement,
+           Error *error) {
     AUTO_FREE int *ranks_on = memory_zeroed((size_t)node_count, sizeof *ranks_on);
     if (!count_ranks(nodes, node_count, request, placement, ranks_on, error))
         return false;
     for (int node = 0; node < placement->nodes && !request.oversubscribe; node++)
-        if ((long long)ranks_on[node] * placement->threads > nodes[node].slots)
-            return refuse_crowd(nodes, placement, &nodes[node], ranks_on[node], error);
-    Seat *seats = placement->seats = memory_zeroed((size_t)placement->ranks, sizeof *seats);
-    for (int node = 0; node < placement->nodes; seats += ranks_on[node++]) {
+        if ((long long)ranks_on[node] * placement->threads > node_slots(&nodes[node]))
+            return refuse_too_many(nodes, placement, &nodes[node], ranks_on[node], error);
+    Assignment *assignments = placement->assignments =
+        memory_zeroed((size_t)placement->ranks, sizeof *assignments);
+    for (int node = 0; node < placement->nodes; assignments += ranks_on[node++]) {
         bool all_on_gpus = request.on_gpus && !request.hybrid;
         int gpu_ranks = all_on_gpus ? ranks_on[node] : ranks_for_gpus(&nodes[node], request);
-        place_on_node(&nodes[node], gpu_ranks, placement->threads, seats, ranks_on[node]);
+        place_on_node(&nodes[node], gpu_ranks, placement->threads, assignments, ranks_on[node]);
         for (int i = 0; i < ranks_on[node]; i++)
-            seats[i].node = node;
+            assignments[i].node = node;
     }
     return true;
 }
 
 void placement_free(Placement *placement) {
-    for (int i = 0; placement->seats && i < placement->ranks; i++)
-        hwloc_bitmap_free(placement->seats[i].cpus);
-    free(placement->seats);
-    placement->seats = NULL;
+    for (int i = 0; placement->assignments && i < placement->ranks; i++)
+        hwloc_bitmap_free(placement->assignments[i].cpus);
+    free(placement->assignments);
+    placement->assignments = NULL;
 }

@@ -11,27 +11,29 @@ typedef struct {
     int ranks, ranks_per_node, ranks_per_gpu;
     int threads;
     bool oversubscribe;
-} Request;
+} PlaceRequest;
 
 typedef struct {
     int node;
-    int gpu; /* -1 for a CPU rank */
+    int gpu; /* NONE for a CPU rank */
     hwloc_bitmap_t cpus;
-} Seat;
+} Assignment;
 
 /* Ranks are numbered node by node, on the first `nodes` nodes. */
 typedef struct {
     int nodes, ranks, threads;
-    Seat *seats;
+    Assignment *assignments;
 } Placement;
 
-/* Only the counts, without checking that they fit: `seats` stays NULL. */
-bool place_count(const Node *nodes, int node_count, Request request, Placement *placement,
+/* Only the counts, without checking that they fit: `assignments` stays NULL. */
+bool place_count(const Node *nodes, int node_count, PlaceRequest request, Placement *placement,
                  Error *error);
 
-bool place(const Node *nodes, int node_count, Request request, Placement *placement, Error *error);
+bool place(const Node *nodes, int node_count, PlaceRequest request, Placement *placement,
+           Error *error);
 void placement_free(Placement *placement);
 
 /* The step for one node, which cannot fail: with too few cores, ranks share them evenly. The
  * first `gpu_ranks` get a GPU. */
-void place_on_node(const Node *node, int gpu_ranks, int threads, Seat *seats, int ranks);
+void place_on_node(const Node *node, int gpu_ranks, int threads, Assignment *assignments,
+                   int ranks);

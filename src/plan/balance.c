@@ -3,41 +3,41 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/run.h"
 
-static int ranks_on_its_gpu(const Placement *placement, const Seat *seat) {
+static int ranks_on_its_gpu(const Placement *placement, const Assignment *at) {
     int count = 0;
-    for (const Seat *other = placement->seats; other < placement->seats + placement->ranks; other++)
-        count += other->node == seat->node && other->gpu == seat->gpu;
+    for (int rank = 0; rank < placement->ranks; rank++)
+        count += placement->assignments[rank].node == at->node &&
+                 placement->assignments[rank].gpu == at->gpu;
     return count;
 }
 
 /* Equal for ranks that should be equally fast. */
-static char *describe_hardware(const Node *nodes, const Placement *placement, const Seat *seat) {
-    const Node *node = &nodes[seat->node];
-    const json_t *board = json_object_get(node->facts, "board");
-    const char *facts[] = {json_get_text(board, "model"), json_get_text(board, "power_mode"),
-                           seat->gpu < 0 ? json_get_text(node->facts, "cpu") : NULL};
+static char *describe_hardware(const Draft *draft, int rank) {
+    const Assignment *at = &draft->placement->assignments[rank];
+    const Node *node = &draft->nodes[at->node];
+    const char *facts[] = {node->board.model, node->board.power_mode,
+                           at->gpu == NONE ? node->cpu : NULL};
     char *text = text_copy("");
     for (size_t i = 0; i < LENGTH(facts); i++)
         text_append(&text, "%s|", facts[i] ? facts[i] : "");
-    if (seat->gpu >= 0) {
-        const GpuInfo *gpu = &node->gpus[seat->gpu].info;
+    if (at->gpu != NONE) {
+        const GpuInfo *gpu = &node->gpus.items[at->gpu].info;
         text_append(&text, "%s %d / %d", gpu->name, gpu->multiprocessors,
-                    ranks_on_its_gpu(placement, seat));
+                    ranks_on_its_gpu(draft->placement, at));
         return text;
     }
     long long speed = 0;
-    for (const Core *core = node->cores; core < node->cores + node->core_count; core++)
-        speed += hwloc_bitmap_intersects(core->cpus, seat->cpus) ? core->speed : 0;
+    FOR_EACH (core, node->topology)
+        speed += hwloc_bitmap_intersects(core->cpus, at->cpus) ? core->speed : 0;
     text_append(&text, "%lld", speed);
     return text;
 }
 
-static bool hardware_differs(const Node *nodes, const Placement *placement) {
-    AUTO_FREE char *first = describe_hardware(nodes, placement, &placement->seats[0]);
-    for (int rank = 1; rank < placement->ranks; rank++) {
-        AUTO_FREE char *other = describe_hardware(nodes, placement, &placement->seats[rank]);
+static bool hardware_differs(const Draft *draft) {
+    AUTO_FREE char *first = describe_hardware(draft, 0);
+    for (int rank = 1; rank < draft->placement->ranks; rank++) {
+        AUTO_FREE char *other = describe_hardware(draft, rank);
         if (!text_equal(first, other))
             return true;
     }
@@ -45,35 +45,32 @@ static bool hardware_differs(const Node *nodes, const Placement *placement) {
 }
 
 /* The GPUs must hold the whole job, since the CPUs may turn out to be of no use. */
-static void start_on_gpus(Draft *draft, int gpu_ranks) {
+static void start_on_gpus(const Workload *workload, Run *run, int gpu_ranks) {
+    FOR_EACH (seat, run->ranks)
+        seat->share = seat->gpu == NONE ? 0 : 1.0 / gpu_ranks;
     /* With no more pieces than GPUs, a CPU would only be the last to finish. */
-    bool too_few =
-        draft->workload->most_ranks && draft->workload->most_ranks(draft->settings) <= gpu_ranks;
-    size_t rank;
-    json_t *seat;
-    json_array_foreach (json_object_get(draft->run, "ranks"), rank, seat)
-        json_set_real(seat, "share", json_has(seat, "gpu") ? 1.0 / gpu_ranks : 0);
-    if (too_few)
-        run_fix_shares(draft->run, NULL);
+    if (workload->most_ranks && workload->most_ranks(&run->settings) <= gpu_ranks)
+        run_fix_shares(run, NULL);
 }
 
-void draft_settle_balance(Draft *draft, const Node *nodes, const Placement *placement) {
-    json_t *settings = draft->settings;
-    int gpu_ranks = run_gpu_rank_count(draft->run);
-    if (json_says(settings, "device", "hybrid") && gpu_ranks == placement->ranks)
-        run_note(draft->run, "device is hybrid, but the layout leaves no rank for the CPU");
+void draft_settle_balance(Draft *draft) {
+    Run *run = &draft->run;
+    Settings *settings = &run->settings;
+    int gpu_ranks = run_gpu_rank_count(run);
+    if (settings->device == DEVICE_HYBRID && gpu_ranks == run->ranks.count)
+        run_note(run, "device is hybrid, but the layout leaves no rank for the CPU");
     if (!draft->workload->run) {
-        if (json_says(settings, "balance", "measured"))
-            run_note(draft->run, "balance does not apply, since this work cannot be split");
-        json_object_set_new(settings, "balance", json_null());
+        if (settings->balance == BALANCE_MEASURED)
+            run_note(run, "balance does not apply, since this work cannot be split");
+        settings->balance = BALANCE_UNSET;
         return;
     }
-    if (json_says(settings, "balance", "auto")) {
-        bool differs = hardware_differs(nodes, placement);
-        json_set_text(settings, "balance", differs ? "measured" : "even");
-        if (differs && !json_says(settings, "device", "hybrid"))
-            run_note(draft->run, "balance auto took measured, since the ranks' hardware differs");
+    if (settings->balance == BALANCE_AUTO) {
+        bool differs = hardware_differs(draft);
+        settings->balance = differs ? BALANCE_MEASURED : BALANCE_EVEN;
+        if (differs && settings->device != DEVICE_HYBRID)
+            run_note(run, "balance auto took measured, since the ranks' hardware differs");
     }
-    if (json_says(settings, "balance", "measured") && gpu_ranks > 0 && gpu_ranks < placement->ranks)
-        start_on_gpus(draft, gpu_ranks);
+    if (settings->balance == BALANCE_MEASURED && gpu_ranks > 0 && gpu_ranks < run->ranks.count)
+        start_on_gpus(draft->workload, run, gpu_ranks);
 }

@@ -1,46 +1,57 @@
 /* For src/plan only: one run on its way from the job to the result. */
 #pragma once
 
-#include "plan/plan.h"
+#include "place/place.h"
+#include "result/run.h"
+#include "spec/job.h"
 
 typedef struct {
     const Workload *workload;
-    const json_t *from_job; /* an item of Job.runs */
-    json_t *run;
-    json_t *settings; /* the run's */
+    const JobRun *from_job;
+    Run run;
+    /* Within draft_place(). An assignment's node indexes `nodes`; nodes with one host name are one
+     * machine. */
+    const Node *nodes;
+    const Placement *placement;
 } Draft;
 
+#define DRAFT_WAS_GIVEN(draft, member)                                                             \
+    (KEY_PLACE((draft)->from_job->given, Settings, member) != NULL)
+
 typedef struct {
-    json_t *runs;
+    Runs *runs;
     json_t *seen; /* settings as text, so that equal runs are done once */
 } Drafts;
 
-/* Settles the device and the workload's own settings. False for bad input. */
-bool draft_begin(Draft *draft, const json_t *from_job, const Node *nodes, int node_count,
+/* Settles the device and the workload's own settings. False for bad input; free the run then. */
+bool draft_begin(Draft *draft, const JobRun *from_job, const Node *nodes, int node_count,
                  Error *error);
+
+/* Of one that has yet to be placed. */
 Draft draft_copy(const Draft *draft);
 
-bool draft_was_given(const Draft *draft, const char *key);
+/* What its settings ask of placement. A word such as `all` leaves the count to placement. */
+PlaceRequest draft_request(const Draft *draft, int node_count);
 
-/* Settles all that follows from where the ranks are. A seat's node indexes `nodes`; nodes with one
- * host name are one machine. */
-void draft_seat(Draft *draft, const Node *nodes, const Placement *placement, bool may_start_mps);
+/* Settles all that follows from where the ranks are. */
+void draft_place(Draft *draft, const Node *nodes, const Placement *placement, bool may_start_mps);
 void draft_skip(Draft *draft, const char *reason);
+
+Drafts drafts_begin(Runs *runs);
 
 /* Takes the draft over. False past the limit on runs. */
 bool drafts_add(Drafts *drafts, Draft *draft, Error *error);
 
-/* The runs, or NULL if `ok` is false or all were skipped. */
-json_t *drafts_finish(Drafts *drafts, bool ok, Error *error);
+/* False, and frees the runs, if `ok` is false or all were skipped. */
+bool drafts_finish(Drafts *drafts, bool ok, Error *error);
 
 /* Refuses a problem that cannot grow, and grows one; neither does anything in strong scaling. */
 bool draft_check_weak(const Draft *draft, Error *error);
 bool draft_grow(Draft *draft, int ranks, Error *error);
 
 /* Once the run has its seats. */
-void draft_settle_balance(Draft *draft, const Node *nodes, const Placement *placement);
+void draft_settle_balance(Draft *draft);
 
-/* Records each node's need in the run, and the "most_share" of each rank for which memory limits a
- * measured share. False, naming a size that would fit, if one has too little.
- */
-bool draft_check_memory(Draft *draft, const Node *nodes, const Placement *placement, Error *error);
+/* Records each node's need in the run, and the `most_share` of each rank for which memory limits a
+ * measured share. False, naming a size that would fit, if one has too little. */
+bool draft_check_memory(Draft *draft, Error *error);

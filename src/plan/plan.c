@@ -1,7 +1,8 @@
 /* Planning for ranks that we start ourselves. */
-#include "plan/draft.h"
+#include "plan/plan.h"
 
 #include "base/memory.h"
+#include "plan/draft.h"
 
 typedef struct {
     const Node *nodes;
@@ -21,41 +22,33 @@ bool plan_read_job(Job *job, const char *path, char *const *overrides, int overr
     return job_read(job, path, overrides, override_count, tables, error);
 }
 
-bool plan_needs_gpus(const Job *job) {
-    for (size_t i = 0; i < json_array_size(job->runs); i++)
-        if (!json_says(json_object_get(json_array_get(job->runs, i), "settings"), "device", "cpu"))
+bool plan_has_device(const Job *job, Device device) {
+    Label word = label_word(DEVICE_WORDS, device);
+    FOR_EACH (run, job->runs)
+        if (json_says(run->settings, NAME_OF(Settings, device), word.text))
             return true;
     return false;
 }
 
-/* A word such as `all` reads as 0, which leaves the count to placement. */
-static Request request_of(const Planner *planner, const json_t *settings) {
-    return (Request){.on_gpus = !json_says(settings, "device", "cpu"),
-                     .hybrid = json_says(settings, "device", "hybrid"),
-                     .nodes = json_says(settings, "nodes", "all")
-                                  ? planner->node_count
-                                  : (int)json_get_count(settings, "nodes"),
-                     .ranks = (int)json_get_count(settings, "ranks"),
-                     .ranks_per_node = (int)json_get_count(settings, "ranks_per_node"),
-                     .ranks_per_gpu = (int)json_get_count(settings, "ranks_per_gpu"),
-                     .threads = (int)json_get_count(settings, "threads"),
-                     .oversubscribe = json_get_flag(settings, "oversubscribe")};
+bool plan_needs_gpus(const Job *job) {
+    return plan_has_device(job, DEVICE_AUTO) || plan_has_device(job, DEVICE_GPU) ||
+           plan_has_device(job, DEVICE_HYBRID);
 }
 
 static bool ranks_are_unset(const Draft *draft) {
-    return !draft_was_given(draft, "ranks") && !json_has(draft->settings, "ranks_per_node") &&
-           !json_has(draft->settings, "ranks_per_gpu");
+    return !DRAFT_WAS_GIVEN(draft, ranks) && draft->run.settings.ranks_per_node == NONE &&
+           draft->run.settings.ranks_per_gpu == NONE;
 }
 
 /* Where the work cannot keep a rank busy on every core, the spare cores become threads. */
-static void fit_to_work(const Planner *planner, const Draft *draft, Request *request) {
+static void fit_to_work(const Planner *planner, const Draft *draft, PlaceRequest *request) {
     Placement full;
     Error unused;
     if (!draft->workload->most_ranks || request->on_gpus || !ranks_are_unset(draft) ||
-        json_says(draft->settings, "scaling", "weak") || draft_was_given(draft, "threads") ||
+        draft->run.settings.scaling == SCALING_WEAK || DRAFT_WAS_GIVEN(draft, threads) ||
         !place_count(planner->nodes, planner->node_count, *request, &full, &unused))
         return;
-    int64_t most = draft->workload->most_ranks(draft->settings);
+    int64_t most = draft->workload->most_ranks(&draft->run.settings);
     if (most < full.ranks) {
         request->ranks = most > request->nodes ? (int)most : request->nodes;
         request->threads = 0;
@@ -63,75 +56,74 @@ static void fit_to_work(const Planner *planner, const Draft *draft, Request *req
 }
 
 static bool place_run(Planner *planner, Draft *draft) {
-    Request request = request_of(planner, draft->settings);
+    PlaceRequest request = draft_request(draft, planner->node_count);
     fit_to_work(planner, draft, &request);
     Placement placement;
     Error reason;
     if (place(planner->nodes, planner->node_count, request, &placement, &reason))
-        draft_seat(draft, planner->nodes, &placement, true);
+        draft_place(draft, planner->nodes, &placement, true);
     else
         draft_skip(draft, reason.text);
     placement_free(&placement);
     return drafts_add(&planner->drafts, draft, planner->error);
 }
 
-/* The first key that is `doubling`, with the counts that it runs between; NULL if there is none. */
-static const char *find_doubling(const Planner *planner, const json_t *settings, int *first,
-                                 int *last) {
-    Request request = request_of(planner, settings);
+/* The first setting that is `doubling`, with the counts that it runs between; NULL if none is. */
+static int *find_doubling(const Planner *planner, Draft *draft, int *first, int *last) {
+    Settings *settings = &draft->run.settings;
+    PlaceRequest request = draft_request(draft, planner->node_count);
     Placement full;
     Error unused;
     *first = 1;
-    if (json_says(settings, "nodes", "doubling")) {
+    if (settings->nodes == COUNT_DOUBLING) {
         bool few_ranks = request.ranks && request.ranks < planner->node_count;
         *last = few_ranks ? request.ranks : planner->node_count;
-        return "nodes";
+        return &settings->nodes;
     }
     if (!place_count(planner->nodes, planner->node_count, request, &full, &unused))
         return NULL;
-    if (json_says(settings, "threads", "doubling")) {
+    if (settings->threads == COUNT_DOUBLING) {
         *last = full.threads;
-        return "threads";
+        return &settings->threads;
     }
     *first = request.nodes ? request.nodes : 1;
     *last = full.ranks;
-    return json_says(settings, "ranks", "doubling") ? "ranks" : NULL;
+    return settings->ranks == COUNT_DOUBLING ? &settings->ranks : NULL;
 }
 
 /* Takes the draft over. */
 static bool expand(Planner *planner, Draft *draft) {
-    int first, last;
-    const char *key = find_doubling(planner, draft->settings, &first, &last);
-    if (!key)
+    int first, last, *setting = find_doubling(planner, draft, &first, &last);
+    if (!setting)
         return place_run(planner, draft);
     bool ok = true;
     for (int count = first, previous = 0; ok && previous < last; previous = count, count *= 2) {
+        *setting = count < last ? count : last;
         Draft step = draft_copy(draft);
-        json_set_count(step.settings, key, count < last ? count : last);
         ok = expand(planner, &step);
     }
-    json_decref(draft->run);
+    run_free(&draft->run);
     return ok;
 }
 
-static bool plan_one(Planner *planner, const json_t *from_job) {
-    int64_t wanted = json_get_count(json_object_get(from_job, "settings"), "nodes");
+static bool plan_one(Planner *planner, const JobRun *from_job) {
+    int64_t wanted = json_get_count(from_job->settings, NAME_OF(Settings, nodes));
     int considered = wanted && wanted < planner->node_count ? (int)wanted : planner->node_count;
     Draft draft;
     if (!draft_begin(&draft, from_job, planner->nodes, considered, planner->error)) {
-        json_decref(draft.run);
+        run_free(&draft.run);
         return false;
     }
-    if (ranks_are_unset(&draft) && (json_has(json_object_get(from_job, "swept"), "threads") ||
-                                    json_says(draft.settings, "threads", "doubling")))
-        json_set_count(draft.settings, "ranks_per_node", 1);
+    if (ranks_are_unset(&draft) && (json_has(from_job->swept, NAME_OF(Settings, threads)) ||
+                                    draft.run.settings.threads == COUNT_DOUBLING))
+        draft.run.settings.ranks_per_node = 1;
     return expand(planner, &draft);
 }
 
-json_t *plan_runs(const Job *job, const Node *nodes, int node_count, Error *error) {
-    Planner planner = {nodes, node_count, {json_array(), json_object()}, error};
+bool plan_runs(Runs *runs, const Job *job, const Node *nodes, int node_count, Error *error) {
+    Planner planner = {nodes, node_count, drafts_begin(runs), error};
     bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(job->runs); i++)
-        ok = plan_one(&planner, json_array_get(job->runs, i));
+    FOR_EACH (from_job, job->runs)
+        ok = ok && plan_one(&planner, from_job);
     return drafts_finish(&planner.drafts, ok, error);
 }

@@ -2,18 +2,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/run.h"
 #include "spec/inputs.h"
-#include "workloads/workload.h"
 
 #include <math.h>
-
-/* Tools such as jq rewrite 1.0 as 1. */
-static bool same_value(const json_t *a, const json_t *b) {
-    if (json_is_real(a) && json_is_integer(b))
-        return json_number_value(a) == json_number_value(b);
-    return json_equal((json_t *)a, (json_t *)b);
-}
 
 /* Files may have moved, as Slurm's copies do: fingerprints tell whether they are the same. Those in
  * a run's folder must keep their names there. */
@@ -29,61 +20,64 @@ static json_t *without_places(const Key *key, const json_t *value) {
     return copy;
 }
 
-static bool same_problem(const json_t *run, const json_t *old_run, Error *error) {
-    json_auto_t *now = run_stated_settings(run), *before = run_stated_settings(old_run);
-    run_add_later_keys(before);
-    if (json_says(now, "scaling", "weak") != json_says(before, "scaling", "weak"))
+static json_t *stated_settings(const Run *run) {
+    AUTO_SETTINGS Settings stated = run_stated_settings(run);
+    json_t *json = settings_json(&stated);
+    settings_add_later_keys(&stated, json);
+    return json;
+}
+
+static bool same_problem(const Run *run, const Run *old_run, Error *error) {
+    if ((run->settings.scaling == SCALING_WEAK) != (old_run->settings.scaling == SCALING_WEAK))
         return fail(error, "scaling is not what it was; start a new job to change it");
-    const char *name = json_get_text(now, "workload");
-    if (!json_says(before, "workload", name))
-        return fail(error, "its workload was %s", json_get_text(before, "workload"));
-    for (const Key *key = workload_find(name)->keys; key->name; key++) {
+    if (!text_equal(old_run->settings.workload, run->settings.workload))
+        return fail(error, "its workload was %s", old_run->settings.workload);
+    json_auto_t *now = stated_settings(run), *before = stated_settings(old_run);
+    for (const Key *key = settings_own_keys(&run->settings); key->name; key++) {
         json_auto_t *old = without_places(key, json_object_get(before, key->name));
         json_auto_t *new = without_places(key, json_object_get(now, key->name));
         /* A key may be newer than the result. */
-        if (old && key->type != KEY_OUTPUT && !key->gpu_only && !same_value(new, old))
+        if (old && key->type != KEY_OUTPUT && !key->gpu_only && !json_equal(new, old))
             return fail(error, "%s is not what it was; start a new job to change it", key->name);
     }
     return true;
 }
 
-/* Otherwise a study would take the runs before and after a move for different problems. */
-static void follow_moved_files(json_t *old_run, const json_t *run) {
-    const json_t *settings = json_object_get(run, "settings");
-    for (const Key *key = workload_find(json_get_text(settings, "workload"))->keys; key->name;
-         key++) {
-        json_t *value = json_object_get(settings, key->name);
-        json_auto_t *paths = inputs_of(key, value);
+/* The finished run takes the planned one's place, but with the present paths of its files.
+ * Otherwise a study would take the runs before and after a move for different problems. */
+static void keep_finished(Run *run, const Run *old) {
+    Run kept = run_copy(old);
+    for (const Key *key = settings_own_keys(&run->settings); key->name; key++) {
+        json_auto_t *value = settings_get(&run->settings, key), *paths = inputs_of(key, value);
         if (json_array_size(paths) > 0)
-            json_object_set(json_object_get(old_run, "settings"), key->name, value);
+            settings_set(&kept.settings, key, json_incref(value));
     }
+    const char *later_key = settings_predate(&kept.settings);
+    if (later_key)
+        run_warn(&kept,
+                 "this was run before the key '%s' was added, so its time is not "
+                 "comparable with later runs'; start a new job to have them in one study",
+                 later_key);
+    run_free(run);
+    *run = kept;
 }
 
-static bool share_still_suits(const json_t *seat, const json_t *old) {
-    static const char *const places[] = {"host", "device", "gpu", "cpus"};
-    for (size_t i = 0; i < LENGTH(places); i++)
-        if (!json_equal(json_object_get(seat, places[i]), json_object_get(old, places[i])))
-            return false;
-    return json_is_number(json_object_get(old, "share")) && json_get_real(old, "share") >= 0 &&
-           (!json_has(seat, "most_share") ||
-            json_get_real(old, "share") <= json_get_real(seat, "most_share"));
+static bool share_still_suits(const Seat *seat, const Seat *old) {
+    return text_equal(seat->host, old->host) && seat->device == old->device &&
+           seat->gpu == old->gpu && text_equal(seat->cpus, old->cpus) && old->share >= 0 &&
+           (isnan(seat->most_share) || old->share <= seat->most_share);
 }
 
 /* Measured shares never come out the same twice, and an answer's last bits may depend on them. */
-static void keep_shares(json_t *run, const json_t *old) {
-    json_t *seats = json_object_get(run, "ranks"), *old_seats = json_object_get(old, "ranks"),
-           *seat;
-    if (!run_needs_measuring(run) || !json_get_flag(old, "shares_fixed") ||
-        json_array_size(seats) != json_array_size(old_seats))
+static void keep_shares(Run *run, const Run *old) {
+    if (!run_needs_measuring(run) || !old->shares_fixed || run->ranks.count != old->ranks.count)
         return;
-    json_auto_t *shares = json_array();
+    AUTO_FREE double *shares = memory_zeroed((size_t)run->ranks.count, sizeof *shares);
     double sum = 0;
-    size_t rank;
-    json_array_foreach (old_seats, rank, seat) {
-        if (!share_still_suits(json_array_get(seats, rank), seat))
+    for (int rank = 0; rank < run->ranks.count; rank++) {
+        if (!share_still_suits(&run->ranks.items[rank], &old->ranks.items[rank]))
             return;
-        json_array_append(shares, json_object_get(seat, "share"));
-        sum += json_get_real(seat, "share");
+        sum += shares[rank] = old->ranks.items[rank].share;
     }
     if (fabs(sum - 1) > 1e-6)
         return;
@@ -91,42 +85,35 @@ static void keep_shares(json_t *run, const json_t *old) {
     run_note(run, "the shares are those measured before the run was interrupted");
 }
 
-static void keep_absent_nodes(json_t *nodes, const json_t *earlier_nodes) {
+static void keep_absent_nodes(Nodes *nodes, Nodes earlier) {
     json_auto_t *present = json_object();
-    size_t i;
-    json_t *node;
-    json_array_foreach (nodes, i, node)
-        json_object_set_new(present, json_get_text(node, "host"), json_true());
-    json_array_foreach (earlier_nodes, i, node)
-        if (json_get_text(node, "host") && !json_has(present, json_get_text(node, "host")))
-            json_array_append(nodes, node);
+    FOR_EACH (node, *nodes)
+        json_object_set_new(present, node->host, json_true());
+    FOR_EACH (node, earlier)
+        if (!json_has(present, node->host))
+            LIST_ADD(*nodes, node_copy(node));
 }
 
-bool resume_merge(json_t *result, const json_t *earlier, Error *error) {
-    json_t *runs = json_object_get(result, "runs"), *old_runs = json_object_get(earlier, "runs");
-    if (json_array_size(old_runs) == 0)
+bool resume_merge(Result *result, const Result *earlier, Error *error) {
+    if (earlier->runs.count == 0)
         return true; /* it was queued, and never began */
-    if (json_array_size(old_runs) != json_array_size(runs))
-        return fail(error, "it has %zu runs, but the job now has %zu; give the same job and nodes",
-                    json_array_size(old_runs), json_array_size(runs));
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *run = json_array_get(runs, i), *old = json_array_get(old_runs, i);
+    if (earlier->runs.count != result->runs.count)
+        return fail(error, "it has %d runs, but the job now has %d; give the same job and nodes",
+                    earlier->runs.count, result->runs.count);
+    for (int i = 0; i < result->runs.count; i++) {
+        Run *run = &result->runs.items[i];
+        const Run *old = &earlier->runs.items[i];
         if (!same_problem(run, old, error))
-            return fail_within(error, "run %zu", i + 1);
-        if (json_says(old, "status", "ok") || json_says(old, "status", "wrong")) {
-            follow_moved_files(old, run);
-            if (run_predates(old))
-                run_warn(old,
-                         "this was run before the key '%s' was added, so its time is not "
-                         "comparable with later runs'; start a new job to have them in one study",
-                         run_predates(old));
-            json_array_set(runs, i, old);
+            return fail_within(error, "run %d", i + 1);
+        if (old->status == STATUS_OK || old->status == STATUS_WRONG) {
+            keep_finished(run, old);
         } else {
-            json_set_text(run, "checkpoint", json_get_text(old, "checkpoint"));
+            text_set(&run->checkpoint, old->checkpoint);
             keep_shares(run, old);
         }
     }
-    json_object_set(result, "started", json_object_get(earlier, "started"));
-    keep_absent_nodes(json_object_get(result, "nodes"), json_object_get(earlier, "nodes"));
+    if (earlier->started)
+        text_set(&result->started, earlier->started);
+    keep_absent_nodes(&result->nodes, earlier->nodes);
     return true;
 }

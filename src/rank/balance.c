@@ -6,18 +6,19 @@
 #include "rank/heartbeat.h"
 #include "workloads/mpi/team.h"
 #include "workloads/mpi/team_ranks.h"
+#include "workloads/settings.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MOST_ROUNDS = 6, MOST_REPEATS = 200 };
 
-/* Even of the largest job, the slowest board does this much in a moment. */
+/* A fraction of the job so small that it is quick even for the largest job on the slowest board. */
 #define FIRST_SLICE 1e-8
 /* The longest timing spans several periods of a CPU limiter or of the kernel's time slices. */
 #define SHORT_SECONDS 0.02
 #define LONG_SECONDS 0.5
-/* A timing stands once the next slice would be within this factor of the last. */
+/* A timing is final once the next slice would be within this factor of the last. */
 #define SETTLED 1.3
 /* In a hybrid run a late CPU holds up a much faster GPU, so CPUs are counted as this much slower,
  * and are used only if the run then takes at most this much of the GPUs' own time. */
@@ -35,7 +36,7 @@ typedef struct {
     Task task;    /* with the shortened settings */
     double scale; /* how many times longer the real job is */
     Timing own;
-} Bench;
+} Benchmark;
 
 static void stay_responsive(Task *task, double fraction) {
     (void)fraction;
@@ -44,7 +45,7 @@ static void stay_responsive(Task *task, double fraction) {
 
 /* Repeats the slice for about `aim` seconds. The first pass is cold, and counts only if it is the
  * only one. */
-static bool time_passes(Bench *bench, void *state, Task *task, double aim, Error *error) {
+static bool time_passes(Benchmark *bench, void *state, Task *task, double aim, Error *error) {
     double began = clock_now(), spent = 0, busy = 0, whole = 0;
     int passes = 0;
     do {
@@ -72,7 +73,7 @@ static bool time_passes(Bench *bench, void *state, Task *task, double aim, Error
 }
 
 /* With a `slice` of 0, this rank keeps its last timing. */
-static bool time_slice(Bench *bench, double slice, double aim, Timing *all, Error *error) {
+static bool time_slice(Benchmark *bench, double slice, double aim, Timing *all, Error *error) {
     TrialSlice trial = {.fraction = slice};
     Task task = bench->task;
     task.trial = &trial;
@@ -89,8 +90,8 @@ static bool time_slice(Bench *bench, double slice, double aim, Timing *all, Erro
     return true;
 }
 
-/* Returns the time that the shortened job should then take. */
-static double deal(const Timing *all, int ranks, double *shares) {
+/* Sizes the shares by speed, and returns the time that the shortened job should then take. */
+static double size_shares(const Timing *all, int ranks, double *shares) {
     AUTO_FREE Capacity *capacities = memory_zeroed((size_t)ranks, sizeof *capacities);
     double units = 1, busy = 0, whole = 0;
     for (int rank = 0; rank < ranks; rank++) {
@@ -105,8 +106,8 @@ static double deal(const Timing *all, int ranks, double *shares) {
     return shares_deal(capacities, ranks, (int64_t)units, shares) + fmax(whole - busy, 0);
 }
 
-/* What fills `aim` seconds, in whole units, but no more than the rank's share. Fixed costs make a
- * small slice look slow, so slices approach their size from below. */
+/* The slice that takes `aim` seconds, in whole units, but no more than the rank's share. Fixed
+ * costs make a small slice look slow, so slices approach their size from below. */
 static double next_slice(const Timing *timing, double share, double aim) {
     if (timing->slice == 0)
         return 0;
@@ -120,15 +121,14 @@ static bool is_settled(const Timing *timing, double share, double aim) {
 }
 
 /* Fills in `all` and `shares`, and how long the shortened job should take. */
-static bool measure(Bench *bench, Timing *all, double *shares, double *seconds, Error *error) {
+static bool measure(Benchmark *bench, Timing *all, double *shares, double *seconds, Error *error) {
     const int ranks = bench->task.ranks, me = bench->task.rank;
-    const json_t *settings = bench->task.settings;
-    const double repeats = json_get_real(settings, "repeat") + json_get_real(settings, "warmup");
+    const double repeats = bench->task.settings->repeat + bench->task.settings->warmup;
     double slice = bench->own.most_share > 0 ? FIRST_SLICE : 0, aim = 0;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         if (!time_slice(bench, slice, aim, all, error))
             return false;
-        *seconds = deal(all, ranks, shares);
+        *seconds = size_shares(all, ranks, shares);
         double last_aim = aim, job = *seconds * bench->scale * repeats;
         aim = round == 0 ? SHORT_SECONDS : fmin(fmax(job, SHORT_SECONDS), LONG_SECONDS);
         bool settled = round > 0 && aim <= 2 * last_aim;
@@ -145,7 +145,7 @@ static bool measure(Bench *bench, Timing *all, double *shares, double *seconds, 
 
 /* Without CPU ranks there may be nothing to exchange at all, so the GPUs are timed again. Gives the
  * result to all ranks. */
-static bool measure_gpus_alone(Bench *bench, double *shares, double *seconds, Error *error) {
+static bool measure_gpus_alone(Benchmark *bench, double *shares, double *seconds, Error *error) {
     Task *task = &bench->task;
     AUTO_FREE Timing *all = memory_zeroed((size_t)task->ranks, sizeof *all);
     double own_share = *seconds = 0;
@@ -162,7 +162,7 @@ static bool measure_gpus_alone(Bench *bench, double *shares, double *seconds, Er
     return true;
 }
 
-static bool keep_cpus_if_they_help(Bench *bench, Timing *all, double *shares, double seconds,
+static bool keep_cpus_if_they_help(Benchmark *bench, Timing *all, double *shares, double seconds,
                                    Error *error) {
     const int ranks = bench->task.ranks;
     double on_cpus = 0, alone;
@@ -173,7 +173,7 @@ static bool keep_cpus_if_they_help(Bench *bench, Timing *all, double *shares, do
         all[rank].most_share = 0;
     }
     if (on_cpus < 1 - CAUTION) {
-        deal(all, ranks, shares);
+        size_shares(all, ranks, shares);
         return true;
     }
     AUTO_FREE double *without = memory_zeroed((size_t)ranks, sizeof *without);
@@ -186,17 +186,18 @@ static bool keep_cpus_if_they_help(Bench *bench, Timing *all, double *shares, do
 
 bool balance_measure(const Workload *workload, const Task *task, double most_share, double *shares,
                      Error *error) {
-    json_auto_t *settings = json_copy((json_t *)task->settings), *warnings = json_array();
+    AUTO_SETTINGS Settings settings = settings_copy(task->settings);
+    json_auto_t *warnings = json_array();
     if (workload->shorten)
-        workload->shorten(settings);
-    const bool hybrid = json_says(settings, "device", "hybrid");
-    Bench bench = {
+        workload->shorten(&settings);
+    const bool hybrid = settings.device == DEVICE_HYBRID;
+    Benchmark bench = {
         .workload = workload,
         .task = *task,
-        .scale = workload->work(task->settings) / workload->work(settings),
+        .scale = workload->work(task->settings) / workload->work(&settings),
         .own = {.most_share = most_share, .caution = hybrid && !task->gpu ? CAUTION : 1},
     };
-    bench.task.settings = settings;
+    bench.task.settings = &settings;
     bench.task.warnings = warnings;
     bench.task.checkpoint = NULL;
     bench.task.progress = stay_responsive;

@@ -5,177 +5,205 @@
 #include "report/machines.h"
 #include "report/pairs.h"
 #include "report/words.h"
-#include "result/result.h"
-#include "result/run.h"
 #include "result/samples.h"
 #include "result/study.h"
 
-#include <math.h>
+#include <stdlib.h>
 
+static const Field side_fields[] = {{FIELD(ComparedRun, run)},
+                                    {FIELD(ComparedRun, status)},
+                                    {FIELD(ComparedRun, seconds)},
+                                    {FIELD(ComparedRun, repeats)},
+                                    {0}};
+static const Schema side_schema = {sizeof(ComparedRun), .fields = side_fields};
+
+static const Field pair_fields[] = {{FIELD(ComparedPair, label)},
+                                    {MAP(ComparedPair, settings)},
+                                    {NESTED(ComparedPair, old, side_schema)},
+                                    {NESTED(ComparedPair, new, side_schema)},
+                                    {FIELD(ComparedPair, ratio)},
+                                    {FIELD(ComparedPair, low)},
+                                    {FIELD(ComparedPair, high)},
+                                    {FIELD(ComparedPair, verdict)},
+                                    {0}};
+static const Schema pair_schema = {sizeof(ComparedPair), .fields = pair_fields};
+
+static const Field comparison_fields[] = {
+    {FIELD(Comparison, format)},
+    {FIELD(Comparison, status), .words = "ok worse unknown"},
+    {FIELD(Comparison, conclusion)},
+    {FIELD(Comparison, threshold)},
+    {LIST_OF(Comparison, runs, pair_schema), .if_unset = AS_EMPTY},
+    {TEXTS(Comparison, differences)},
+    {TEXTS(Comparison, warnings)},
+    {0},
+};
+const Schema comparison_schema = {sizeof(Comparison), .fields = comparison_fields};
+
+/* How many pairs there are of each kind. */
 typedef struct {
-    const json_t *old, *new; /* the runs */
-    const json_t *varied;    /* the keys that tell them apart */
-    json_t *document;
-    double threshold;
     int pairs, measured, slower, broken, unsure, incomparable;
-} Comparison;
+} Tally;
 
 /* With what the workload recorded in words, such as the kernels that a library chose. */
-static json_t *circumstances_of(const json_t *run) {
+static json_t *circumstances_of(const Run *run) {
+    json_auto_t *own = run_workload_fields(run);
     json_t *circumstances = study_conditions(run), *value;
     const char *name;
-    json_object_foreach ((json_t *)run, name, value)
-        if (json_is_string(value) && run_is_workloads_field(name) && !text_equal(name, "log") &&
-            !text_equal(name, "files"))
+    json_object_foreach (own, name, value)
+        if (json_is_string(value))
             json_object_set(circumstances, name, value);
     return circumstances;
 }
 
-static void list_changes(Comparison *comparison, const json_t *old, const json_t *new) {
-    json_auto_t *before = circumstances_of(old), *now = circumstances_of(new);
-    machines_list_changes(json_object_get(comparison->document, "differences"), "", before, now);
-}
-
-static const char *judge_times(Comparison *comparison, json_t *row, const json_t *old,
-                               const json_t *new) {
-    Ratio ratio = samples_ratio(new, old);
-    json_set_real(row, "ratio", ratio.value);
-    json_set_real(row, "low", ratio.low);
-    json_set_real(row, "high", ratio.high);
-    list_changes(comparison, old, new);
-    if (isnan(ratio.low)) {
-        comparison->unsure++;
+static const char *judge_times(Comparison *comparison, Tally *tally, Ratio ratio, Pair pair) {
+    if (!isfinite(ratio.low)) {
+        tally->unsure++;
         return "too few repeats";
     }
-    comparison->measured++;
+    tally->measured++;
     if (ratio.high < 1)
         return "faster";
-    bool past_threshold = ratio.value > 1 + comparison->threshold;
+    double limit = 1 + comparison->threshold;
     if (ratio.low > 1) {
-        comparison->slower += past_threshold;
-        return past_threshold ? "slower" : "within the threshold";
+        tally->slower += ratio.value > limit;
+        return ratio.value > limit ? "slower" : "within the threshold";
     }
-    if (json_get_real(json_object_get(new, "seconds"), "min") >
-            (1 + comparison->threshold) * json_get_real(json_object_get(old, "seconds"), "max") &&
-        past_threshold) {
-        comparison->unsure++; /* every repeat was slower, however wide the interval is */
+    if (ratio.value > limit && pair.new->seconds.min > limit *pair.old->seconds.max) {
+        tally->unsure++; /* every repeat was slower, however wide the interval is */
         return "too few repeats";
     }
-    if (past_threshold)
-        json_append_once(json_object_get(comparison->document, "warnings"),
+    if (ratio.value > limit)
+        json_append_once(comparison->warnings,
                          "some runs took longer by more than the threshold, but their noise is "
                          "larger still; more repeats or quieter nodes would settle it");
     return "within noise";
 }
 
-static bool times_are_comparable(Comparison *comparison, const json_t *old, const json_t *new) {
-    if (run_predates(old) == run_predates(new))
+static bool times_are_comparable(Comparison *comparison, Pair pair) {
+    const char *old = settings_predate(&pair.old->settings);
+    const char *new = settings_predate(&pair.new->settings);
+    if (old == new)
         return true;
-    Error text;
-    error_set(&text,
-              "times of %s from before it had the key '%s' are not comparable with later ones; "
-              "run the older job again for a new reference",
-              json_get_text(json_object_get(old, "settings"), "workload"),
-              run_predates(run_predates(old) ? old : new));
-    json_append_once(json_object_get(comparison->document, "warnings"), text.text);
-    comparison->incomparable++;
+    AUTO_FREE char *warning =
+        text_format("times of %s from before it had the key '%s' are not comparable with later "
+                    "ones; run the older job again for a new reference",
+                    pair.old->settings.workload, old ? old : new);
+    json_append_once(comparison->warnings, warning);
     return false;
 }
 
-static const char *judge(Comparison *comparison, json_t *row, const json_t *old,
-                         const json_t *new) {
-    if (!old)
+static const char *judge(Comparison *comparison, Tally *tally, ComparedPair *row, Pair pair) {
+    if (!pair.old)
         return "only in NEW";
-    if (!json_says(old, "status", "ok"))
+    if (pair.old->status != STATUS_OK)
         return "did not pass in OLD";
-    if (!json_says(new, "status", "ok")) {
-        comparison->broken++;
-        return json_says(new, "status", "wrong") || json_says(new, "status", "failed")
-                   ? json_get_text(new, "status")
-                   : "missing";
+    Status status = pair.new ? pair.new->status : STATUS_SKIPPED;
+    if (status != STATUS_OK) {
+        tally->broken++;
+        return status == STATUS_WRONG ? "wrong" : status == STATUS_FAILED ? "failed" : "missing";
     }
-    if (!times_are_comparable(comparison, old, new))
+    if (!times_are_comparable(comparison, pair)) {
+        tally->incomparable++;
         return "not comparable";
-    if (samples_are_usable(old) && samples_are_usable(new))
-        return judge_times(comparison, row, old, new);
-    comparison->unsure++;
-    return "no time to compare";
+    }
+    if (!samples_are_usable(pair.old) || !samples_are_usable(pair.new)) {
+        tally->unsure++;
+        return "no time to compare";
+    }
+    json_auto_t *before = circumstances_of(pair.old), *now = circumstances_of(pair.new);
+    machines_list_changes(comparison->differences, "", before, now);
+    Ratio ratio = samples_ratio(pair.new, pair.old);
+    row->ratio = ratio.value;
+    row->low = ratio.low;
+    row->high = ratio.high;
+    return judge_times(comparison, tally, ratio, pair);
 }
 
-static json_t *side_of(const json_t *run, size_t index) {
+static ComparedRun side_of(const Run *run, Runs runs) {
     if (!run)
-        return json_null();
-    return json_pack("{sI ss so sI}", "run", (json_int_t)index + 1, "status",
-                     json_get_text(run, "status"), "seconds",
-                     json_finite(samples_count(run) ? samples_median(run) : NAN), "repeats",
-                     (json_int_t)samples_count(run));
-}
-
-static void add_row(Comparison *comparison, Pair pair) {
-    const json_t *old = json_array_get(comparison->old, pair.old);
-    const json_t *new = json_array_get(comparison->new, pair.new);
-    comparison->pairs += old && new;
-    json_t *settings = json_object_get(old ? old : new, "settings");
-    AUTO_FREE char *keys = words_for_keys(settings, comparison->varied);
-    json_t *row = json_pack("{so sO so so sn sn sn}", "label",
-                            json_text(*keys ? keys : json_get_text(settings, "workload")),
-                            "settings", settings, "old", side_of(old, pair.old), "new",
-                            side_of(new, pair.new), "ratio", "low", "high");
-    json_set_text(row, "verdict", judge(comparison, row, old, new));
-    json_array_append_new(json_object_get(comparison->document, "runs"), row);
+        return (ComparedRun){NONE, NULL, NAN, NONE};
+    int repeats = run->seconds.samples.count;
+    return (ComparedRun){(int)(run - runs.items) + 1,
+                         text_copy(words_for_status(run->status, run->stored).text),
+                         repeats ? run->seconds.median : NAN, repeats};
 }
 
 /* A fault that is certain outranks a doubt, but results with nothing in common show no fault. */
-static void conclude(const Comparison *c) {
-    Error text;
-    const char *status = "unknown";
-    if (c->pairs > 0 && c->slower + c->broken > 0) {
-        status = "worse";
-        error_set(&text,
-                  "Worse: %d slower by more than the noise and %g%%; %d that passed in OLD wrong, "
-                  "failed or missing in NEW.",
-                  c->slower, 100 * c->threshold, c->broken);
-    } else if (c->pairs == 0) {
-        error_set(&text, "Cannot tell: no run has the same settings in both results; run the same "
+static void conclude(Comparison *comparison, Tally tally) {
+    double percent = 100 * comparison->threshold;
+    comparison->status = COMPARISON_UNKNOWN;
+    char *text;
+    if (tally.pairs > 0 && tally.slower + tally.broken > 0) {
+        comparison->status = COMPARISON_WORSE;
+        text =
+            text_format("Worse: %d slower by more than the noise and %g%%; %d that passed in OLD "
+                        "wrong, failed or missing in NEW.",
+                        tally.slower, percent, tally.broken);
+    } else if (tally.pairs == 0) {
+        text = text_copy("Cannot tell: no run has the same settings in both results; run the same "
                          "job on as many nodes and cores.");
-    } else if (c->unsure > 0) {
-        error_set(&text,
-                  "Cannot tell: %d pair%s had too few timed repeats. Each side needs %d or more, "
-                  "and more than that if they are noisy; run both with repeat=5 or higher.",
-                  c->unsure, text_plural(c->unsure), SAMPLES_NEEDED);
-    } else if (c->measured == 0 && c->incomparable > 0) {
-        status = "ok";
-        error_set(&text, "What passed in OLD still passes, but no times could be compared.");
-    } else if (c->measured == 0) {
-        error_set(&text, "Cannot tell: no run that both results have passed in OLD.");
+    } else if (tally.unsure > 0) {
+        text = text_format(
+            "Cannot tell: %d pair%s had too few timed repeats. Each side needs %d or more, "
+            "and more than that if they are noisy; run both with repeat=5 or higher.",
+            tally.unsure, text_plural(tally.unsure), SAMPLES_NEEDED);
+    } else if (tally.measured == 0 && tally.incomparable > 0) {
+        comparison->status = COMPARISON_OK;
+        text = text_copy("What passed in OLD still passes, but no times could be compared.");
+    } else if (tally.measured == 0) {
+        text = text_copy("Cannot tell: no run that both results have passed in OLD.");
     } else {
-        status = "ok";
-        error_set(&text, "No slowdown beyond both the noise and %g%%, in %d pair%s.",
-                  100 * c->threshold, c->measured, text_plural(c->measured));
+        comparison->status = COMPARISON_OK;
+        text = text_format("No slowdown beyond both the noise and %g%%, in %d pair%s.", percent,
+                           tally.measured, text_plural(tally.measured));
     }
-    json_set_text(c->document, "status", status);
-    json_set_text(c->document, "conclusion", text.text);
+    comparison->conclusion = text;
 }
 
-json_t *comparison_make(const json_t *old, const json_t *new, double threshold) {
-    json_t *old_runs = json_object_get(old, "runs"), *new_runs = json_object_get(new, "runs");
-    json_auto_t *all = json_copy(old_runs);
-    json_array_extend(all, new_runs);
-    json_auto_t *varied = words_varied_keys(all);
-    json_t *document = json_pack("{si sn sn sf s[] so s[]}", "format", RESULT_FORMAT, "status",
-                                 "conclusion", "threshold", threshold, "runs", "differences",
-                                 machines_differences(old, new), "warnings");
-    Comparison comparison = {.old = old_runs,
-                             .new = new_runs,
-                             .varied = varied,
-                             .document = document,
-                             .threshold = threshold};
-    size_t count;
-    AUTO_FREE Pair *pairs = pairs_find(old_runs, new_runs, &count);
-    for (size_t i = 0; i < count; i++)
-        add_row(&comparison, pairs[i]);
-    if (json_equal((json_t *)old, (json_t *)new))
-        json_append_text(json_object_get(document, "warnings"), "OLD and NEW are the same result");
-    conclude(&comparison);
-    return document;
+static json_t *keys_varied_in_both(Runs old, Runs new) {
+    Runs both = {0}; /* borrows what the runs own */
+    FOR_EACH (run, old)
+        LIST_ADD(both, *run);
+    FOR_EACH (run, new)
+        LIST_ADD(both, *run);
+    json_t *varied = words_varied_keys(both);
+    free(both.items);
+    return varied;
+}
+
+static bool are_the_same(const Result *old, const Result *new) {
+    if (old->started && !text_equal(old->started, new->started))
+        return false; /* the usual case, without the work below */
+    json_auto_t *one = result_json(old), *other = result_json(new);
+    return json_equal(one, other);
+}
+
+Comparison comparison_make(const Result *old, const Result *new, double threshold) {
+    Comparison comparison = {.format = RESULT_FORMAT,
+                             .threshold = threshold,
+                             .differences = machines_differences(old, new),
+                             .warnings = json_array()};
+    json_auto_t *varied = keys_varied_in_both(old->runs, new->runs);
+    Pairs pairs = pairs_find(old->runs, new->runs);
+    Tally tally = {0};
+    FOR_EACH (pair, pairs) {
+        const Settings *settings = pair->old ? &pair->old->settings : &pair->new->settings;
+        AUTO_FREE char *keys = words_for_keys(settings, varied);
+        ComparedPair row = {text_copy(*keys ? keys : settings->workload),
+                            settings_json(settings),
+                            side_of(pair->old, old->runs),
+                            side_of(pair->new, new->runs),
+                            .ratio = NAN,
+                            .low = NAN,
+                            .high = NAN};
+        row.verdict = text_copy(judge(&comparison, &tally, &row, *pair));
+        tally.pairs += pair->old && pair->new;
+        LIST_ADD(comparison.runs, row);
+    }
+    free(pairs.items);
+    if (are_the_same(old, new))
+        json_append_text(comparison.warnings, "OLD and NEW are the same result");
+    conclude(&comparison, tally);
+    return comparison;
 }

@@ -1,12 +1,40 @@
-/* Two results, run against run. */
+/* Two results, run against run; docs/studies.md describes the fields. */
 #pragma once
 
-#include "base/json.h"
+#include "result/result.h"
 
 #include <stdio.h>
 
-/* The document that docs/studies.md describes. Its "status" is ok, worse or unknown, and
- * `threshold` is a fraction. */
-json_t *comparison_make(const json_t *old, const json_t *new, double threshold);
+/* `run` counts from 1, and is NONE where that result has no such run. */
+typedef struct {
+    int run;
+    const char *status;
+    double seconds;
+    int repeats;
+} ComparedRun;
 
-void comparison_print(FILE *stream, const json_t *comparison);
+typedef struct {
+    const char *label;
+    json_t *settings;
+    ComparedRun old, new;
+    double ratio, low, high;
+    const char *verdict;
+} ComparedPair;
+
+typedef enum { COMPARISON_OK = 1, COMPARISON_WORSE, COMPARISON_UNKNOWN } ComparisonStatus;
+
+typedef struct {
+    int format;
+    ComparisonStatus status;
+    const char *conclusion;
+    double threshold; /* a fraction */
+    LIST(ComparedPair) runs;
+    json_t *differences, *warnings;
+} Comparison;
+
+extern const Schema comparison_schema;
+
+/* Free it with schema_free(). */
+Comparison comparison_make(const Result *old, const Result *new, double threshold);
+
+void comparison_print(FILE *stream, const Comparison *comparison);

@@ -6,39 +6,39 @@
 
 #include <string.h>
 
-/* After the settings, and before the answer. */
+/* After the settings and the status, and before the answer. */
 static const struct {
-    const char *title, *path;
+    const char *title;
+    Field field;
 } measures[] = {
-    {"status", "status"},
-    {"verified", "verified"},
-    {"seconds", "seconds.median"},
-    {"seconds_min", "seconds.min"},
-    {"seconds_max", "seconds.max"},
-    {"spread", "study.spread"},
-    {"rate", "rate.value"},
-    {"rate_unit", "rate.unit"},
-    {"gigabytes_per_second", "bandwidth.value"},
-    {"hardware", "study.hardware"},
-    {"hardware_unit", "study.unit"},
-    {"hardware_shared", "study.shared"},
-    {"baseline", "study.baseline"},
-    {"speedup", "speedup"},
-    {"efficiency", "efficiency"},
-    {"serial_fraction", "study.serial_fraction"},
-    {"ratio", "study.ratio"},
-    {"ratio_to", "study.ratio_to"},
-    {"compute_fraction", "study.compute"},
-    {"transfer_fraction", "study.transfer"},
-    {"mpi_fraction", "study.mpi"},
-    {"idle_fraction", "study.idle"},
-    {"imbalance", "study.imbalance"},
-    {"joules", "energy.joules"},
-    {"watts", "energy.watts"},
-    {"work_per_joule", "energy.work_per_joule"},
-    {"energy_source", "energy.source"},
-    {"total_seconds", "phases.total"},
-    {"reason", "reason"},
+    {"verified", {MAYBE(Run, verified)}},
+    {"seconds", {FIELD(Run, seconds.median)}},
+    {"seconds_min", {FIELD(Run, seconds.min)}},
+    {"seconds_max", {FIELD(Run, seconds.max)}},
+    {"spread", {FIELD(Run, study.spread)}},
+    {"rate", {FIELD(Run, rate.value)}},
+    {"rate_unit", {FIELD(Run, rate.unit)}},
+    {"gigabytes_per_second", {FIELD(Run, bandwidth.value)}},
+    {"hardware", {FIELD(Run, study.hardware)}},
+    {"hardware_unit", {FIELD(Run, study.unit), .words = UNIT_WORDS}},
+    {"hardware_shared", {FIELD(Run, study.shared)}},
+    {"baseline", {FIELD(Run, study.baseline)}},
+    {"speedup", {FIELD(Run, speedup)}},
+    {"efficiency", {FIELD(Run, efficiency)}},
+    {"serial_fraction", {FIELD(Run, study.serial_fraction)}},
+    {"ratio", {FIELD(Run, study.ratio)}},
+    {"ratio_to", {FIELD(Run, study.ratio_to)}},
+    {"compute_fraction", {FIELD(Run, study.compute)}},
+    {"transfer_fraction", {FIELD(Run, study.transfer)}},
+    {"mpi_fraction", {FIELD(Run, study.mpi)}},
+    {"idle_fraction", {FIELD(Run, study.idle)}},
+    {"imbalance", {FIELD(Run, study.imbalance)}},
+    {"joules", {FIELD(Run, energy.joules)}},
+    {"watts", {FIELD(Run, energy.watts)}},
+    {"work_per_joule", {FIELD(Run, energy.work_per_joule)}},
+    {"energy_source", {FIELD(Run, energy.source)}},
+    {"total_seconds", {FIELD(Run, phases.total)}},
+    {"reason", {FIELD(Run, reason)}},
 };
 
 /* A spreadsheet takes text that begins like a formula for one, even in quotes, unless an apostrophe
@@ -71,10 +71,10 @@ static void print_value(FILE *stream, const json_t *value) {
 }
 
 /* A copy in which each entry of a map, such as a program's vars, is a key of its own. */
-static json_t *flattened(const json_t *run, const char *section) {
+static json_t *flattened(json_t *object) {
     json_t *flat = json_object(), *value, *entry;
     const char *key, *name;
-    json_object_foreach (json_object_get(run, section), key, value) {
+    json_object_foreach (object, key, value) {
         if (!json_is_object(value))
             json_object_set(flat, key, value);
         json_object_foreach (value, name, entry) {
@@ -85,18 +85,16 @@ static json_t *flattened(const json_t *run, const char *section) {
     return flat;
 }
 
-/* An object with every key that some run has in that section. */
-static json_t *keys_in(const json_t *results, const char *section) {
-    json_t *keys = json_object(), *result, *run;
-    const char *label;
-    size_t i;
-    json_object_foreach ((json_t *)results, label, result) {
-        json_array_foreach (json_object_get(result, "runs"), i, run) {
-            json_auto_t *own = flattened(run, section);
-            json_object_update_missing(keys, own);
-        }
-    }
-    return keys;
+/* Columns that depend on the runs: the settings, or the answers. */
+typedef struct {
+    json_t *keys; /* an object with every key that some run has */
+    json_t *rows; /* an object for each run */
+} Section;
+
+static void add_row(Section section, json_t *object) {
+    json_t *row = flattened(object);
+    json_object_update_missing(section.keys, row);
+    json_array_append_new(section.rows, row);
 }
 
 static void print_titles(FILE *stream, json_t *keys, const char *prefix) {
@@ -109,33 +107,50 @@ static void print_titles(FILE *stream, json_t *keys, const char *prefix) {
     }
 }
 
-static void print_section(FILE *stream, json_t *keys, const json_t *run, const char *section) {
-    json_auto_t *own = flattened(run, section);
+static void print_section(FILE *stream, Section section, size_t row) {
     const char *key;
     json_t *unused;
-    json_object_foreach (keys, key, unused)
-        print_value(stream, json_object_get(own, key));
+    json_object_foreach (section.keys, key, unused)
+        print_value(stream, json_object_get(json_array_get(section.rows, row), key));
 }
 
-void csv_print(FILE *stream, const json_t *results) {
-    json_auto_t *settings = keys_in(results, "settings"), *answers = keys_in(results, "answer");
+static void print_measures(FILE *stream, const Run *run) {
+    fputc(',', stream);
+    print_text(stream, words_for_status(run->status, run->stored).text);
+    for (size_t i = 0; i < LENGTH(measures); i++) {
+        /* The one flag is the study's, and a flag cannot be unset. */
+        bool unknown = measures[i].field.type == FIELD_FLAG && run->study.hardware == NONE;
+        json_auto_t *value = unknown ? NULL : field_save(&measures[i].field, run);
+        print_value(stream, value);
+    }
+}
+
+void csv_print(FILE *stream, LabelledResults results) {
+    json_auto_t *setting_keys = json_object(), *setting_rows = json_array();
+    json_auto_t *answer_keys = json_object(), *answer_rows = json_array();
+    Section settings = {setting_keys, setting_rows}, answers = {answer_keys, answer_rows};
+    FOR_EACH (each, results) {
+        FOR_EACH (run, each->result->runs) {
+            json_auto_t *all = settings_json(&run->settings);
+            add_row(settings, all);
+            add_row(answers, run->answer);
+        }
+    }
     fputs("result,run", stream);
-    print_titles(stream, settings, "");
+    print_titles(stream, settings.keys, "");
+    fputs(",status", stream);
     for (size_t i = 0; i < LENGTH(measures); i++)
         fprintf(stream, ",%s", measures[i].title);
-    print_titles(stream, answers, "answer_");
+    print_titles(stream, answers.keys, "answer_");
     fputc('\n', stream);
-    const char *label;
-    size_t index;
-    json_t *result, *run;
-    json_object_foreach ((json_t *)results, label, result) {
-        json_array_foreach (json_object_get(result, "runs"), index, run) {
-            print_text(stream, label);
-            fprintf(stream, ",%zu", index + 1);
-            print_section(stream, settings, run, "settings");
-            for (size_t i = 0; i < LENGTH(measures); i++)
-                print_value(stream, json_at(run, measures[i].path));
-            print_section(stream, answers, run, "answer");
+    size_t row = 0;
+    FOR_EACH (each, results) {
+        for (int i = 0; i < each->result->runs.count; i++, row++) {
+            print_text(stream, each->label);
+            fprintf(stream, ",%d", i + 1);
+            print_section(stream, settings, row);
+            print_measures(stream, &each->result->runs.items[i]);
+            print_section(stream, answers, row);
             fputc('\n', stream);
         }
     }

@@ -1,9 +1,8 @@
 /* Results for a spreadsheet: a row for each run, with every digit, and empty cells for null. */
 #pragma once
 
-#include "base/json.h"
+#include "report/labelled.h"
 
 #include <stdio.h>
 
-/* `results` maps labels to results. */
-void csv_print(FILE *stream, const json_t *results);
+void csv_print(FILE *stream, LabelledResults results);

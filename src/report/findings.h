@@ -1,7 +1,7 @@
 /* What a study's figures show, in a few sentences that follow from the measurements alone. */
 #pragma once
 
-#include "base/json.h"
+#include "result/result.h"
 
 /* An array of lines, for a result that has been through study_complete(). */
-json_t *findings_of(const json_t *result);
+json_t *findings_of(const Result *result);

@@ -27,15 +27,24 @@ static const char style[] = "set encoding utf8\n"
                             "set grid linetype 1 linecolor rgb '#e4e4e4'\n"
                             "set key above left Left reverse samplen 2\n";
 
-void gnuplot_add(json_t *plots, const char *name, const char *title, const char *caption,
-                 int height, const char *script, const char *data) {
-    AUTO_FREE char *whole = text_format(
+void gnuplot_add(Plots *plots, const char *name, const char *title, const char *caption, int height,
+                 const char *script, const char *data) {
+    char *whole = text_format(
         "reset\nset terminal svg size %d,%d dynamic noenhanced font 'sans-serif,13' "
         "background 'white'\nset output '%s.svg'\ndata = '%s.dat'\n%s%s\nunset output\n",
         WIDTH, height, name, name, style, script);
-    json_array_append_new(plots, json_pack("{ss so so so so}", "name", name, "title",
-                                           json_text(title), "caption", json_text(caption),
-                                           "script", json_text(whole), "data", json_text(data)));
+    LIST_ADD(*plots, (Plot){text_copy(name), text_copy(title), text_copy(caption), whole,
+                            text_copy(data), NULL});
+}
+
+void gnuplot_free(Plots *plots) {
+    FOR_EACH (plot, *plots) {
+        char *texts[] = {plot->name,   plot->title, plot->caption,
+                         plot->script, plot->data,  plot->svg};
+        for (size_t i = 0; i < LENGTH(texts); i++)
+            free(texts[i]);
+    }
+    free(plots->items);
 }
 
 /* What these characters mean depends on gnuplot's version and on where the text stands (a backquote
@@ -66,59 +75,56 @@ char *gnuplot_quote(const char *text) {
     return quoted;
 }
 
-static char *path_of(const char *folder, const json_t *plot, const char *extension) {
-    return text_format("%s/%s.%s", folder, json_get_text(plot, "name"), extension);
+static char *path_of(const char *folder, const Plot *plot, const char *extension) {
+    return text_format("%s/%s.%s", folder, plot->name, extension);
 }
 
-static bool write_part(const char *folder, const json_t *plot, const char *field,
+static bool write_part(const char *folder, const Plot *plot, const char *text,
                        const char *extension, Error *error) {
     AUTO_FREE char *path = path_of(folder, plot, extension);
     FILE *file = fopen(path, "we");
-    bool written = file && fputs(json_get_text(plot, field), file) >= 0;
+    bool written = file && fputs(text, file) >= 0;
     return (file && fclose(file) == 0 && written) ||
            fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 /* One process draws them all, since starting it is most of the time. The folder's name stays out of
  * gnuplot's language. */
-static bool run_scripts(const json_t *plots, const char *folder, Error *error) {
+static bool run_scripts(Plots plots, const char *folder, Error *error) {
     AUTO_FREE char *program = path_search("gnuplot"), *whole = path_absolute(NULL, folder);
     if (!program)
         return fail(error, "gnuplot is not installed (sudo apt install gnuplot-nox)");
     json_auto_t *argv =
         json_pack("[s s s s o s s]", "sh", "-c", "cd \"$1\" && shift && exec \"$@\"", "sh",
                   json_string_nocheck(whole), "gnuplot", "--default-settings");
-    for (size_t i = 0; i < json_array_size(plots); i++)
-        json_array_append_new(
-            argv, json_sprintf("%s.gp", json_get_text(json_array_get(plots, i), "name")));
+    FOR_EACH (plot, plots)
+        json_array_append_new(argv, json_sprintf("%s.gp", plot->name));
     AUTO_FREE char *output = process_output(argv, NULL, NULL, PATIENCE_SECONDS, error);
     return output || fail_within(error, "gnuplot could not draw them");
 }
 
-bool gnuplot_draw(json_t *plots, const char *folder, Error *error) {
-    if (json_array_size(plots) == 0)
+bool gnuplot_draw(Plots plots, const char *folder, Error *error) {
+    if (plots.count == 0)
         return true;
     if (!folder_make(folder, error))
         return false;
-    size_t i;
-    json_t *plot;
-    json_array_foreach (plots, i, plot) {
+    FOR_EACH (plot, plots) {
         AUTO_FREE char *stale = path_of(folder, plot, "svg");
         unlink(stale);
-        if (!write_part(folder, plot, "script", "gp", error) ||
-            !write_part(folder, plot, "data", "dat", error))
+        if (!write_part(folder, plot, plot->script, "gp", error) ||
+            !write_part(folder, plot, plot->data, "dat", error))
             return false;
     }
     if (!run_scripts(plots, folder, error))
         return false;
-    json_array_foreach (plots, i, plot) {
+    FOR_EACH (plot, plots) {
         AUTO_FREE char *path = path_of(folder, plot, "svg");
         AUTO_FREE char *svg = file_read(path, 64 << 20, NULL, error);
         if (!svg)
             return false;
         if (!strstr(svg, "<svg"))
             return fail(error, "gnuplot left no picture in %s", path);
-        json_set_text(plot, "svg", strstr(svg, "<svg"));
+        plot->svg = text_copy(strstr(svg, "<svg"));
     }
     return true;
 }

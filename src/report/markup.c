@@ -63,15 +63,13 @@ static void html_table(FILE *stream, const json_t *table) {
     fputs("</table></div>\n", stream);
 }
 
-static void html_plots(FILE *stream, const json_t *plots) {
-    size_t i;
-    json_t *plot;
+static void html_plots(FILE *stream, Plots plots) {
     fputs("<div class=\"plots\">\n", stream);
-    json_array_foreach (plots, i, plot) {
+    FOR_EACH (plot, plots) {
         fputs("<figure>", stream);
-        html_heading(stream, 3, json_get_text(plot, "title"));
-        fputs(json_get_text(plot, "svg"), stream);
-        html_element(stream, "figcaption", json_get_text(plot, "caption"));
+        html_heading(stream, 3, plot->title);
+        fputs(plot->svg, stream);
+        html_element(stream, "figcaption", plot->caption);
         fputs("</figure>\n", stream);
     }
     fputs("</div>\n", stream);
@@ -133,12 +131,9 @@ static void markdown_table(FILE *stream, const json_t *table) {
     fputc('\n', stream);
 }
 
-static void markdown_plots(FILE *stream, const json_t *plots) {
-    size_t i;
-    json_t *plot;
-    json_array_foreach (plots, i, plot)
-        fprintf(stream, "![%s](plots/%s.svg)\n\n", json_get_text(plot, "title"),
-                json_get_text(plot, "name"));
+static void markdown_plots(FILE *stream, Plots plots) {
+    FOR_EACH (plot, plots)
+        fprintf(stream, "![%s](plots/%s.svg)\n\n", plot->title, plot->name);
 }
 
 const Markup markup_markdown = {.begin = markdown_begin,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "report/gnuplot.h"
 
 #include <stdio.h>
 
@@ -11,8 +12,8 @@ typedef struct {
     void (*paragraph)(FILE *stream, const char *text);
     /* See table.h. The first row has the titles. */
     void (*table)(FILE *stream, const json_t *table);
-    /* See gnuplot.h. They have all been drawn. */
-    void (*plots)(FILE *stream, const json_t *plots);
+    /* They have all been drawn. */
+    void (*plots)(FILE *stream, Plots plots);
     const char *end;
 } Markup;
 

@@ -1,17 +1,15 @@
 #include "report/one_run.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "report/machines.h"
 #include "report/table.h"
 #include "report/words.h"
-#include "result/run.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* A workload's own times, such as those of a pipeline's stages. */
+/* From a map of seconds, such as those of a pipeline's stages. */
 static char *words_for_times(const json_t *times) {
     char *text = text_copy("");
     const char *name;
@@ -26,121 +24,117 @@ static char *words_for_times(const json_t *times) {
 /* Errors and the like need three digits; the answer itself gets them all. */
 static char *words_for_fact(const char *name, const json_t *value, bool in_full) {
     double number = json_number_value(value);
-    if (json_has(value, "unit"))
-        return words_for_rate(value);
     if (json_is_real(value) && (!in_full || fabs(number) < 1e-3))
         return text_copy(label_rate(number).text);
     return text_equal(name, "stages") ? words_for_times(value) : words_for_value(value);
 }
 
-static void add_fact(json_t *table, const char *name, const json_t *value, bool in_full) {
-    AUTO_FREE char *text = words_for_fact(name, value, in_full);
+/* Takes over `text`. With NULL there is no row. */
+static void add_row(json_t *table, const char *name, char *text) {
+    if (!text)
+        return;
     table_row(table);
     table_cell(table, "%s", name);
     table_cell(table, "%s", text);
+    free(text);
 }
 
-static void add_energy(json_t *table, const json_t *run) {
-    const json_t *energy = json_object_get(run, "energy");
-    const char *unit = json_string_value(json_at(run, "rate.unit"));
-    if (!json_has(energy, "joules"))
-        return;
-    AUTO_FREE char *text =
-        text_format("%s J at %s W", label_rate(json_get_real(energy, "joules")).text,
-                    label_rate(json_get_real(energy, "watts")).text);
-    if (json_has(energy, "work_per_joule") && unit)
-        text_append(&text, ", %s %.*s/J", label_rate(json_get_real(energy, "work_per_joule")).text,
-                    (int)strcspn(unit, "/"), unit);
-    table_heading(table, "energy");
-    table_cell(table, "%s", text);
+static char *words_for_time(const Times *seconds) {
+    char *text = text_copy(label_seconds(seconds->median).text);
+    if (seconds->samples.count > 1)
+        text_append(&text, " (median of %d, from %s to %s)", seconds->samples.count,
+                    words_for_seconds(seconds->min).text, words_for_seconds(seconds->max).text);
+    return text;
 }
 
-static void add_times(json_t *table, const json_t *run) {
-    const json_t *seconds = json_object_get(run, "seconds"),
-                 *phases = json_object_get(run, "phases");
-    size_t repeats = json_array_size(json_object_get(seconds, "samples"));
-    AUTO_FREE char *time = text_copy(label_seconds(json_get_real(seconds, "median")).text);
-    if (repeats > 1)
-        text_append(&time, " (median of %zu, from %s to %s)", repeats,
-                    label_seconds(json_get_real(seconds, "min")).text,
-                    label_seconds(json_get_real(seconds, "max")).text);
-    table_heading(table, "time");
-    table_cell(table, "%s", time);
-    if (json_at(run, "rate.value"))
-        add_fact(table, "rate", json_object_get(run, "rate"), false);
-    add_energy(table, run);
+static char *words_for_energy(const Energy *energy, const char *rate_unit) {
+    if (!isfinite(energy->joules))
+        return NULL;
+    char *text = text_format("%s J", label_rate(energy->joules).text);
+    if (isfinite(energy->watts))
+        text_append(&text, " at %s W", label_rate(energy->watts).text);
+    if (isfinite(energy->work_per_joule) && rate_unit)
+        text_append(&text, ", %s %.*s/J", label_rate(energy->work_per_joule).text,
+                    (int)strcspn(rate_unit, "/"), rate_unit);
+    return text;
+}
+
+static char *words_for_phases(const Phases *phases) {
+    json_auto_t *times = json_object();
+    json_set_real(times, NAME_OF(Phases, launch), phases->launch);
+    json_set_real(times, NAME_OF(Phases, setup), phases->setup);
+    json_set_real(times, NAME_OF(Phases, check), phases->check);
+    json_object_update(times, phases->stored.unknown);
+    AUTO_FREE char *parts = words_for_times(times);
+    if (*parts)
+        return text_format("%s (%s)", words_for_seconds(phases->total).text, parts);
+    return isfinite(phases->total) ? text_copy(label_seconds(phases->total).text) : NULL;
+}
+
+static void add_measures(json_t *table, const Run *run) {
+    static const Field places[] = {{FIELD(Run, files)}, {MAP(Run, files_left)}, {FIELD(Run, log)}};
+    add_row(table, "time", words_for_time(&run->seconds));
+    add_row(table, "rate", words_for_rate(run->rate));
+    add_row(table, "energy", words_for_energy(&run->energy, run->rate.unit));
+    add_row(table, "bandwidth", words_for_rate(run->bandwidth));
+    json_auto_t *further = run_workload_fields(run);
+    for (size_t i = 0; i < LENGTH(places); i++)
+        json_object_set_new(further, places[i].name, field_save(&places[i], run));
     const char *name;
     json_t *value;
-    json_object_foreach ((json_t *)run, name, value)
-        if (run_is_workloads_field(name) && !json_is_null(value) && !json_is_array(value))
-            add_fact(table, name, value, false);
-    AUTO_FREE char *parts = NULL;
-    json_object_foreach ((json_t *)phases, name, value)
-        if (json_is_number(value) && !text_equal(name, "total"))
-            text_append(&parts, "%s%s %s", parts ? ", " : "", name,
-                        label_seconds(json_number_value(value)).text);
-    table_heading(table, "total");
-    table_cell(table, "%s (%s)", label_seconds(json_get_real(phases, "total")).text,
-               parts ? parts : "");
+    json_object_foreach (further, name, value)
+        if (!json_is_null(value) && !json_is_array(value))
+            add_row(table, name, words_for_fact(name, value, false));
+    add_row(table, "total", words_for_phases(&run->phases));
 }
 
-json_t *one_run_facts(const json_t *run) {
-    json_t *table = json_array();
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(run, "answer"), name, value)
-        add_fact(table, name, value, true);
-    if (json_has(run, "seconds")) {
-        const char *remark = json_get_text(run, "check_remark");
-        table_heading(table, "check");
-        table_cell(table, "%s%s%s",
-                   !json_has(run, "verified")       ? "none"
-                   : json_get_flag(run, "verified") ? "passed"
-                                                    : "FAILED",
-                   remark ? ": " : "", remark ? remark : "");
-        add_times(table, run);
-    } else {
-        table_heading(table, "status");
-        table_cell(table, "%s", json_get_text(run, "status"));
+json_t *one_run_facts(const Run *run) {
+    static const char *const checks[] = {[UNKNOWN] = "none", [NO] = "FAILED", [YES] = "passed"};
+    json_t *table = json_array(), *value;
+    const char *name, *remark = run->check_remark;
+    json_object_foreach (run->answer, name, value)
+        add_row(table, name, words_for_fact(name, value, true));
+    if (!isfinite(run->seconds.median)) {
+        add_row(table, "status", text_copy(words_for_status(run->status, run->stored).text));
+        return table;
     }
+    add_row(table, "check",
+            text_format("%s%s%s", checks[run->verified], remark ? ": " : "", remark ? remark : ""));
+    add_measures(table, run);
     return table;
 }
 
-static void add_device(json_t *table, const json_t *result, const json_t *seat) {
-    const json_t *node = machines_find(result, json_get_text(seat, "host"));
-    int index = (int)json_get_count(seat, "gpu");
-    const char *isa = json_get_text(node, "isa");
-    const char *name =
-        json_get_text(json_array_get(json_object_get(node, "gpus"), (size_t)index), "name");
-    if (json_has(seat, "gpu"))
-        table_cell(table, "gpu %d%s%s", index, name ? ", " : "", name ? name : "");
+static void add_device(json_t *table, const Node *node, int gpu) {
+    const char *kind = "";
+    if (node && gpu == NONE && node->isa)
+        kind = node->isa;
+    else if (node && gpu != NONE && gpu < node->gpus.count)
+        kind = node->gpus.items[gpu].info.name;
+    if (gpu == NONE)
+        table_cell(table, "cpu%s%s", *kind ? ", " : "", kind);
     else
-        table_cell(table, "cpu%s%s", isa ? ", " : "", isa ? isa : "");
+        table_cell(table, "gpu %d%s%s", gpu, *kind ? ", " : "", kind);
 }
 
-json_t *one_run_ranks(const json_t *result, const json_t *run, size_t most) {
+json_t *one_run_ranks(const Result *result, const Run *run, int most) {
     json_t *table = json_array();
-    json_t *seats = json_object_get(run, "ranks"), *seat;
-    bool timed = json_has(json_object_get(json_array_get(seats, 0), "seconds"), "compute");
+    bool timed = run->ranks.count > 0 && isfinite(run->ranks.items[0].seconds.compute);
     table_heading(table, timed ? "rank|host|cpus|device|share|compute|transfer|mpi"
                                : "rank|host|cpus|device|share");
-    size_t rank;
-    json_array_foreach (seats, rank, seat) {
-        if (rank == most)
-            break;
-        const json_t *seconds = json_object_get(seat, "seconds");
+    for (int rank = 0; rank < run->ranks.count && rank < most; rank++) {
+        const Seat *seat = &run->ranks.items[rank];
         table_row(table);
-        table_cell(table, "%zu", rank);
-        table_cell(table, "%s", json_get_text(seat, "host"));
-        table_cell(table, "%s", json_get_text(seat, "cpus"));
-        add_device(table, result, seat);
-        if (json_get_flag(seat, "idle"))
+        table_cell(table, "%d", rank);
+        table_cell(table, "%s", seat->host);
+        table_cell(table, "%s", seat->cpus ? seat->cpus : "-");
+        add_device(table, machines_find(result, seat->host), seat->gpu);
+        if (seat->idle == YES)
             table_cell(table, "idle");
         else
-            table_cell(table, "%.3g%%", 100 * json_get_real(seat, "share"));
-        static const char *const parts[] = {"compute", "transfer", "mpi"};
+            table_cell(table, isfinite(seat->share) ? "%.3g%%" : "-", 100 * seat->share);
+        const double parts[] = {seat->seconds.compute, seat->seconds.transfer, seat->seconds.mpi};
         for (size_t i = 0; timed && i < LENGTH(parts); i++)
-            table_cell(table, "%s", label_seconds(json_get_real(seconds, parts[i])).text);
+            table_cell(table, "%s", words_for_seconds(parts[i]).text);
     }
     return table;
 }

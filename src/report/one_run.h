@@ -1,10 +1,10 @@
 /* One run as tables (see table.h). */
 #pragma once
 
-#include "base/json.h"
+#include "result/result.h"
 
 /* Its answer and times, a row for each, without titles. */
-json_t *one_run_facts(const json_t *run);
+json_t *one_run_facts(const Run *run);
 
 /* Its first ranks. */
-json_t *one_run_ranks(const json_t *result, const json_t *run, size_t most);
+json_t *one_run_ranks(const Result *result, const Run *run, int most);

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "report/csv.h"
 #include "report/findings.h"
-#include "report/gnuplot.h"
 #include "report/machines.h"
 #include "report/one_run.h"
 #include "report/plots.h"
@@ -15,7 +14,6 @@
 #include "report/words.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 
 enum { MOST_RANKS_SHOWN = 256 };
@@ -39,66 +37,66 @@ static void add_lines(Page page, json_t *lines) {
 }
 
 /* Takes the seats from `first` on that are on one host; returns the rank after them. */
-static size_t add_host_row(json_t *table, const json_t *seats, size_t first) {
-    const char *host = json_get_text(json_array_get(seats, first), "host");
+static int add_host_row(json_t *table, Seats seats, int first) {
+    const char *host = seats.items[first].host;
     AUTO_FREE char *cpus = NULL, *gpus = NULL;
-    double least = INFINITY, most = 0;
-    size_t rank = first;
-    for (const json_t *seat; json_says(seat = json_array_get(seats, rank), "host", host); rank++) {
-        AUTO_FREE char *own = words_for_value(json_object_get(seat, "cpus"));
-        text_append(&cpus, "%s%s", cpus ? " " : "", own);
-        if (json_has(seat, "gpu"))
-            text_append(&gpus, "%s%d", gpus ? " " : "", (int)json_get_count(seat, "gpu"));
-        least = fmin(least, 100 * json_get_real(seat, "share"));
-        most = fmax(most, 100 * json_get_real(seat, "share"));
+    double least = NAN, most = NAN;
+    int rank = first;
+    for (; rank < seats.count && text_equal(seats.items[rank].host, host); rank++) {
+        const Seat *seat = &seats.items[rank];
+        text_append(&cpus, "%s%s", cpus ? " " : "", seat->cpus ? seat->cpus : "-");
+        if (seat->gpu != NONE)
+            text_append(&gpus, "%s%d", gpus ? " " : "", seat->gpu);
+        least = fmin(least, 100 * seat->share);
+        most = fmax(most, 100 * seat->share);
     }
     table_cell(table, "%s", host);
-    table_cell(table, "%zu", rank - first);
-    if (most - least < 0.05)
-        table_cell(table, "%.3g%%", most);
-    else
+    table_cell(table, "%d", rank - first);
+    if (most - least >= 0.05)
         table_cell(table, "%.3g to %.3g%%", least, most);
+    else
+        table_cell(table, isfinite(most) ? "%.3g%%" : "-", most);
     table_cell(table, "%s", gpus ? gpus : "-");
     table_cell(table, "%s", cpus);
     return rank;
 }
 
-static json_t *placement_table(const json_t *runs) {
-    json_t *table = json_array(), *run;
+static json_t *placement_table(Runs runs) {
+    json_t *table = json_array();
     table_heading(table, "run|host|ranks|share of each|GPU of each|CPUs of each");
-    size_t i;
-    json_array_foreach (runs, i, run) {
-        const json_t *seats = json_object_get(run, "ranks");
-        for (size_t rank = 0; rank < json_array_size(seats);) {
+    for (int i = 0; i < runs.count; i++) {
+        for (int rank = 0; rank < runs.items[i].ranks.count;) {
             table_row(table);
-            table_cell(table, "%zu", i + 1);
-            rank = add_host_row(table, seats, rank);
+            table_cell(table, "%d", i + 1);
+            rank = add_host_row(table, runs.items[i].ranks, rank);
         }
     }
     return table;
 }
 
 /* What all runs have in common; the table has the rest. */
-static char *describe_job(const json_t *result) {
-    const json_t *runs = json_object_get(result, "runs"), *first = json_array_get(runs, 0);
-    json_auto_t *varied = words_varied_keys(runs);
-    json_auto_t *common = json_copy(json_object_get(first, "settings"));
+static char *words_for_common_settings(Runs runs) {
+    if (runs.count == 0)
+        return text_copy("");
+    json_auto_t *varied = words_varied_keys(runs), *common = json_object();
+    json_auto_t *first = settings_json(&runs.items[0].settings);
     const char *key;
     json_t *unused;
-    json_object_foreach (varied, key, unused)
-        json_object_del(common, key);
-    json_object_del(common, "name");
-    AUTO_FREE char *settings = words_for_keys(common, NULL);
-    return text_format("Started %s; status %s. Settings: %s", json_get_text(result, "started"),
-                       json_get_text(result, "status"), settings);
+    json_object_foreach (first, key, unused)
+        if (!json_has(varied, key) && !text_equal(key, NAME_OF(Settings, name)))
+            json_set_count(common, key, 0);
+    return words_for_keys(&runs.items[0].settings, common);
 }
 
-static void add_outcome(Page page, const json_t *result) {
-    const json_t *runs = json_object_get(result, "runs");
-    AUTO_FREE char *job = describe_job(result);
+static void add_outcome(Page page, const Result *result) {
+    AUTO_FREE char *settings = words_for_common_settings(result->runs);
+    AUTO_FREE char *job =
+        text_format("Started %s; status %s. Settings: %s",
+                    result->started ? result->started : "at an unknown time",
+                    words_for_status(result->status, result->stored).text, settings);
     page.markup->paragraph(page.stream, job);
-    if (json_array_size(runs) == 1) {
-        json_t *facts = one_run_facts(json_array_get(runs, 0));
+    if (result->runs.count == 1) {
+        json_t *facts = one_run_facts(result->runs.items);
         json_array_insert_new(facts, 0, json_pack("[s s]", "figure", "value"));
         add_table(page, facts);
     } else {
@@ -109,36 +107,33 @@ static void add_outcome(Page page, const json_t *result) {
     add_lines(page, remarks_of(result));
 }
 
-static void add_heading(Page page, const char *title, const json_t *results, const char *label) {
-    AUTO_FREE char *text =
-        json_object_size(results) > 1 ? text_format("%s: %s", title, label) : text_copy(title);
+/* `label` is NULL where the page has one result. */
+static void add_heading(Page page, const char *title, const char *label) {
+    AUTO_FREE char *text = label ? text_format("%s: %s", title, label) : text_copy(title);
     page.markup->heading(page.stream, 2, text);
 }
 
-static void add_details(Page page, const json_t *results, const char *label) {
-    const json_t *result = json_object_get(results, label), *runs = json_object_get(result, "runs");
-    json_auto_t *details = json_array_size(runs) > 1 ? tabulate_details(result) : NULL;
+static void add_details(Page page, const Result *result, const char *label) {
+    Runs runs = result->runs;
+    json_auto_t *details = runs.count > 1 ? tabulate_details(result) : NULL;
     if (json_array_size(details) > 0) {
-        add_heading(page, "Details", results, label);
+        add_heading(page, "Details", label);
         page.markup->table(page.stream, details);
     }
-    add_heading(page, "Placement", results, label);
-    const json_t *first = json_array_get(runs, 0);
-    if (json_array_size(runs) == 1 &&
-        json_array_size(json_object_get(first, "ranks")) <= MOST_RANKS_SHOWN)
-        add_table(page, one_run_ranks(result, first, MOST_RANKS_SHOWN));
+    add_heading(page, "Placement", label);
+    if (runs.count == 1 && runs.items[0].ranks.count <= MOST_RANKS_SHOWN)
+        add_table(page, one_run_ranks(result, runs.items, MOST_RANKS_SHOWN));
     else
         add_table(page, placement_table(runs));
-    add_heading(page, "Machines", results, label);
+    add_heading(page, "Machines", label);
     add_table(page, machines_table(result));
 }
 
-static void add_plots(Page page, const json_t *results, const char *folder) {
-    json_auto_t *plots = json_array();
-    plots_add_curves(plots, results);
-    plots_add_bars(plots, results);
-    plots_add_pictures(plots, results);
-    if (json_array_size(plots) == 0)
+static void add_plots(Page page, LabelledResults results, const char *folder) {
+    __attribute__((cleanup(gnuplot_free))) Plots plots = {0};
+    plots_add_curves(&plots, results);
+    plots_add_runs(&plots, results);
+    if (plots.count == 0)
         return;
     page.markup->heading(page.stream, 2, "Plots");
     Error error;
@@ -153,42 +148,37 @@ static void add_plots(Page page, const json_t *results, const char *folder) {
     page.markup->paragraph(page.stream, remedy);
 }
 
-void page_print(FILE *stream, const Markup *markup, const json_t *results,
+void page_print(FILE *stream, const Markup *markup, LabelledResults results,
                 const char *plot_folder) {
     Page page = {stream, markup};
     AUTO_FREE char *title = NULL;
-    const char *label;
-    json_t *result;
-    json_object_foreach ((json_t *)results, label, result)
-        text_append(&title, "%s%s", title ? ", " : "", label);
+    FOR_EACH (each, results)
+        text_append(&title, "%s%s", title ? ", " : "", each->label);
     markup->begin(stream, title);
-    json_object_foreach ((json_t *)results, label, result) {
-        add_heading(page, "Result", results, label);
-        add_outcome(page, result);
+    FOR_EACH (each, results) {
+        add_heading(page, "Result", results.count > 1 ? each->label : NULL);
+        add_outcome(page, each->result);
     }
     if (plot_folder)
         add_plots(page, results, plot_folder);
-    json_object_foreach ((json_t *)results, label, result)
-        add_details(page, results, label);
+    FOR_EACH (each, results)
+        add_details(page, each->result, results.count > 1 ? each->label : NULL);
     fputs(markup->end, stream);
 }
 
-void page_print_text(FILE *stream, const json_t *results) {
-    const char *label, *gap = "";
-    json_t *result;
-    json_object_foreach ((json_t *)results, label, result) {
-        if (json_object_size(results) > 1)
-            print_safely(stream, "%s== %s\n\n", gap, label);
-        summary_print(stream, result);
-        json_auto_t *reasons = remarks_on_failures(result);
+void page_print_text(FILE *stream, LabelledResults results) {
+    FOR_EACH (each, results) {
+        if (results.count > 1)
+            print_safely(stream, "%s== %s\n\n", each == results.items ? "" : "\n", each->label);
+        summary_print(stream, each->result);
+        json_auto_t *reasons = remarks_on_failures(each->result);
         print_lines(stream, reasons);
-        gap = "\n";
     }
 }
 
 /* Not written atomically, which would cost a tiny job a wait for the disk each: unlike result.json,
  * these can be made again. */
-bool page_save_all(const json_t *results, const char *folder, Error *error) {
+bool page_save_all(LabelledResults results, const char *folder, Error *error) {
     enum { TEXT, CSV, HTML };
     static const char *const names[] = {
         [TEXT] = "report.txt", [CSV] = "results.csv", [HTML] = "report.html"};
@@ -209,4 +199,10 @@ bool page_save_all(const json_t *results, const char *folder, Error *error) {
             return fail(error, "cannot write %s: %s", path, strerror(errno));
     }
     return true;
+}
+
+bool page_save_result(const Result *result, const char *folder, Error *error) {
+    json_auto_t *name = json_text(result->name); /* as result.json has it */
+    LabelledResult only = {json_string_value(name), result};
+    return page_save_all((LabelledResults){.items = &only, .count = 1}, folder, error);
 }

@@ -1,12 +1,14 @@
-/* Which run of one result answers to which of another. */
+/* Which run of one result corresponds to which of another. */
 #pragma once
 
-#include "base/json.h"
+#include "result/run.h"
 
-/* Indexes of runs; SIZE_MAX on a side that has none. */
+/* NULL on a side that has none. */
 typedef struct {
-    size_t old, new;
+    const Run *old, *new;
 } Pair;
 
-/* Every old run in order, and then the new runs that are left. The caller frees them. */
-Pair *pairs_find(const json_t *old_runs, const json_t *new_runs, size_t *count);
+typedef LIST(Pair) Pairs;
+
+/* Every old run in order, and then the new runs that are left. The caller frees `items`. */
+Pairs pairs_find(Runs old, Runs new);

@@ -2,37 +2,39 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/gnuplot.h"
+#include "report/groups.h"
 #include "report/words.h"
-#include "result/run.h"
 #include "result/study.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_CURVES = 8, MOST_TICKS = 12 };
 
-static double workers(const json_t *run) {
-    const json_t *settings = json_object_get(run, "settings");
-    return json_get_real(settings, "ranks") * json_get_real(settings, "threads");
+typedef struct {
+    json_t *numbers; /* each curve's name -> its number, from 0 */
+    Group runs[MOST_CURVES];
+} Curves;
+
+static double workers(const Run *run) {
+    return (double)study_workers(run);
 }
 
 static int fewer_workers(const void *a, const void *b) {
-    double difference = workers(*(const json_t *const *)a) - workers(*(const json_t *const *)b);
+    double difference = workers(*(const Run *const *)a) - workers(*(const Run *const *)b);
     return (difference > 0) - (difference < 0);
 }
 
-static const json_t **sorted_by_workers(const json_t *runs) {
-    const json_t **sorted = memory_zeroed(json_array_size(runs), sizeof *sorted);
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        sorted[i] = json_array_get(runs, i);
-    qsort(sorted, json_array_size(runs), sizeof *sorted, fewer_workers);
+static const Run **sorted_by_workers(Group runs) {
+    const Run **sorted = memory_zeroed(runs.count, sizeof(Run *));
+    for (int i = 0; i < runs.count; i++)
+        sorted[i] = runs.items[i];
+    qsort(sorted, runs.count, sizeof(Run *), fewer_workers);
     return sorted;
 }
 
-static bool repeats_a_count(const json_t *runs) {
-    AUTO_FREE const json_t **sorted = sorted_by_workers(runs);
-    for (size_t i = 1; i < json_array_size(runs); i++)
+static bool repeats_a_count(Group runs) {
+    AUTO_FREE const Run **sorted = sorted_by_workers(runs);
+    for (int i = 1; i < runs.count; i++)
         if (workers(sorted[i]) == workers(sorted[i - 1]))
             return true;
     return false;
@@ -40,52 +42,63 @@ static bool repeats_a_count(const json_t *runs) {
 
 /* The keys that name a series' curves. Where it reaches one count of workers in several ways, it
  * has a curve for each count of threads and nodes. */
-static json_t *naming_keys(const json_t *varied, const json_t *series) {
-    bool forks = repeats_a_count(series);
+static json_t *naming_keys(const json_t *varied, Group series) {
+    bool several_ways = repeats_a_count(series);
     json_t *keys = json_object(), *folders;
     const char *key;
     json_object_foreach ((json_t *)varied, key, folders) {
-        bool is_fork = text_equal(key, "threads") || text_equal(key, "nodes");
-        if (is_fork ? forks : !text_starts_with(key, "ranks") && !text_equal(key, "oversubscribe"))
+        bool is_way = text_equal(key, NAME_OF(Settings, threads)) ||
+                      text_equal(key, NAME_OF(Settings, nodes));
+        bool is_on_axis = text_starts_with(key, NAME_OF(Settings, ranks)) ||
+                          text_equal(key, NAME_OF(Settings, oversubscribe));
+        if (is_way ? several_ways : !is_on_axis)
             json_object_set(keys, key, folders);
     }
     return keys;
 }
 
-static void add_series(json_t *curves, const char *label, const json_t *runs, const json_t *varied,
-                       const json_t *series) {
-    const json_t *first = json_array_get(series, 0);
-    const json_t *base = study_reference(runs, first, "baseline");
-    if (json_array_size(series) == 1 && first == base)
+static char *words_for_curve(const Run *run, const json_t *keys) {
+    if (!run->for_one_rank)
+        return words_for_keys(&run->settings, keys);
+    AUTO_SETTINGS Settings stated = run_stated_settings(run);
+    return words_for_keys(&stated, keys);
+}
+
+static void add_series(Curves *curves, const char *label, Runs runs, const json_t *varied,
+                       Group series) {
+    int baseline = series.items[0]->study.baseline;
+    const Run *base = baseline >= 1 && baseline <= runs.count ? &runs.items[baseline - 1] : NULL;
+    if (!base || (series.count == 1 && series.items[0] == base))
         return; /* it begins other series' curves */
     json_auto_t *keys = naming_keys(varied, series);
-    size_t i;
-    json_t *run;
-    json_array_foreach (series, i, run) {
-        json_auto_t *stated = run_stated_settings(run);
-        AUTO_FREE char *words = words_for_keys(stated, keys);
+    FOR_EACH (run, series) {
+        AUTO_FREE char *words = words_for_curve(*run, keys);
         AUTO_FREE char *name = text_format("%s%s%s", label, *label && *words ? ": " : "", words);
-        if (!json_has(curves, name) && study_figure(base, "series") != study_figure(run, "series"))
-            json_array_append(json_list_under(curves, name), (json_t *)base);
-        json_array_append(json_list_under(curves, name), run);
+        bool is_new = !json_has(curves->numbers, name);
+        if (is_new)
+            json_set_count(curves->numbers, name, (int64_t)json_object_size(curves->numbers));
+        int64_t number = json_get_count(curves->numbers, name);
+        if (number >= MOST_CURVES)
+            continue;
+        if (is_new && base->study.series != (*run)->study.series)
+            LIST_ADD(curves->runs[number], base);
+        LIST_ADD(curves->runs[number], *run);
     }
 }
 
-/* Maps each curve's name to its runs. */
-static json_t *find_curves(const json_t *results) {
-    json_t *curves = json_object(), *result, *item;
-    const char *label, *number;
-    json_object_foreach ((json_t *)results, label, result) {
-        const json_t *runs = json_object_get(result, "runs");
-        json_auto_t *all_series = json_object(), *varied = words_varied_keys(runs);
-        size_t i;
-        json_array_foreach (runs, i, item) {
-            AUTO_FREE char *series = text_format("%.0f", study_figure(item, "series"));
-            if (json_has(item, "speedup"))
-                json_array_append(json_list_under(all_series, series), item);
-        }
-        json_object_foreach (all_series, number, item)
-            add_series(curves, json_object_size(results) > 1 ? label : "", runs, varied, item);
+static int series_of(const Run *run) {
+    return isfinite(run->speedup) ? run->study.series : NONE;
+}
+
+static Curves find_curves(LabelledResults results) {
+    Curves curves = {.numbers = json_object()};
+    FOR_EACH (each, results) {
+        Runs runs = each->result->runs;
+        Groups all_series = groups_by(runs, series_of);
+        json_auto_t *varied = words_varied_keys(runs);
+        FOR_EACH (series, all_series)
+            add_series(&curves, results.count > 1 ? each->label : "", runs, varied, *series);
+        groups_free(all_series);
     }
     return curves;
 }
@@ -108,27 +121,23 @@ typedef struct {
     double value, low, high, ideal;
 } Point;
 
-static Point point_of(Measure measure, const json_t *run) {
-    const json_t *seconds = json_object_get(run, "seconds");
-    double median = json_get_real(seconds, "median");
-    double least = json_get_real(seconds, "min"), most = json_get_real(seconds, "max");
+static Point point_of(Measure measure, const Run *run) {
+    double median = run->seconds.median, least = run->seconds.min, most = run->seconds.max;
     if (measure == TIME)
         return (Point){median, least, most, NAN};
-    double value =
-        measure == SPEEDUP ? json_get_real(run, "speedup") : 100 * json_get_real(run, "efficiency");
+    double value = measure == SPEEDUP ? run->speedup : 100 * run->efficiency;
     return (Point){value, value * median / most, value * median / least,
-                   measure == SPEEDUP ? study_figure(run, "ideal") : 100};
+                   measure == SPEEDUP ? run->study.ideal : 100};
 }
 
-static void add_x_axis(char **script, const json_t *runs) {
-    AUTO_FREE const json_t **sorted = sorted_by_workers(runs);
-    size_t count = json_array_size(runs);
-    double least = workers(sorted[0]), most = workers(sorted[count - 1]), last = 0;
+static void add_x_axis(char **script, Group runs) {
+    AUTO_FREE const Run **sorted = sorted_by_workers(runs);
+    double least = workers(sorted[0]), most = workers(sorted[runs.count - 1]), last = 0;
     bool threaded = false;
     text_append(script, "set logscale x 2\nset xrange [%g:%g]\nset xtics (", least / 1.15,
                 most * 1.15);
-    for (size_t i = 0; i < count; i++) {
-        threaded = threaded || json_integer_value(json_at(sorted[i], "settings.threads")) > 1;
+    for (int i = 0; i < runs.count; i++) {
+        threaded = threaded || sorted[i]->settings.threads > 1;
         if (workers(sorted[i]) > last * pow(most / least, 1.0 / MOST_TICKS)) {
             last = workers(sorted[i]);
             text_append(script, "%s%.0f", i ? ", " : "", last);
@@ -139,10 +148,10 @@ static void add_x_axis(char **script, const json_t *runs) {
 
 /* Logarithmic, so that perfect scaling is a straight line; but from zero where the values should
  * stay level, as efficiency and the times of weak scaling should. */
-static void add_y_axis(char **script, Measure measure, const json_t *runs) {
+static void add_y_axis(char **script, Measure measure, Group runs) {
     double least = INFINITY, most = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        Point point = point_of(measure, json_array_get(runs, i));
+    FOR_EACH (run, runs) {
+        Point point = point_of(measure, *run);
         least = fmin(least, point.low);
         most = fmax(most, fmax(point.high, point.ideal));
     }
@@ -158,29 +167,30 @@ static void add_y_axis(char **script, Measure measure, const json_t *runs) {
                     "set ytics (1)\nset for [e=-7:6] ytics add (10.**e, 2*10.**e, 5*10.**e)\n");
 }
 
-static void add_plot(json_t *plots, Measure measure, const json_t *curves) {
+static void add_plot(Plots *plots, Measure measure, const Curves *curves) {
     AUTO_FREE char *data = text_format("# workers %s low high ideal shared\n",
                                        measure == TIME ? "seconds" : measures[measure].name);
     AUTO_FREE char *ideals = text_copy(""), *lines = NULL;
-    json_auto_t *all_runs = json_array();
+    Group all_runs = {0};
     bool any_shared = false;
     int drawn = 0;
     const char *name;
-    json_t *runs;
-    json_object_foreach ((json_t *)curves, name, runs) {
+    json_t *unused;
+    json_object_foreach (curves->numbers, name, unused) {
         if (drawn == MOST_CURVES)
             break;
         AUTO_FREE char *title = gnuplot_quote(*name ? name : "measured");
-        AUTO_FREE const json_t **sorted = sorted_by_workers(runs);
+        Group runs = curves->runs[drawn];
+        AUTO_FREE const Run **sorted = sorted_by_workers(runs);
         text_append(&data, "%s# %s\n", drawn ? "\n\n" : "", title);
-        for (size_t i = 0; i < json_array_size(runs); i++) {
+        for (int i = 0; i < runs.count; i++) {
             Point point = point_of(measure, sorted[i]);
-            bool shared = json_is_true(json_at(sorted[i], "study.shared"));
+            bool shared = sorted[i]->study.shared;
             text_append(&data, "%.0f %.6g %.6g %.6g %.6g %d\n", workers(sorted[i]), point.value,
                         point.low, point.high, point.ideal, shared);
             any_shared = any_shared || shared;
+            LIST_ADD(all_runs, sorted[i]);
         }
-        json_array_extend(all_runs, runs);
         if (measure != TIME)
             text_append(&ideals,
                         "data index %d using 1:5 with lines dashtype 2 linecolor rgb '#777777' "
@@ -199,17 +209,21 @@ static void add_plot(json_t *plots, Measure measure, const json_t *curves) {
     AUTO_FREE char *script = NULL;
     add_x_axis(&script, all_runs);
     add_y_axis(&script, measure, all_runs);
+    free(all_runs.items);
     text_append(&script, "set key maxcolumns 1\nplot %s%s", ideals, lines);
     AUTO_FREE char *caption = text_copy(measures[measure].caption);
-    if (json_object_size(curves) > MOST_CURVES)
+    if (json_object_size(curves->numbers) > MOST_CURVES)
         text_append(&caption, " The first %d of %zu curves.", MOST_CURVES,
-                    json_object_size(curves));
+                    json_object_size(curves->numbers));
     gnuplot_add(plots, measures[measure].name, measures[measure].title, caption,
                 320 + 18 * (drawn + any_shared), script, data);
 }
 
-void plots_add_curves(json_t *plots, const json_t *results) {
-    json_auto_t *curves = find_curves(results);
-    for (size_t i = 0; json_object_size(curves) > 0 && i < LENGTH(measures); i++)
-        add_plot(plots, (Measure)i, curves);
+void plots_add_curves(Plots *plots, LabelledResults results) {
+    Curves curves = find_curves(results);
+    for (size_t i = 0; curves.runs[0].count > 0 && i < LENGTH(measures); i++)
+        add_plot(plots, (Measure)i, &curves);
+    for (int i = 0; i < MOST_CURVES; i++)
+        free(curves.runs[i].items);
+    json_decref(curves.numbers);
 }

@@ -3,10 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/gnuplot.h"
 #include "report/words.h"
-#include "result/study.h"
-#include "workloads/workload.h"
 
 #include <stdlib.h>
 
@@ -15,37 +12,40 @@ enum { MOST_BARS = 40, BAR_HEIGHT = 36 };
 typedef struct {
     const char *name, *title, *caption;
     const char *columns, *script;
-    char *(*numbers)(const json_t *run); /* NULL for a run that has no bar */
+    char *(*numbers)(const Run *run); /* NULL for a run that has no bar */
 } Bars;
 
-static char *time_numbers(const json_t *run) {
-    const json_t *seconds = json_object_get(run, "seconds");
-    if (json_has(run, "speedup"))
+typedef struct {
+    char *name;
+    const Run *run;
+} NamedRun;
+
+typedef LIST(NamedRun) NamedRuns;
+
+static char *time_numbers(const Run *run) {
+    if (isfinite(run->speedup))
         return NULL; /* it is on a curve */
-    return text_format("%.6g %.6g %.6g", json_get_real(seconds, "median"),
-                       json_get_real(seconds, "min"), json_get_real(seconds, "max"));
+    return text_format("%.6g %.6g %.6g", run->seconds.median, run->seconds.min, run->seconds.max);
 }
 
-static char *ratio_numbers(const json_t *run) {
-    const json_t *seconds = json_object_get(run, "seconds");
-    double ratio = study_figure(run, "ratio"), median = json_get_real(seconds, "median");
+static char *ratio_numbers(const Run *run) {
+    double ratio = run->study.ratio, median = run->seconds.median;
     if (!(ratio > 0))
         return NULL;
-    return text_format("%.6g %.6g %.6g", ratio, ratio * median / json_get_real(seconds, "max"),
-                       ratio * median / json_get_real(seconds, "min"));
+    return text_format("%.6g %.6g %.6g", ratio, ratio * median / run->seconds.max,
+                       ratio * median / run->seconds.min);
 }
 
-static char *split_numbers(const json_t *run) {
-    if (!(study_figure(run, "compute") >= 0))
+static char *split_numbers(const Run *run) {
+    const Study *study = &run->study;
+    if (!(study->compute >= 0))
         return NULL;
-    return text_format("%.4g %.4g %.4g %.4g", 100 * study_figure(run, "compute"),
-                       100 * study_figure(run, "transfer"), 100 * study_figure(run, "mpi"),
-                       100 * study_figure(run, "idle"));
+    return text_format("%.4g %.4g %.4g %.4g", 100 * study->compute, 100 * study->transfer,
+                       100 * study->mpi, 100 * study->idle);
 }
 
-static char *energy_numbers(const json_t *run) {
-    const json_t *joules = json_at(run, "energy.joules");
-    return json_is_number(joules) ? text_format("%.6g", json_number_value(joules)) : NULL;
+static char *energy_numbers(const Run *run) {
+    return isfinite(run->energy.joules) ? text_format("%.6g", run->energy.joules) : NULL;
 }
 
 #define BAR(from, to) "data using (0):1:(" from "):(" to "):($1-0.05):($1+0.35) with boxxyerror "
@@ -71,36 +71,35 @@ static const Bars kinds[] = {
 };
 /* clang-format on */
 
-/* Maps a name for each run with figures to the run. */
-static json_t *name_runs(const json_t *results) {
-    json_t *named = json_object(), *result, *run;
-    const char *label;
-    json_object_foreach ((json_t *)results, label, result) {
-        const json_t *runs = json_object_get(result, "runs");
+/* Those that have a study. */
+static NamedRuns name_runs(LabelledResults results) {
+    NamedRuns named = {0};
+    FOR_EACH (each, results) {
+        Runs runs = each->result->runs;
         json_auto_t *varied = words_varied_keys(runs);
-        size_t i;
-        json_array_foreach (runs, i, run) {
-            AUTO_FREE char *keys = words_for_keys(json_object_get(run, "settings"), varied);
-            AUTO_FREE char *name = text_copy(json_object_size(results) > 1 ? label : "");
-            if (json_array_size(runs) > 1)
-                text_append(&name, "%srun %zu: %s", *name ? ", " : "", i + 1, keys);
-            if (json_has(run, "study"))
-                json_object_set(named, name, run);
+        for (int i = 0; i < runs.count; i++) {
+            if (runs.items[i].study.hardware == NONE)
+                continue;
+            AUTO_FREE char *keys = words_for_keys(&runs.items[i].settings, varied);
+            char *name = text_copy(results.count > 1 ? each->label : "");
+            if (runs.count > 1)
+                text_append(&name, "%srun %d: %s", *name ? ", " : "", i + 1, keys);
+            LIST_ADD(named, (NamedRun){name, &runs.items[i]});
         }
     }
     return named;
 }
 
 /* Each name stands above its bar, where it has the plot's whole width. */
-static void add_bars(json_t *plots, const Bars *kind, json_t *named) {
+static void add_bars(Plots *plots, const Bars *kind, NamedRuns named) {
     AUTO_FREE char *data = text_format("# row run %s\n", kind->columns);
     int count = 0;
-    const char *name;
-    json_t *run;
-    json_object_foreach (named, name, run) {
-        AUTO_FREE char *numbers = kind->numbers(run), *quoted = gnuplot_quote(name);
-        if (numbers && ++count <= MOST_BARS)
-            text_append(&data, "%d %s %s\n", count, quoted, numbers);
+    FOR_EACH (each, named) {
+        AUTO_FREE char *numbers = kind->numbers(each->run);
+        if (!numbers || ++count > MOST_BARS)
+            continue;
+        AUTO_FREE char *quoted = gnuplot_quote(each->name);
+        text_append(&data, "%d %s %s\n", count, quoted, numbers);
     }
     if (count < 2)
         return;
@@ -116,12 +115,6 @@ static void add_bars(json_t *plots, const Bars *kind, json_t *named) {
     gnuplot_add(plots, kind->name, kind->title, caption, 100 + BAR_HEIGHT * shown, script, data);
 }
 
-void plots_add_bars(json_t *plots, const json_t *results) {
-    json_auto_t *named = name_runs(results);
-    for (size_t i = 0; i < LENGTH(kinds); i++)
-        add_bars(plots, &kinds[i], named);
-}
-
 /* A few far points must not shrink the rest to a speck. */
 static const char map_script[] =
     "stats data nooutput\n"
@@ -134,7 +127,7 @@ static const char map_script[] =
     "set size ratio -1\n"
     "plot data with points pointtype 7 pointsize (STATS_records > 50 ? 0.25 : 0.8)";
 
-static void add_picture(json_t *plots, const Picture *picture, const char *run_name,
+static void add_picture(Plots *plots, const Picture *picture, const char *run_name,
                         const json_t *points) {
     AUTO_FREE char *x = gnuplot_quote(picture->x_label), *y = gnuplot_quote(picture->y_label);
     AUTO_FREE char *data = NULL;
@@ -160,20 +153,27 @@ static void add_picture(json_t *plots, const Picture *picture, const char *run_n
 }
 
 /* A sweep solves much the same problem again and again, so each picture is of one run. */
-void plots_add_pictures(json_t *plots, const json_t *results) {
-    json_auto_t *named = name_runs(results), *drawn = json_object();
-    const char *name;
-    json_t *run;
-    json_object_foreach (named, name, run) {
-        const Workload *workload =
-            workload_find(json_string_value(json_at(run, "settings.workload")));
+static void add_pictures(Plots *plots, NamedRuns named) {
+    json_auto_t *drawn = json_object();
+    FOR_EACH (each, named) {
+        const Workload *workload = settings_workload(&each->run->settings);
         for (const Picture *picture = workload ? workload->pictures : NULL;
              picture && picture->field; picture++) {
-            const json_t *points = json_object_get(run, picture->field);
+            const json_t *points = json_object_get(each->run->stored.unknown, picture->field);
             if (json_array_size(points) == 0 || json_has(drawn, picture->field))
                 continue;
             json_object_set_new(drawn, picture->field, json_true());
-            add_picture(plots, picture, name, points);
+            add_picture(plots, picture, each->name, points);
         }
     }
+}
+
+void plots_add_runs(Plots *plots, LabelledResults results) {
+    NamedRuns named = name_runs(results);
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        add_bars(plots, &kinds[i], named);
+    add_pictures(plots, named);
+    FOR_EACH (each, named)
+        free(each->name);
+    free(named.items);
 }

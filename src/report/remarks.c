@@ -4,69 +4,73 @@
 #include "base/text.h"
 #include "report/words.h"
 
-static void add_board(json_t *lines, const json_t *node) {
-    const json_t *board = json_object_get(node, "board");
-    if (!json_is_object(board))
+static void add_board(json_t *lines, const Node *node) {
+    const Board *board = &node->board;
+    if (!field_is_set(&(Field){NESTED(Node, board, board_schema)}, node))
         return;
     AUTO_FREE char *line =
-        text_format("%s: %s", json_get_text(node, "host"), json_get_text(board, "model"));
-    static const char *const facts[][2] = {{"jetpack", "JetPack"},
-                                           {"l4t", "L4T"},
-                                           {"offline_cpus", "offline CPUs"},
-                                           {"power_mode", "power mode"}};
+        text_format("board: %s: %s", node->host, board->model ? board->model : "unknown model");
+    const char *const facts[][2] = {{"JetPack", board->jetpack},
+                                    {"L4T", board->l4t},
+                                    {"offline CPUs", board->offline_cpus},
+                                    {"power mode", board->power_mode}};
     for (size_t i = 0; i < LENGTH(facts); i++)
-        if (json_has(board, facts[i][0]))
-            text_append(&line, ", %s %s", facts[i][1], json_get_text(board, facts[i][0]));
-    if (json_has(board, "faster_mode"))
-        text_append(&line, " (%s is faster: sudo nvpmodel -m %d)",
-                    json_get_text(board, "faster_mode"),
-                    (int)json_get_count(board, "faster_mode_id"));
-    json_array_append_new(lines, json_sprintf("board: %s", line));
+        if (facts[i][1])
+            text_append(&line, ", %s %s", facts[i][0], facts[i][1]);
+    if (board->faster_mode && board->faster_mode_id != NONE)
+        text_append(&line, " (%s is faster: sudo nvpmodel -m %d)", board->faster_mode,
+                    board->faster_mode_id);
+    json_append_text(lines, line);
 }
 
-/* `number` is that of the run, or 0 for the result itself. */
-static void file_remark(json_t *runs_with, const char *kind, const char *text, size_t number) {
+/* `runs_with` maps each line to the numbers of its runs. `number` is 0 for the result itself. */
+static void add_remark(json_t *runs_with, const char *kind, const char *text, int number) {
     AUTO_FREE char *line = text_format("%s: %s", kind, text);
     json_t *numbers = json_list_under(runs_with, line);
     if (number)
-        json_array_append_new(numbers, json_integer((json_int_t)number));
+        json_array_append_new(numbers, json_integer(number));
 }
 
-json_t *remarks_of(const json_t *result) {
+static void add_remarks(json_t *runs_with, const char *kind, const json_t *texts, int number) {
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        add_remark(runs_with, kind, json_string_value(json_array_get(texts, i)), number);
+}
+
+json_t *remarks_of(const Result *result) {
     json_auto_t *runs_with = json_object();
-    json_t *lines = json_array(), *runs = json_object_get(result, "runs"), *item;
-    size_t n;
-    json_array_foreach (json_object_get(result, "nodes"), n, item)
-        add_board(lines, item);
-    json_array_foreach (runs, n, item)
-        if (json_is_string(json_at(item, "energy.source")))
-            file_remark(runs_with, "energy source",
-                        json_string_value(json_at(item, "energy.source")), n + 1);
-    static const char *const kinds[][2] = {{"notes", "note"}, {"warnings", "warning"}};
-    for (size_t kind = 0; kind < LENGTH(kinds); kind++) {
-        for (size_t i = 0; i <= json_array_size(runs); i++) {
-            const json_t *owner = i ? json_array_get(runs, i - 1) : result;
-            json_array_foreach (json_object_get(owner, kinds[kind][0]), n, item)
-                file_remark(runs_with, kinds[kind][1], json_string_value(item), i);
-        }
-    }
+    json_t *lines = json_array(), *numbers;
+    Runs runs = result->runs;
+    FOR_EACH (node, result->nodes)
+        add_board(lines, node);
+    for (int i = 0; i < runs.count; i++)
+        if (runs.items[i].energy.source)
+            add_remark(runs_with, "energy source", runs.items[i].energy.source, i + 1);
+    for (int i = 0; i < runs.count; i++)
+        add_remarks(runs_with, "note", runs.items[i].notes, i + 1);
+    add_remarks(runs_with, "warning", result->warnings, 0);
+    for (int i = 0; i < runs.count; i++)
+        add_remarks(runs_with, "warning", runs.items[i].warnings, i + 1);
     const char *line;
-    json_object_foreach (runs_with, line, item) {
-        AUTO_FREE char *which = words_for_runs(item);
-        bool of_all = json_array_size(item) == 0 || json_array_size(item) == json_array_size(runs);
-        json_array_append_new(lines,
-                              of_all ? json_string(line) : json_sprintf("%s (%s)", line, which));
+    json_object_foreach (runs_with, line, numbers) {
+        AUTO_FREE char *which = words_for_runs(numbers);
+        int count = (int)json_array_size(numbers);
+        json_array_append_new(lines, count == 0 || count == runs.count
+                                         ? json_string(line)
+                                         : json_sprintf("%s (%s)", line, which));
     }
     return lines;
 }
 
-json_t *remarks_on_failures(const json_t *result) {
-    json_t *lines = json_array(), *run;
-    size_t i;
-    json_array_foreach (json_object_get(result, "runs"), i, run)
-        if (json_has(run, "reason"))
-            json_array_append_new(lines, json_sprintf("run %zu, %s: %s", i + 1,
-                                                      json_get_text(run, "status"),
-                                                      json_get_text(run, "reason")));
+json_t *remarks_on_failures(const Result *result) {
+    json_t *lines = json_array();
+    for (int i = 0; i < result->runs.count; i++) {
+        const Run *run = &result->runs.items[i];
+        if (!run->reason)
+            continue;
+        /* A program's last lines need not be UTF-8. */
+        AUTO_FREE char *line = text_format(
+            "run %d, %s: %s", i + 1, words_for_status(run->status, run->stored).text, run->reason);
+        json_append_text(lines, line);
+    }
     return lines;
 }

@@ -1,7 +1,6 @@
 #include "report/summary.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "report/findings.h"
 #include "report/machines.h"
@@ -13,23 +12,21 @@
 
 enum { MOST_RANKS_SHOWN = 32 };
 
-static void print_ranks(FILE *stream, const json_t *result, const json_t *run, size_t most) {
-    const json_t *seats = json_object_get(run, "ranks");
+static void print_ranks(FILE *stream, const Result *result, const Run *run, int most) {
     json_auto_t *table = one_run_ranks(result, run, most);
     fputc('\n', stream);
     table_print(stream, table, "  ");
-    if (json_array_size(seats) > most)
-        fprintf(stream, "  and %zu more in result.json\n", json_array_size(seats) - most);
+    if (run->ranks.count > most)
+        fprintf(stream, "  and %d more in result.json\n", run->ranks.count - most);
 }
 
-static void print_title(FILE *stream, const json_t *run) {
-    const json_t *settings = json_object_get(run, "settings");
-    AUTO_FREE char *problem = words_for_problem(settings), *layout = words_for_layout(run);
-    print_safely(stream, "%s %s: %s\n", json_get_text(settings, "workload"), problem,
-                 json_says(run, "status", "skipped") ? "skipped" : layout);
+static void print_title(FILE *stream, const Run *run) {
+    AUTO_FREE char *problem = words_for_problem(&run->settings), *layout = words_for_layout(run);
+    print_safely(stream, "%s %s: %s\n", run->settings.workload, problem,
+                 run->status == STATUS_SKIPPED ? "skipped" : layout);
 }
 
-static void print_run(FILE *stream, const json_t *result, const json_t *run) {
+static void print_run(FILE *stream, const Result *result, const Run *run) {
     json_auto_t *table = one_run_facts(run);
     print_title(stream, run);
     fputc('\n', stream);
@@ -37,11 +34,10 @@ static void print_run(FILE *stream, const json_t *result, const json_t *run) {
     print_ranks(stream, result, run, MOST_RANKS_SHOWN);
 }
 
-static void print_sweep(FILE *stream, const json_t *result) {
+static void print_sweep(FILE *stream, const Result *result) {
     json_auto_t *speeds = tabulate_speeds(result), *details = tabulate_details(result);
     json_auto_t *findings = findings_of(result);
-    print_safely(stream, "%s: %zu runs\n\n", json_get_text(result, "name"),
-                 json_array_size(json_object_get(result, "runs")));
+    print_safely(stream, "%s: %d runs\n\n", result->name, result->runs.count);
     table_print(stream, speeds, "  ");
     if (json_array_size(details) > 0)
         fputc('\n', stream);
@@ -49,55 +45,51 @@ static void print_sweep(FILE *stream, const json_t *result) {
     print_lines(stream, findings);
 }
 
-static void print_remarks(FILE *stream, const json_t *result) {
+static void print_remarks(FILE *stream, const Result *result) {
     json_auto_t *lines = remarks_of(result);
     print_lines(stream, lines);
 }
 
-void summary_print(FILE *stream, const json_t *result) {
-    const json_t *runs = json_object_get(result, "runs");
-    if (json_array_size(runs) == 1)
-        print_run(stream, result, json_array_get(runs, 0));
+void summary_print(FILE *stream, const Result *result) {
+    if (result->runs.count == 1)
+        print_run(stream, result, result->runs.items);
     else
         print_sweep(stream, result);
     print_remarks(stream, result);
 }
 
-static void print_planned_run(FILE *stream, const json_t *plan, const json_t *run) {
+static void print_planned_run(FILE *stream, const Result *plan, const Run *run) {
     print_title(stream, run);
-    if (json_has(run, "reason")) {
-        print_safely(stream, "  %s\n", json_get_text(run, "reason"));
+    if (run->reason) {
+        print_safely(stream, "  %s\n", run->reason);
         return;
     }
-    print_ranks(stream, plan, run, SIZE_MAX);
+    print_ranks(stream, plan, run, run->ranks.count);
     fputc('\n', stream);
     const char *host;
     json_t *value;
-    json_object_foreach (json_object_get(run, "memory"), host, value) {
-        const json_t *node = machines_find(plan, host);
+    json_object_foreach (run->memory, host, value) {
+        const Node *node = machines_find(plan, host);
         print_safely(stream, "  memory on %s: %s", host,
                      label_bytes(json_number_value(value)).text);
-        if (json_has(node, "memory_available"))
-            fprintf(stream, " of %s available",
-                    label_bytes(json_get_real(node, "memory_available")).text);
+        if (node && isfinite(node->memory_available))
+            fprintf(stream, " of %s available", label_bytes(node->memory_available).text);
         fputc('\n', stream);
     }
     fputs("  launch:", stream);
     size_t i;
-    json_array_foreach (json_object_get(run, "launch"), i, value) {
+    json_array_foreach (run->launch, i, value) {
         AUTO_FREE char *word = text_for_shell(json_string_value(value));
         print_safely(stream, " %s", word);
     }
     fputc('\n', stream);
 }
 
-void summary_print_plan(FILE *stream, const json_t *plan) {
-    json_t *runs = json_object_get(plan, "runs"), *run;
-    size_t i;
-    json_array_foreach (runs, i, run) {
-        if (json_array_size(runs) > 1)
-            fprintf(stream, "%s[%zu/%zu] ", i ? "\n" : "", i + 1, json_array_size(runs));
-        print_planned_run(stream, plan, run);
+void summary_print_plan(FILE *stream, const Result *plan) {
+    for (int i = 0; i < plan->runs.count; i++) {
+        if (plan->runs.count > 1)
+            fprintf(stream, "%s[%d/%d] ", i ? "\n" : "", i + 1, plan->runs.count);
+        print_planned_run(stream, plan, &plan->runs.items[i]);
     }
     print_remarks(stream, plan);
 }

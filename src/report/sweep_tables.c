@@ -1,17 +1,16 @@
 #include "report/sweep_tables.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "report/table.h"
 #include "report/words.h"
-#include "workloads/workload.h"
 
-/* Shows the field at `path` in a run, or with no path the run; `show` is not called where that is
- * null. */
+/* Either a field, which is shown where it is set, or a text about the run, which may be NULL. */
 typedef struct {
-    const char *title, *path;
+    const char *title;
+    Field field;
     char *(*show)(const json_t *value);
+    char *(*describe)(const Run *run);
 } Column;
 
 static char *as_time(const json_t *value) {
@@ -30,32 +29,40 @@ static char *as_factor(const json_t *value) {
     return text_copy(words_for_factor(json_number_value(value)).text);
 }
 
-static char *as_rate(const json_t *rate) {
-    return json_has(rate, "value") ? words_for_rate(rate) : NULL;
+static char *status_of(const Run *run) {
+    return text_copy(words_for_status(run->status, run->stored).text);
 }
 
-static char *as_hardware(const json_t *study) {
-    AUTO_FREE char *hardware = words_for_hardware(study);
-    return text_format("%s%s", hardware, json_get_flag(study, "shared") ? ", shared" : "");
+static char *rate_of(const Run *run) {
+    return words_for_rate(run->rate);
 }
 
-static char *as_ratio(const json_t *study) {
-    if (!json_has(study, "ratio"))
+static char *bandwidth_of(const Run *run) {
+    return words_for_rate(run->bandwidth);
+}
+
+static char *hardware_of(const Run *run) {
+    char *text = run->study.hardware == NONE ? NULL : words_for_hardware(&run->study);
+    if (text && run->study.shared)
+        text_append(&text, ", shared");
+    return text;
+}
+
+static char *ratio_of(const Run *run) {
+    if (!isfinite(run->study.ratio))
         return NULL;
-    return text_format("%s run %d", words_for_factor(json_get_real(study, "ratio")).text,
-                       (int)json_get_count(study, "ratio_to"));
+    return text_format("%s run %d", words_for_factor(run->study.ratio).text, run->study.ratio_to);
 }
 
 /* A built-in workload leads with its main figure. A program's metrics, which come with no rate, are
  * all the user's own choice. */
-static char *as_answer(const json_t *run) {
-    const char *name = json_string_value(json_at(run, "settings.workload"));
-    const Workload *workload = workload_find(name);
-    const char *only = workload ? workload->main_answer : NULL;
+static char *answer_of(const Run *run) {
+    const Workload *workload = settings_workload(&run->settings);
+    const char *only = workload ? workload->main_answer : NULL, *name;
     char *text = NULL;
     json_t *value;
-    json_object_foreach (json_object_get(run, "answer"), name, value) {
-        if (text_equal(name, "seconds") || (text && json_has(run, "rate")) ||
+    json_object_foreach (run->answer, name, value) {
+        if (text_equal(name, "seconds") || (text && run->rate.unit) ||
             (only && !text_equal(name, only)))
             continue;
         AUTO_FREE char *words = words_for_value(value);
@@ -65,64 +72,66 @@ static char *as_answer(const json_t *run) {
 }
 
 static const Column speeds[] = {
-    {"status", "status", words_for_value},
-    {"hardware", "study", as_hardware},
-    {"time", "seconds.median", as_time},
-    {"spread", "study.spread", as_percent},
-    {"rate", "rate", as_rate},
-    {"bandwidth", "bandwidth", as_rate},
-    {"speed-up", "speedup", as_factor},
-    {"efficiency", "efficiency", as_percent},
-    {"serial", "study.serial_fraction", as_percent},
-    {"speed ratio", "study", as_ratio},
+    {"status", .describe = status_of},
+    {"hardware", .describe = hardware_of},
+    {"time", {FIELD(Run, seconds.median)}, .show = as_time},
+    {"spread", {FIELD(Run, study.spread)}, .show = as_percent},
+    {"rate", .describe = rate_of},
+    {"bandwidth", .describe = bandwidth_of},
+    {"speed-up", {FIELD(Run, speedup)}, .show = as_factor},
+    {"efficiency", {FIELD(Run, efficiency)}, .show = as_percent},
+    {"serial", {FIELD(Run, study.serial_fraction)}, .show = as_percent},
+    {"speed ratio", .describe = ratio_of},
     {0},
 };
 
 static const Column details[] = {
-    {"compute", "study.compute", as_percent},
-    {"transfer", "study.transfer", as_percent},
-    {"mpi", "study.mpi", as_percent},
-    {"idle", "study.idle", as_percent},
-    {"imbalance", "study.imbalance", as_percent},
-    {"joules", "energy.joules", as_three_digits},
-    {"watts", "energy.watts", as_three_digits},
-    {"work/joule", "energy.work_per_joule", as_three_digits},
-    {"answer", NULL, as_answer},
-    {"check", "check_remark", words_for_value},
+    {"compute", {FIELD(Run, study.compute)}, .show = as_percent},
+    {"transfer", {FIELD(Run, study.transfer)}, .show = as_percent},
+    {"mpi", {FIELD(Run, study.mpi)}, .show = as_percent},
+    {"idle", {FIELD(Run, study.idle)}, .show = as_percent},
+    {"imbalance", {FIELD(Run, study.imbalance)}, .show = as_percent},
+    {"joules", {FIELD(Run, energy.joules)}, .show = as_three_digits},
+    {"watts", {FIELD(Run, energy.watts)}, .show = as_three_digits},
+    {"work/joule", {FIELD(Run, energy.work_per_joule)}, .show = as_three_digits},
+    {"answer", .describe = answer_of},
+    {"check", {FIELD(Run, check_remark)}, .show = words_for_value},
     {0},
 };
 
-static void add_column(json_t *table, const json_t *runs, const Column *column) {
+static char *cell_of(const Column *column, const Run *run) {
+    if (column->describe)
+        return column->describe(run);
+    json_auto_t *value = field_save(&column->field, run);
+    return json_is_null(value) ? NULL : column->show(value);
+}
+
+static void add_column(json_t *table, Runs runs, const Column *column) {
     json_auto_t *cells = json_array();
     bool filled = false;
-    size_t i;
-    json_t *run;
     table_heading(cells, column->title);
-    json_array_foreach (runs, i, run) {
-        const json_t *value = column->path ? json_at(run, column->path) : run;
-        AUTO_FREE char *text = value ? column->show(value) : NULL;
+    FOR_EACH (run, runs) {
+        AUTO_FREE char *text = cell_of(column, run);
         table_row(cells);
         table_cell(cells, "%s", text ? text : "-");
         filled = filled || text;
     }
-    for (i = 0; filled && i < json_array_size(cells); i++)
+    for (size_t i = 0; filled && i < json_array_size(cells); i++)
         json_array_extend(json_array_get(table, i), json_array_get(cells, i));
 }
 
-static json_t *tabulate(const json_t *runs, json_t *keys, const Column *columns) {
-    json_t *table = json_array(), *run, *folders;
+static json_t *tabulate(Runs runs, json_t *keys, const Column *columns) {
+    json_t *table = json_array(), *folders;
     const char *key;
     table_heading(table, "run");
     json_object_foreach (keys, key, folders)
         table_cell(table, "%s", key);
-    size_t i;
-    json_array_foreach (runs, i, run) {
+    for (int i = 0; i < runs.count; i++) {
         table_row(table);
-        table_cell(table, "%zu", i + 1);
+        table_cell(table, "%d", i + 1);
         json_object_foreach (keys, key, folders) {
-            AUTO_FREE char *text =
-                words_for_setting(json_object_get(json_object_get(run, "settings"), key),
-                                  (int)json_integer_value(folders));
+            json_auto_t *value = settings_value(&runs.items[i].settings, key);
+            AUTO_FREE char *text = words_for_setting(value, (int)json_integer_value(folders));
             table_cell(table, "%s", text);
         }
     }
@@ -133,12 +142,11 @@ static json_t *tabulate(const json_t *runs, json_t *keys, const Column *columns)
     return table;
 }
 
-json_t *tabulate_speeds(const json_t *result) {
-    const json_t *runs = json_object_get(result, "runs");
-    json_auto_t *varied = words_varied_keys(runs);
-    return tabulate(runs, varied, speeds);
+json_t *tabulate_speeds(const Result *result) {
+    json_auto_t *varied = words_varied_keys(result->runs);
+    return tabulate(result->runs, varied, speeds);
 }
 
-json_t *tabulate_details(const json_t *result) {
-    return tabulate(json_object_get(result, "runs"), NULL, details);
+json_t *tabulate_details(const Result *result) {
+    return tabulate(result->runs, NULL, details);
 }

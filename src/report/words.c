@@ -1,10 +1,7 @@
 #include "report/words.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
-#include "result/run.h"
-#include "workloads/workload.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -59,15 +56,27 @@ Label words_for_factor(double factor) {
     return label;
 }
 
-char *words_for_rate(const json_t *rate) {
-    return text_format("%s %s", label_rate(json_get_real(rate, "value")).text,
-                       json_get_text(rate, "unit"));
+Label words_for_seconds(double seconds) {
+    return isfinite(seconds) ? label_seconds(seconds) : (Label){"-"};
 }
 
-char *words_for_hardware(const json_t *study) {
-    long long count = json_get_count(study, "hardware");
-    return text_format("%lld %s%s%s", count, json_get_text(study, "unit"), text_plural(count),
-                       json_get_flag(study, "with_cores") ? " and CPU cores" : "");
+Label words_for_status(Status status, Stored stored) {
+    Label label = label_word(STATUS_WORDS, status);
+    const char *newer = json_get_text(stored.unknown, NAME_OF(Run, status));
+    if (!status && newer)
+        snprintf(label.text, sizeof label.text, "%s", newer);
+    return label;
+}
+
+char *words_for_rate(Rate rate) {
+    return isfinite(rate.value) ? text_format("%s %s", label_rate(rate.value).text, rate.unit)
+                                : NULL;
+}
+
+char *words_for_hardware(const Study *study) {
+    return text_format("%lld %s%s%s", (long long)study->hardware,
+                       label_word(UNIT_WORDS, study->unit).text, text_plural(study->hardware),
+                       study->with_cores ? " and CPU cores" : "");
 }
 
 char *words_for_runs(const json_t *numbers) {
@@ -84,82 +93,87 @@ char *words_for_runs(const json_t *numbers) {
     return text;
 }
 
-static void append_setting(char **text, const json_t *settings, const char *key, int folders) {
-    AUTO_FREE char *value = words_for_setting(json_object_get(settings, key), folders);
-    if (json_is_object(json_object_get(settings, key)))
-        text_append(text, "%s%s", **text ? " " : "", value); /* its entries have names */
-    else if (json_has(settings, key))
-        text_append(text, "%s%s=%s", **text ? " " : "", key, value);
+static void append_setting(char **text, const Settings *settings, const char *key, int folders) {
+    json_auto_t *value = settings_value(settings, key);
+    AUTO_FREE char *words = words_for_setting(value, folders);
+    if (json_is_object(value))
+        text_append(text, "%s%s", **text ? " " : "", words); /* its entries have names */
+    else if (value && !json_is_null(value))
+        text_append(text, "%s%s=%s", **text ? " " : "", key, words);
 }
 
-char *words_for_problem(const json_t *settings) {
-    const Workload *workload = workload_find(json_get_text(settings, "workload"));
+char *words_for_problem(const Settings *settings) {
     char *text = text_copy("");
-    for (const Key *key = workload ? workload->keys : NULL; key && key->name; key++)
+    for (const Key *key = settings_own_keys(settings); key->name; key++)
         if (!key->never_swept)
             append_setting(&text, settings, key->name, 0);
     return text;
 }
 
-char *words_for_keys(const json_t *settings, const json_t *keys) {
+char *words_for_keys(const Settings *settings, const json_t *keys) {
     char *text = text_copy("");
     const char *key;
-    json_t *unused;
-    json_object_foreach ((json_t *)(keys ? keys : settings), key, unused)
-        append_setting(&text, settings, key, (int)json_get_count(keys, key));
+    json_t *folders;
+    json_object_foreach ((json_t *)keys, key, folders)
+        append_setting(&text, settings, key, (int)json_integer_value(folders));
     return text;
 }
 
-char *words_for_layout(const json_t *run) {
-    const json_t *settings = json_object_get(run, "settings");
-    long long ranks = json_get_count(settings, "ranks"), nodes = json_get_count(settings, "nodes");
-    long long threads = json_get_count(settings, "threads"), gpus = run_gpu_count(run);
-    long long beside = gpus ? ranks - run_gpu_rank_count(run) : 0;
+char *words_for_layout(const Run *run) {
+    const Settings *settings = &run->settings;
+    json_auto_t *word = settings_value(settings, NAME_OF(Settings, sharing));
+    const char *sharing = json_string_value(word); /* it may be a newer release's */
+    int ranks = settings->ranks > 0 ? settings->ranks : run->ranks.count;
+    int gpus = run_gpu_count(run), beside = gpus ? ranks - run_gpu_rank_count(run) : 0;
     ranks -= beside;
-    char *text = text_format("%lld %srank%s", ranks, gpus ? "" : "CPU ", text_plural(ranks));
-    if (threads > 1)
-        text_append(&text, " of %lld threads", threads);
+    char *text = text_format("%d %srank%s", ranks, gpus ? "" : "CPU ", text_plural(ranks));
+    if (settings->threads > 1)
+        text_append(&text, " of %d threads", settings->threads);
     if (gpus)
-        text_append(&text, " %s %lld GPU%s", json_has(settings, "sharing") ? "sharing" : "on", gpus,
-                    text_plural(gpus));
-    if (json_has(settings, "sharing"))
-        text_append(&text, " (%s)", json_get_text(settings, "sharing"));
+        text_append(&text, " %s %d GPU%s", sharing ? "sharing" : "on", gpus, text_plural(gpus));
+    if (sharing)
+        text_append(&text, " (%s)", sharing);
     if (beside)
-        text_append(&text, " and %lld on the CPU", beside);
-    if (nodes > 1)
-        text_append(&text, " across %lld nodes", nodes);
+        text_append(&text, " and %d on the CPU", beside);
+    if (settings->nodes > 1)
+        text_append(&text, " across %d nodes", settings->nodes);
     return text;
 }
 
-static size_t count_wordings(const json_t *runs, const char *key, int folders) {
+static size_t count_wordings(const json_t *values, int folders) {
     json_auto_t *seen = json_object();
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *settings = json_object_get(json_array_get(runs, i), "settings");
-        AUTO_FREE char *words = words_for_setting(json_object_get(settings, key), folders);
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        AUTO_FREE char *words = words_for_setting(json_array_get(values, i), folders);
         json_object_set_new(seen, words, json_true());
     }
     return json_object_size(seen);
 }
 
-static int folders_needed(const json_t *runs, const char *key) {
-    size_t in_full = count_wordings(runs, key, INT_MAX);
+static int folders_needed(Runs runs, const char *key) {
+    json_auto_t *values = json_array();
+    FOR_EACH (run, runs) {
+        json_auto_t *value = settings_value(&run->settings, key);
+        if (json_is_string(value) || json_is_array(value)) /* no other has a path */
+            json_array_append(values, value);
+    }
+    size_t in_full = count_wordings(values, INT_MAX);
     int folders = 0;
-    while (count_wordings(runs, key, folders) < in_full)
+    while (count_wordings(values, folders) < in_full)
         folders++;
     return folders;
 }
 
-json_t *words_varied_keys(const json_t *runs) {
+json_t *words_varied_keys(Runs runs) {
     json_auto_t *first_seen = json_object();
-    json_t *varied = json_object(), *run, *value;
-    size_t i;
+    json_t *varied = json_object(), *value;
     const char *key;
-    json_array_foreach (runs, i, run) {
+    FOR_EACH (run, runs) {
+        json_auto_t *all = settings_json(&run->settings);
         /* A skipped run still has words where the others have counts. */
-        bool unresolved = json_says(run, "status", "skipped");
-        json_object_foreach (json_object_get(run, "settings"), key, value) {
+        bool unresolved = run->status == STATUS_SKIPPED;
+        json_object_foreach (all, key, value) {
             if (unresolved && (json_is_string(value) || json_is_null(value)) &&
-                !text_equal(key, "device"))
+                !text_equal(key, NAME_OF(Settings, device)))
                 continue;
             if (!json_object_get(first_seen, key))
                 json_object_set(first_seen, key, value);

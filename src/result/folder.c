@@ -95,13 +95,9 @@ char *result_folder_create(const char *wanted, const char *name, const json_t *j
     return NULL;
 }
 
-char *result_folder_of_run(const char *folder, const json_t *result, size_t index) {
+char *result_folder_of_run(const char *folder, const Result *result, int index) {
     char *path = path_absolute(NULL, folder);
-    if (json_array_size(json_object_get(result, "runs")) > 1)
-        text_append(&path, "/runs/%03zu", index + 1);
+    if (result->runs.count > 1)
+        text_append(&path, "/runs/%03d", index + 1);
     return path;
-}
-
-char *result_folder_output_path(const char *run_folder, const char *path) {
-    return run_folder ? path_absolute(run_folder, path_name(path)) : text_copy(path);
 }

@@ -1,8 +1,7 @@
 /* Where a result and its files go. Whatever returns `char *` is the caller's to free. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "result/result.h"
 
 /* For --out: false if something is there already. */
 bool result_folder_is_free(const char *path, Error *error);
@@ -14,7 +13,4 @@ char *result_folder_create(const char *wanted, const char *name, const json_t *j
 
 /* For a run's own files: the result folder itself, or runs/NNN in a sweep. Absolute, and not made.
  */
-char *result_folder_of_run(const char *folder, const json_t *result, size_t index);
-
-/* Where an output that the job names as `path` goes: into `run_folder`, unless that is NULL. */
-char *result_folder_output_path(const char *run_folder, const char *path);
+char *result_folder_of_run(const char *folder, const Result *result, int index);

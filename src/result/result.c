@@ -4,58 +4,106 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/health.h"
-#include "result/shape.h"
 
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
-static void warn_if_slowed(json_t *warnings, const Node *node) {
-    json_auto_t *findings = json_array();
-    health_check_speed(node, findings);
-    size_t i;
-    json_t *finding;
-    json_array_foreach (findings, i, finding)
-        json_array_append_new(warnings,
-                              json_sprintf("%s: %s; %s", node->host, json_get_text(finding, "text"),
-                                           json_get_text(finding, "remedy")));
+static const Field slurm_fields[] = {{FIELD(SlurmJob, job)},
+                                     {FIELD(SlurmJob, folder), .if_unset = LEFT_OUT},
+                                     {FIELD(SlurmJob, stored)},
+                                     {0}};
+static const Schema slurm_schema = {sizeof(SlurmJob), .fields = slurm_fields};
+
+static const Field result_fields[] = {
+    {FIELD(Result, format)},
+    {FIELD(Result, version)},
+    {FIELD(Result, name), .required = true, .if_unset = LEFT_OUT},
+    {FIELD(Result, started), .if_unset = LEFT_OUT},
+    {FIELD(Result, status), .words = STATUS_WORDS, .required = true},
+    {FIELD(Result, error), .if_unset = LEFT_OUT},
+    {TEXTS(Result, warnings), .if_unset = LEFT_OUT},
+    {LIST_OF(Result, nodes, node_schema), .if_unset = AS_EMPTY},
+    {LIST_OF(Result, runs, run_schema), .if_unset = AS_EMPTY, .required = true},
+    {MAP(Result, inputs), .if_unset = LEFT_OUT},
+    {TEXTS(Result, findings), .if_unset = LEFT_OUT},
+    {NESTED(Result, slurm, slurm_schema), .if_unset = LEFT_OUT},
+    {FIELD(Result, stored)},
+    {0},
+};
+const Schema result_schema = {sizeof(Result), .fields = result_fields};
+
+Result result_of_failure(Status status, const char *error) {
+    Result result = {.format = RESULT_FORMAT, .status = status, .slurm.job = NONE};
+    text_set(&result.version, CLUSTERRUN_VERSION);
+    text_set(&result.error, error);
+    return result;
 }
 
-json_t *result_create(const char *name, const Node *nodes, int node_count, json_t *runs) {
+static void warn_if_slowed(json_t *warnings, const Node *node) {
+    Findings findings = {0};
+    health_check_speed(node, &findings);
+    FOR_EACH (finding, findings)
+        json_array_append_new(
+            warnings, json_sprintf("%s: %s; %s", node->host, finding->text, finding->remedy));
+    LIST_FREE(finding_schema, findings);
+}
+
+Result result_create(const char *name, const Node *nodes, int node_count, Runs runs) {
     char started[32];
     struct tm parts;
     time_t now = time(NULL);
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-    json_t *summaries = json_array(), *warnings = json_array();
+    Result result = result_of_failure(STATUS_RUNNING, NULL);
+    text_set(&result.name, name);
+    text_set(&result.started, started);
+    result.warnings = json_array();
+    result.runs = runs;
     json_auto_t *listed = json_object();
-    for (const Node *node = nodes; node < nodes + node_count; node++) {
-        if (json_has(listed, node->host))
+    for (int i = 0; i < node_count; i++) {
+        if (json_has(listed, nodes[i].host))
             continue;
-        json_object_set_new(listed, node->host, json_true());
-        json_array_append_new(summaries, node_summary(node));
-        warn_if_slowed(warnings, node);
+        json_object_set_new(listed, nodes[i].host, json_true());
+        LIST_ADD(result.nodes, node_summary(&nodes[i]));
+        warn_if_slowed(result.warnings, &nodes[i]);
     }
-    return json_pack("{si ss so ss ss so so so}", "format", RESULT_FORMAT, "version",
-                     CLUSTERRUN_VERSION, "name", json_text(name), "started", started, "status",
-                     "running", "warnings", warnings, "nodes", summaries, "runs", runs);
+    return result;
 }
 
-int result_conclude(json_t *result, int signal) {
+void result_free(Result *result) {
+    schema_free(&result_schema, result);
+}
+
+int result_conclude(Result *result, int signal) {
     int code = EXIT_OK;
-    size_t i;
-    json_t *run;
-    json_array_foreach (json_object_get(result, "runs"), i, run) {
-        if (json_says(run, "status", "wrong"))
+    FOR_EACH (run, result->runs) {
+        if (run->status == STATUS_WRONG)
             code = code > EXIT_WRONG ? code : EXIT_WRONG;
-        else if (!json_says(run, "status", "ok") && !json_says(run, "status", "skipped"))
+        else if (run->status != STATUS_OK && run->status != STATUS_SKIPPED)
             code = EXIT_FAILED;
     }
-    json_set_text(result, "status",
-                  signal                ? "interrupted"
-                  : code == EXIT_FAILED ? "failed"
-                  : code == EXIT_WRONG  ? "wrong"
-                                        : "ok");
+    result->status = signal                ? STATUS_INTERRUPTED
+                     : code == EXIT_FAILED ? STATUS_FAILED
+                     : code == EXIT_WRONG  ? STATUS_WRONG
+                                           : STATUS_OK;
     return signal ? EXIT_SIGNAL + signal : code;
+}
+
+json_t *result_json(const Result *result) {
+    return schema_save(&result_schema, result);
+}
+
+json_t *result_plan_json(const Result *plan) {
+    json_t *document = result_json(plan), *run;
+    size_t i;
+    json_array_foreach (json_object_get(document, NAME_OF(Result, runs)), i, run) {
+        for (const Field *field = run_schema.fields; field->name; field++)
+            if (field->measured)
+                json_object_del(run, field->name);
+        if (!plan->runs.items[i].launch)
+            json_object_set_new(run, NAME_OF(Run, launch), json_null());
+    }
+    return document;
 }
 
 char *result_text(const json_t *document) {
@@ -64,37 +112,36 @@ char *result_text(const json_t *document) {
     return text;
 }
 
-bool result_save(const json_t *result, const char *folder, Error *error) {
+bool result_save(const Result *result, const char *folder, Error *error) {
     AUTO_FREE char *path = text_format("%s/result.json", folder);
-    AUTO_FREE char *text = result_text(result);
+    json_auto_t *document = result_json(result);
+    AUTO_FREE char *text = result_text(document);
     return file_write(path, text, strlen(text), error);
 }
 
-json_t *result_load(const char *path, Error *error) {
+bool result_load(Result *result, const char *path, Error *error) {
+    *result = (Result){0};
     struct stat status;
     bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     AUTO_FREE char *file = text_format("%s%s", path, is_folder ? "/result.json" : "");
     size_t size;
     AUTO_FREE char *text = file_read(file, 1 << 30, &size, error);
     if (!text)
-        return NULL;
+        return false;
     json_error_t problem;
-    json_auto_t *result = json_loadb(text, size, 0, &problem);
-    int64_t format = json_get_count(result, "format");
-    if (!result)
-        error_set(error, "%s:%d:%d: the result is damaged: %s", file, problem.line, problem.column,
-                  problem.text);
-    else if (format > RESULT_FORMAT)
-        error_set(error, "%s has format %lld, from a newer clusterrun; upgrade to open it", file,
-                  (long long)format);
-    else if (format < 1)
-        error_set(error, "%s is damaged, or is not a clusterrun result", file);
-    else if (json_get_text(result, "error") && !json_has(result, "name"))
-        error_set(error, "%s is from a job that never began: %s", file,
-                  json_get_text(result, "error"));
-    else if (!shape_check_result(result, error))
-        error_prefix(error, "%s is damaged", file);
-    else
-        return json_incref(result);
-    return NULL;
+    json_auto_t *document = json_loadb(text, size, 0, &problem);
+    int64_t format = json_get_count(document, NAME_OF(Result, format));
+    const char *failure = json_get_text(document, NAME_OF(Result, error));
+    if (!document)
+        return fail(error, "%s:%d:%d: the result is damaged: %s", file, problem.line,
+                    problem.column, problem.text);
+    if (format > RESULT_FORMAT)
+        return fail(error, "%s has format %lld, from a newer clusterrun; upgrade to open it", file,
+                    (long long)format);
+    if (format < 1)
+        return fail(error, "%s is damaged, or is not a clusterrun result", file);
+    if (failure && !json_has(document, NAME_OF(Result, name)))
+        return fail(error, "%s is from a job that never began: %s", file, failure);
+    return schema_load(&result_schema, result, document, error) ||
+           fail_within(error, "%s is damaged", file);
 }

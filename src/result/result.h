@@ -1,7 +1,8 @@
-/* The result document and its folder; docs/results.md describes both. */
+/* The result of a job; docs/results.md describes it. */
 #pragma once
 
 #include "node/node.h"
+#include "result/run.h"
 
 enum { RESULT_FORMAT = 1 };
 
@@ -13,18 +14,54 @@ typedef enum {
     EXIT_SIGNAL = 128, /* plus its number */
 } ExitCode;
 
+typedef struct {
+    int64_t job;
+    const char *folder; /* only in what --json prints */
+    Stored stored;
+} SlurmJob;
+
+typedef struct {
+    int format;
+    const char *version, *name, *started;
+    Status status;
+    const char *error;
+    json_t *warnings;
+    Nodes nodes;
+    Runs runs;
+    json_t *inputs; /* see plan/fingerprints.h */
+    json_t *findings;
+    SlurmJob slurm;
+    Stored stored;
+} Result;
+
+extern const Schema result_schema;
+
+/* AUTO_RESULT Result result = {0}; frees it on every way out of the block. */
+#define AUTO_RESULT __attribute__((cleanup(result_free)))
+
 /* Takes over `runs`. Nodes with one host name are listed once. */
-json_t *result_create(const char *name, const Node *nodes, int node_count, json_t *runs);
+Result result_create(const char *name, const Node *nodes, int node_count, Runs runs);
+
+/* For a job that never began. */
+Result result_of_failure(Status status, const char *error);
+
+void result_free(Result *result);
 
 /* Sets the status from those of the runs, and returns the exit code. `signal` may be 0. Runs that
  * were never reached stay queued. */
-int result_conclude(json_t *result, int signal);
+int result_conclude(Result *result, int signal);
+
+json_t *result_json(const Result *result);
+
+/* The same without the measured fields. */
+json_t *result_plan_json(const Result *plan);
 
 /* Replaces FOLDER/result.json atomically. */
-bool result_save(const json_t *result, const char *folder, Error *error);
+bool result_save(const Result *result, const char *folder, Error *error);
 
-/* From a result folder or its result.json. A damaged or newer one is refused. */
-json_t *result_load(const char *path, Error *error);
+/* From a result folder or its result.json. A damaged or newer one is refused, and `result` is then
+ * all zero. */
+bool result_load(Result *result, const char *path, Error *error);
 
 /* Indented, with numbers that read back exactly; the caller frees it. */
 char *result_text(const json_t *document);

@@ -3,61 +3,49 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "result/samples.h"
-#include "result/shape.h"
-#include "spec/tables.h"
-#include "workloads/workload.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-json_t *run_create(json_t *settings) {
-    return json_pack(
-        "{so ss sn sn sn sn s{sn sn sn sn} sn sn sn sn s[] sb sb s{} sn s[] s[] sn sn sn sn sb sn}",
-        "settings", settings, "status", "queued", "reason", "verified", "answer", "seconds",
-        "phases", "launch", "setup", "check", "total", "rate", "speedup", "efficiency", "energy",
-        "ranks", "cores_shared", false, "sharing_is_auto", false, "memory", "checkpoint", "notes",
-        "warnings", "for_one_rank", "work", "study", "sensors", "shares_fixed", false,
-        "check_remark");
+Run run_create(Settings settings) {
+    Run run;
+    schema_init(&run_schema, &run);
+    run.settings = settings;
+    run.status = STATUS_QUEUED;
+    return run;
 }
 
-bool run_is_workloads_field(const char *name) {
-    json_auto_t *blank = run_create(json_null());
-    return !json_object_get(blank, name);
+Run run_copy(const Run *run) {
+    Run copy;
+    schema_copy(&run_schema, &copy, run);
+    return copy;
 }
 
-json_t *run_stated_settings(const json_t *run) {
-    json_t *settings = json_copy(json_object_get(run, "settings"));
-    json_object_update(settings, json_object_get(run, "for_one_rank"));
+void run_free(Run *run) {
+    schema_free(&run_schema, run);
+}
+
+Settings run_stated_settings(const Run *run) {
+    Settings settings = settings_copy(&run->settings);
+    const char *name;
+    json_t *value;
+    json_object_foreach (run->for_one_rank, name, value)
+        if (key_find(settings_own_keys(&settings), name))
+            settings_set(&settings, settings_key(&settings, name), json_incref(value));
     return settings;
 }
 
-static const Key *workload_keys(const json_t *settings) {
-    const Workload *workload = workload_find(json_get_text(settings, "workload"));
-    return workload ? workload->keys : NULL;
+json_t *run_workload_fields(const Run *run) {
+    json_t *own = run->stored.unknown ? json_copy(run->stored.unknown) : json_object();
+    for (const Field *field = run_schema.fields; field->type != FIELD_STORED; field++)
+        json_object_del(own, field->name);
+    return own;
 }
 
-void run_add_later_keys(json_t *settings) {
-    const Key *tables[] = {settings_keys, workload_keys(settings)};
-    Error unused;
-    for (size_t i = 0; i < LENGTH(tables); i++)
-        for (const Key *key = tables[i]; key && key->name; key++)
-            if (key->formerly && !json_object_get(settings, key->name))
-                json_object_set_new(settings, key->name,
-                                    key_parse(key, key->formerly, NULL, &unused));
-}
-
-const char *run_predates(const json_t *run) {
-    const json_t *settings = json_object_get(run, "settings");
-    for (const Key *key = workload_keys(settings); key && key->name; key++)
-        if (key->changed_speed && !json_object_get(settings, key->name))
-            return key->name;
-    return NULL;
-}
-
-void run_end(json_t *run, const char *status, const char *reason) {
-    json_set_text(run, "status", status);
-    json_set_text(run, "reason", reason);
+void run_end(Run *run, Status status, const char *reason) {
+    run->status = status;
+    text_set(&run->reason, reason);
 }
 
 static void remark(json_t *list, const char *format, va_list arguments) {
@@ -66,129 +54,116 @@ static void remark(json_t *list, const char *format, va_list arguments) {
     json_append_once(list, text.text);
 }
 
-void run_note(json_t *run, const char *format, ...) {
+void run_note(Run *run, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    remark(json_object_get(run, "notes"), format, arguments);
+    remark(run->notes, format, arguments);
     va_end(arguments);
 }
 
-void run_warn(json_t *run, const char *format, ...) {
+void run_warn(Run *run, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    remark(json_object_get(run, "warnings"), format, arguments);
+    remark(run->warnings, format, arguments);
     va_end(arguments);
 }
 
-void run_fall_back_to_turns(json_t *run, const char *why) {
-    json_set_text(json_object_get(run, "settings"), "sharing", "timeslice");
+void run_fall_back_to_turns(Run *run, const char *why) {
+    run->settings.sharing = SHARING_TIMESLICE;
     run_warn(run, "ranks take turns on their GPU, since %s", why);
 }
 
-bool run_needs_measuring(const json_t *run) {
-    return json_says(json_object_get(run, "settings"), "balance", "measured") &&
-           json_array_size(json_object_get(run, "ranks")) > 1 &&
-           !json_get_flag(run, "shares_fixed");
+bool run_needs_measuring(const Run *run) {
+    return run->settings.balance == BALANCE_MEASURED && run->ranks.count > 1 && !run->shares_fixed;
 }
 
-void run_fix_shares(json_t *run, const json_t *shares) {
+void run_fix_shares(Run *run, const double *shares) {
     double on_cpus = 0;
-    size_t rank;
-    json_t *seats = json_object_get(run, "ranks"), *seat;
-    json_array_foreach (seats, rank, seat) {
-        if (shares)
-            json_object_set(seat, "share", json_array_get(shares, rank));
-        double share = json_get_real(seat, "share");
-        on_cpus += json_has(seat, "gpu") ? 0 : share;
-        if (json_has(seat, "most_share") && share >= json_get_real(seat, "most_share"))
-            run_note(run, "memory limits the shares on %s", json_get_text(seat, "host"));
+    FOR_EACH (seat, run->ranks) {
+        seat->share = shares ? *shares++ : seat->share;
+        on_cpus += seat->gpu == NONE ? seat->share : 0;
+        if (seat->share >= seat->most_share)
+            run_note(run, "memory limits the shares on %s", seat->host);
     }
-    json_object_set_new(run, "shares_fixed", json_true());
-    if (on_cpus == 0 && (size_t)run_gpu_rank_count(run) < json_array_size(seats))
+    run->shares_fixed = true;
+    if (on_cpus == 0 && run_gpu_rank_count(run) < run->ranks.count)
         run_note(run, "hybrid left the CPU ranks idle, since they would gain less than 5%%");
 }
 
-void run_set_phase(json_t *run, const char *phase, double seconds) {
-    json_set_real(json_object_get(run, "phases"), phase, seconds);
-}
-
-static void take_rank(json_t *run, json_t *seat, const json_t *report) {
-    json_object_update(seat, json_object_get(report, "seat"));
-    size_t i;
-    json_t *warning;
-    json_array_foreach (json_object_get(report, "warnings"), i, warning)
-        run_warn(run, "%s", json_string_value(warning));
-    if (json_has(report, "wrong") && !json_has(run, "reason")) {
+static void take_report(Run *run, Seat *seat, const RankReport *report) {
+    text_set(&seat->cpus, report->cpus);
+    if (report->gpu_uuid)
+        text_set(&seat->gpu_uuid, report->gpu_uuid);
+    seat->idle = report->idle;
+    seat->seconds = report->seconds;
+    seat->seconds.stored = (Stored){0}; /* the report's own */
+    run->phases.setup = fmax(run->phases.setup, report->seconds.setup);
+    run->phases.check = fmax(run->phases.check, report->check_seconds);
+    for (size_t i = 0; i < json_array_size(report->warnings); i++)
+        run_warn(run, "%s", json_string_value(json_array_get(report->warnings, i)));
+    if (report->wrong && !run->reason) {
         AUTO_FREE char *reason =
-            text_format("rank %d on %s: %s", (int)json_get_count(seat, "rank"),
-                        json_get_text(seat, "host"), json_get_text(report, "wrong"));
-        run_end(run, "wrong", reason);
+            text_format("rank %d on %s: %s", seat->rank, seat->host, report->wrong);
+        run_end(run, STATUS_WRONG, reason);
     }
-    if (json_get_flag(report, "outside_mps") &&
-        json_says(json_object_get(run, "settings"), "sharing", "mps"))
+    if (report->outside_mps && run->settings.sharing == SHARING_MPS)
         run_fall_back_to_turns(run, "they did not reach the MPS server");
 }
 
-void run_complete(json_t *run, const json_t *reports, const char *rate_unit, double work) {
-    const json_t *first = json_array_get(reports, 0);
-    double setup = 0, check = 0;
-    size_t rank;
-    json_t *report;
-    Error error;
-    if (!shape_check_reports(reports, json_array_size(json_object_get(run, "ranks")), &error)) {
-        error_prefix(&error, "the ranks' reports are damaged");
-        run_end(run, "failed", error.text);
-        return;
-    }
-    run_end(run, "ok", NULL);
-    json_array_foreach (reports, rank, report) {
-        json_t *seat = json_array_get(json_object_get(run, "ranks"), rank);
-        take_rank(run, seat, report);
-        setup = fmax(setup, json_get_real(json_object_get(seat, "seconds"), "setup"));
-        check = fmax(check, json_get_real(report, "check_seconds"));
-    }
-    json_t *seconds = samples_summarise(json_object_get(first, "samples"));
-    work *= 1 - json_get_real(first, "skipped_work");
-    double rate = work / json_get_real(seconds, "median");
-    json_set_real(run, "work", work > 0 ? work : NAN);
-    json_object_set_new(run, "verified", json_boolean(!json_has(run, "reason")));
-    json_object_set(run, "answer", json_object_get(first, "answer"));
-    if (!json_has(run, "reason"))
-        json_set_text(run, "check_remark", json_get_text(first, "check_remark"));
-    json_object_set_new(run, "seconds", seconds);
-    if (rate_unit)
-        json_object_set_new(
-            run, "rate",
-            json_pack("{so ss}", "value", json_finite(rate > 0 ? rate : NAN), "unit", rate_unit));
-    double gigabytes = json_get_real(first, "bytes") / json_get_real(seconds, "median") / 1e9;
-    if (gigabytes > 0)
-        json_object_set_new(run, "bandwidth",
-                            json_pack("{so ss}", "value", json_finite(gigabytes), "unit", "GB/s"));
-    json_object_update_missing(run, json_object_get(first, "extra"));
-    run_set_phase(run, "setup", setup);
-    run_set_phase(run, "check", check);
+/* The workload's fields are stored beside ours, so they cannot have our names. */
+static void take_extra(Run *run, const json_t *extra) {
+    json_t *own = extra ? json_copy((json_t *)extra) : NULL;
+    for (const Field *field = run_schema.fields; field->name; field++)
+        if (field->type != FIELD_STORED && json_object_del(own, field->name) == 0)
+            run_warn(run, "the workload's field '%s' is left out, since runs have one of that name",
+                     field->name);
+    json_decref(run->stored.unknown);
+    run->stored.unknown = own;
 }
 
-int run_gpu_count(const json_t *run) {
+static void set_rate(Rate *rate, double value, const char *unit) {
+    rate->value = value > 0 ? value : NAN;
+    text_set(&rate->unit, unit);
+}
+
+void run_complete(Run *run, RankReports reports) {
+    const RankReport *first = reports.items;
+    if (reports.count != run->ranks.count || !first || first->samples.count == 0) {
+        run_end(run, STATUS_FAILED, "the ranks' reports are incomplete");
+        return;
+    }
+    run_end(run, STATUS_OK, NULL);
+    for (int rank = 0; rank < reports.count; rank++)
+        take_report(run, &run->ranks.items[rank], &reports.items[rank]);
+    const Workload *workload = settings_workload(&run->settings);
+    double work = workload->work(&run->settings) * (1 - fmax(first->skipped_work, 0));
+    run->work = work > 0 ? work : NAN;
+    run->verified = run->reason ? NO : YES;
+    text_set(&run->check_remark, run->reason ? NULL : first->check_remark);
+    run->answer = json_incref(first->answer);
+    run->seconds = samples_summarise(first->samples);
+    if (workload->rate_unit)
+        set_rate(&run->rate, work / run->seconds.median, workload->rate_unit);
+    if (first->bytes > 0)
+        set_rate(&run->bandwidth, first->bytes / run->seconds.median / 1e9, "GB/s");
+    take_extra(run, first->extra);
+}
+
+int run_gpu_count(const Run *run) {
     json_auto_t *gpus = json_object();
-    size_t rank;
-    json_t *seat;
-    json_array_foreach (json_object_get(run, "ranks"), rank, seat) {
-        const char *uuid = json_get_text(seat, "gpu_uuid");
+    FOR_EACH (seat, run->ranks) {
+        const char *uuid = seat->gpu_uuid;
         AUTO_FREE char *name =
-            text_format("%s %s %d", json_get_text(seat, "host"), uuid ? uuid : "",
-                        uuid ? 0 : (int)json_get_count(seat, "gpu"));
-        if (json_has(seat, "gpu"))
+            text_format("%s %s %d", seat->host, uuid ? uuid : "", uuid ? 0 : seat->gpu);
+        if (seat->gpu != NONE)
             json_object_set_new(gpus, name, json_true());
     }
     return (int)json_object_size(gpus);
 }
 
-int run_gpu_rank_count(const json_t *run) {
+int run_gpu_rank_count(const Run *run) {
     int count = 0;
-    size_t rank;
-    json_t *seat;
-    json_array_foreach (json_object_get(run, "ranks"), rank, seat)
-        count += json_has(seat, "gpu");
+    FOR_EACH (seat, run->ranks)
+        count += seat->gpu != NONE;
     return count;
 }

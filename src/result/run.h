@@ -1,47 +1,182 @@
-/* One item of a result's "runs"; docs/results.md describes the fields. */
+/* One run of a job; docs/results.md describes the fields, and base/schema.h what is not set. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "node/trace.h"
+#include "workloads/settings.h"
 
-/* A queued run with nothing measured. Takes over `settings`. */
-json_t *run_create(json_t *settings);
+#define STATUS_WORDS "queued running ok wrong failed interrupted skipped"
+typedef enum {
+    STATUS_QUEUED = 1,
+    STATUS_RUNNING,
+    STATUS_OK,
+    STATUS_WRONG,
+    STATUS_FAILED,
+    STATUS_INTERRUPTED,
+    STATUS_SKIPPED,
+} Status;
 
-/* Whether a field came from a Verdict's `extra`, and is not one that every run has. */
-bool run_is_workloads_field(const char *name);
+typedef struct {
+    double median, min, max;
+    Reals samples;
+    Stored stored;
+} Times;
+
+typedef struct {
+    double launch, setup, check, total;
+    Stored stored;
+} Phases;
+
+typedef struct {
+    double value;
+    const char *unit;
+    Stored stored;
+} Rate;
+
+typedef struct {
+    double joules, watts, work_per_joule;
+    const char *source;
+    Stored stored;
+} Energy;
+
+/* What one node's sensors showed. */
+typedef struct {
+    const char *host;
+    double joules, watts;
+    const char *source;
+    double cpu_celsius, gpu_celsius, cpu_mhz, gpu_mhz;
+    const char *power_mode;
+    Maybe throttled;
+    Throttling throttled_by; /* one cause, or 0 */
+    /* From the agent, for a note: why there are no watts, or the timed seconds that they need. */
+    const char *why_no_watts;
+    double least_seconds;
+    Stored stored;
+} Sensors;
+
+typedef struct {
+    double setup, compute, transfer, mpi;
+    double wall; /* in place of those, of an external program */
+    Stored stored;
+} RankTimes;
+
+/* Where a rank runs, and what it did there. */
+typedef struct {
+    int rank;
+    const char *host, *cpus;
+    Device device;
+    int gpu; /* among the visible ones; NONE on the CPU */
+    const char *gpu_uuid;
+    double share;
+    double most_share; /* where memory limits a measured share */
+    Maybe idle;
+    RankTimes seconds;
+    Stored stored;
+} Seat;
+
+typedef LIST(Seat) Seats;
+
+#define UNIT_WORDS "core GPU"
+typedef enum { UNIT_CORE = 1, UNIT_GPU } HardwareUnit;
+
+/* docs/studies.md defines the figures. A run has a study if it has `hardware`. */
+typedef struct {
+    int64_t hardware;
+    HardwareUnit unit;
+    bool with_cores, shared;
+    double spread, compute, transfer, mpi, idle, imbalance;
+    int series, baseline; /* `baseline` and `ratio_to` number the runs from 1 */
+    double ideal, serial_fraction, ratio;
+    int ratio_to;
+    Stored stored;
+} Study;
+
+typedef struct {
+    Settings settings;
+    Status status;
+    const char *reason;
+    Maybe verified;
+    const char *check_remark;
+    json_t *answer;
+    Times seconds;
+    Phases phases;
+    double work;
+    Rate rate, bandwidth;
+    double speedup, efficiency;
+    Study study;
+    Energy energy;
+    LIST(Sensors) sensors;
+    Seats ranks;
+    bool cores_shared, sharing_is_auto, shares_fixed;
+    json_t *memory;       /* host -> bytes */
+    json_t *for_one_rank; /* under weak scaling: the key that grew -> its stated value */
+    const char *checkpoint;
+    json_t *notes, *warnings;
+
+    /* Of an external program. */
+    Reals wall_samples;
+    const char *log, *files;
+    json_t *files_left; /* host -> folder */
+
+    json_t *launch; /* in a plan: mpirun's words */
+    Stored stored;  /* its unknown fields include the workload's own, from Verdict.extra */
+} Run;
+
+typedef LIST(Run) Runs;
+
+/* What a rank made of a run. Of `samples` and what follows it, rank 0's are kept. */
+typedef struct {
+    const char *cpus, *gpu_uuid; /* that it really got */
+    bool outside_mps;
+    Maybe idle;
+    RankTimes seconds;
+    Stretches stretches;
+    double check_seconds;
+    const char *wrong; /* why its check failed */
+    json_t *warnings;
+    json_t *finds; /* of an external program */
+
+    Reals samples;
+    double skipped_work, bytes;
+    const char *check_remark;
+    json_t *answer, *extra;
+} RankReport;
+
+typedef LIST(RankReport) RankReports;
+
+extern const Schema run_schema, seat_schema, sensors_schema, study_schema, stretch_schema,
+    run_report_schema;
+
+/* Queued, with nothing measured. Takes over `settings`. */
+Run run_create(Settings settings);
+Run run_copy(const Run *run);
+void run_free(Run *run);
 
 /* A copy of its settings. Under weak scaling it has the stated size, not the one that it grew to.
  */
-json_t *run_stated_settings(const json_t *run);
+Settings run_stated_settings(const Run *run);
 
-/* Adds to `settings`, a run's or a copy, what the keys that are newer than the run count as. */
-void run_add_later_keys(json_t *settings);
-
-/* The name of a key that is newer than the run and came with a change of speed, or NULL. */
-const char *run_predates(const json_t *run);
+/* A new object with the fields that came from Verdict.extra, or from a newer release. */
+json_t *run_workload_fields(const Run *run);
 
 /* `reason` may be NULL. */
-void run_end(json_t *run, const char *status, const char *reason);
+void run_end(Run *run, Status status, const char *reason);
 
 /* A note explains a choice; a warning bears on the figures. */
-void run_note(json_t *run, const char *format, ...) PRINTF_LIKE(2);
-void run_warn(json_t *run, const char *format, ...) PRINTF_LIKE(2);
+void run_note(Run *run, const char *format, ...) PRINTF_LIKE(2);
+void run_warn(Run *run, const char *format, ...) PRINTF_LIKE(2);
 
 /* For `sharing: auto` where MPS is not to be had. */
-void run_fall_back_to_turns(json_t *run, const char *why);
+void run_fall_back_to_turns(Run *run, const char *why);
 
 /* Whether its ranks have yet to measure their shares. */
-bool run_needs_measuring(const json_t *run);
+bool run_needs_measuring(const Run *run);
 
-/* Gives the ranks these shares, an array, or with NULL leaves them theirs, for good. */
-void run_fix_shares(json_t *run, const json_t *shares);
+/* Gives each rank its share for good. With NULL they keep those that they have. */
+void run_fix_shares(Run *run, const double *shares);
 
-/* Ends the run as ok or wrong, from the report that each rank made (see rank/execute.h), or as
- * failed if those are damaged. */
-void run_complete(json_t *run, const json_t *reports, const char *rate_unit, double work);
-
-void run_set_phase(json_t *run, const char *phase, double seconds);
+/* Ends the run as ok or wrong, or as failed if reports are lacking. */
+void run_complete(Run *run, RankReports reports);
 
 /* How many different GPUs its ranks are on: by UUID, since two may each see another device as 0. */
-int run_gpu_count(const json_t *run);
-int run_gpu_rank_count(const json_t *run);
+int run_gpu_count(const Run *run);
+int run_gpu_rank_count(const Run *run);

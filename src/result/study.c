@@ -1,161 +1,134 @@
 #include "result/study.h"
 
 #include "base/memory.h"
-#include "base/text.h"
-#include "result/run.h"
 #include "result/samples.h"
-#include "spec/tables.h"
-#include "workloads/workload.h"
-
-#include <math.h>
 
 #define SHORT_SECONDS 0.01
 #define MOST_NOISE 0.1
 
-static json_t *study_of(const json_t *run) {
-    return json_object_get(run, "study");
+/* A result's runs, and for each that has a study, two objects of settings by key. */
+typedef struct {
+    Runs runs;
+    json_t *settings; /* all of them */
+    json_t *problems; /* see problem_of() */
+} Sweep;
+
+int64_t study_workers(const Run *run) {
+    return (int64_t)run->settings.ranks * run->settings.threads;
 }
 
-static int64_t setting(const json_t *run, const char *key) {
-    return json_get_count(json_object_get(run, "settings"), key);
-}
-
-double study_figure(const json_t *run, const char *field) {
-    return json_has(study_of(run), field) ? json_get_real(study_of(run), field) : NAN;
-}
-
-const json_t *study_reference(const json_t *runs, const json_t *run, const char *field) {
-    return json_array_get(runs, (size_t)json_get_count(study_of(run), field) - 1);
-}
-
-static const Key *key_of(const json_t *settings, const char *name) {
-    const Workload *workload = workload_find(json_get_text(settings, "workload"));
-    const Key *key = key_find(settings_keys, name);
-    return key || !workload ? key : key_find(workload->keys, name);
-}
-
-json_t *study_conditions(const json_t *run) {
+/* `all` is the run's settings_json(), which this turns into its conditions. */
+static json_t *keep_conditions(const Run *run, json_t *all) {
     static const char *const incidental[] = {
-        "name", "repeat", "warmup", "timeout", "ranks_per_node", "ranks_per_gpu", "oversubscribe"};
-    json_t *conditions = json_object(), *value;
-    json_auto_t *settings = json_copy(json_object_get(run, "settings"));
-    run_add_later_keys(settings);
-    const char *name;
-    json_object_foreach (settings, name, value) {
-        const Key *key = key_of(settings, name);
-        if (!json_is_null(value) && !(key && key->type == KEY_OUTPUT))
-            json_object_set(conditions, name, value);
-    }
+        NAME_OF(Settings, name),           NAME_OF(Settings, repeat),
+        NAME_OF(Settings, warmup),         NAME_OF(Settings, timeout),
+        NAME_OF(Settings, ranks_per_node), NAME_OF(Settings, ranks_per_gpu),
+        NAME_OF(Settings, oversubscribe)};
+    settings_add_later_keys(&run->settings, all);
     for (size_t i = 0; i < LENGTH(incidental); i++)
-        json_object_del(conditions, incidental[i]);
-    return conditions;
+        json_object_del(all, incidental[i]);
+    for (const Key *key = settings_own_keys(&run->settings); key->name; key++)
+        if (key->type == KEY_OUTPUT)
+            json_object_del(all, key->name);
+    const char *name;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (all, next, name, value)
+        if (json_is_null(value))
+            json_object_del(all, name);
+    return all;
+}
+
+json_t *study_conditions(const Run *run) {
+    return keep_conditions(run, settings_json(&run->settings));
 }
 
 /* The conditions apart from the layout, with the size as the job stated it. */
-static json_t *problem_of(const json_t *run) {
-    json_t *problem = study_conditions(run);
-    json_object_update(problem, json_object_get(run, "for_one_rank"));
-    json_object_del(problem, "ranks");
-    json_object_del(problem, "nodes");
-    json_object_del(problem, "threads");
-    if (setting(run, "ranks") == 1)
-        json_object_del(problem, "balance");
-    json_set_text(problem, "predates", run_predates(run)); /* a resumed sweep may have both kinds */
+static json_t *problem_of(const Run *run, json_t *settings) {
+    json_t *problem = keep_conditions(run, json_copy(settings));
+    json_object_update(problem, run->for_one_rank);
+    json_object_del(problem, NAME_OF(Settings, ranks));
+    json_object_del(problem, NAME_OF(Settings, nodes));
+    json_object_del(problem, NAME_OF(Settings, threads));
+    if (run->settings.ranks == 1)
+        json_object_del(problem, NAME_OF(Settings, balance));
+    /* A resumed sweep may have runs from before and after a change of speed. */
+    json_set_text(problem, "predates", settings_predate(&run->settings));
     return problem;
 }
 
-static char *identity_of(const json_t *settings) {
-    return json_dumps(settings, JSON_COMPACT | JSON_SORT_KEYS);
+static char *identity_of(const json_t *problem) {
+    return json_dumps(problem, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
 /* Threads beyond a node's cores add none. */
-static int64_t count_cores(const json_t *run, const json_t *nodes) {
-    if (!json_get_flag(run, "cores_shared"))
-        return setting(run, "ranks") * setting(run, "threads");
+static int64_t count_cores(const Run *run, Nodes nodes) {
+    if (!run->cores_shared)
+        return study_workers(run);
     json_auto_t *ranks_on = json_object();
-    size_t i;
-    json_t *item;
-    json_array_foreach (json_object_get(run, "ranks"), i, item) {
-        const char *host = json_get_text(item, "host");
-        json_set_count(ranks_on, host, json_get_count(ranks_on, host) + 1);
-    }
+    FOR_EACH (seat, run->ranks)
+        json_set_count(ranks_on, seat->host, json_get_count(ranks_on, seat->host) + 1);
     int64_t total = 0;
-    json_array_foreach (nodes, i, item) {
-        int64_t cores = json_get_count(item, "cores"), slots = json_get_count(item, "slots");
-        int64_t threads =
-            json_get_count(ranks_on, json_get_text(item, "host")) * setting(run, "threads");
-        cores = slots > 0 && slots < cores ? slots : cores;
-        total += threads < cores ? threads : cores;
+    FOR_EACH (node, nodes) {
+        int64_t threads = json_get_count(ranks_on, node->host) * run->settings.threads;
+        total += node->cores > 0 && node_slots(node) < threads ? node_slots(node) : threads;
     }
-    return total;
+    return total > 0 ? total : study_workers(run);
 }
 
-static void count_hardware(json_t *run, const json_t *nodes) {
-    int gpus = run_gpu_count(run), gpu_ranks = run_gpu_rank_count(run);
-    json_set_count(study_of(run), "hardware", gpus ? gpus : count_cores(run, nodes));
-    json_set_text(study_of(run), "unit", gpus ? "GPU" : "core");
-    json_object_set_new(study_of(run), "with_cores",
-                        json_boolean(gpus && gpu_ranks < setting(run, "ranks")));
-    json_object_set_new(study_of(run), "shared",
-                        json_boolean(gpus ? gpu_ranks > gpus : json_get_flag(run, "cores_shared")));
+static void count_hardware(Run *run, Nodes nodes) {
+    int gpu_ranks = run_gpu_rank_count(run), gpus = gpu_ranks ? run_gpu_count(run) : 0;
+    run->study.hardware = gpus ? gpus : count_cores(run, nodes);
+    run->study.unit = gpus ? UNIT_GPU : UNIT_CORE;
+    run->study.with_cores = gpus && gpu_ranks < run->settings.ranks;
+    run->study.shared = gpus ? gpu_ranks > gpus : run->cores_shared;
 }
 
-static void split_time(json_t *run) {
-    double compute = 0, transfer = 0, mpi = 0, longest = 0, busiest = 0;
-    json_t *seats = json_object_get(run, "ranks"), *seat;
-    double ranks = 0;
-    size_t rank;
-    json_array_foreach (seats, rank, seat)
-        ranks += json_get_real(seat, "share") > 0;
-    json_array_foreach (seats, rank, seat) {
-        if (json_get_real(seat, "share") == 0)
+static void split_time(Run *run) {
+    double compute = 0, transfer = 0, mpi = 0, longest = 0, busiest = 0, ranks = 0;
+    FOR_EACH (seat, run->ranks)
+        ranks += seat->share > 0;
+    FOR_EACH (seat, run->ranks) {
+        if (!(seat->share > 0))
             continue; /* it was left out on purpose */
-        const json_t *own = json_object_get(seat, "seconds");
-        if (!json_has(own, "compute"))
+        if (isnan(seat->seconds.compute))
             return;
-        double busy = json_get_real(own, "compute") + json_get_real(own, "transfer");
-        compute += json_get_real(own, "compute") / ranks;
-        transfer += json_get_real(own, "transfer") / ranks;
-        mpi += json_get_real(own, "mpi") / ranks;
+        double own_transfer = fmax(seat->seconds.transfer, 0), own_mpi = fmax(seat->seconds.mpi, 0);
+        double busy = seat->seconds.compute + own_transfer;
+        compute += seat->seconds.compute / ranks;
+        transfer += own_transfer / ranks;
+        mpi += own_mpi / ranks;
         busiest = fmax(busiest, busy);
-        longest = fmax(longest, busy + json_get_real(own, "mpi"));
+        longest = fmax(longest, busy + own_mpi);
     }
     if (busiest <= 0)
         return;
-    double idle = longest - (compute + transfer + mpi);
-    json_set_real(study_of(run), "compute", compute / longest);
-    json_set_real(study_of(run), "transfer", transfer / longest);
-    json_set_real(study_of(run), "mpi", mpi / longest);
-    json_set_real(study_of(run), "idle", fmax(idle, 0) / longest);
-    json_set_real(study_of(run), "imbalance", fmax(busiest / (compute + transfer) - 1, 0));
+    run->study.compute = compute / longest;
+    run->study.transfer = transfer / longest;
+    run->study.mpi = mpi / longest;
+    run->study.idle = fmax(longest - (compute + transfer + mpi), 0) / longest;
+    run->study.imbalance = fmax(busiest / (compute + transfer) - 1, 0);
 }
 
-static void describe(json_t *run, const json_t *nodes) {
-    static const char *const fields[] = {"spread", "compute",         "transfer", "mpi",
-                                         "idle",   "imbalance",       "series",   "baseline",
-                                         "ideal",  "serial_fraction", "ratio",    "ratio_to"};
-    json_object_set_new(run, "speedup", json_null());
-    json_object_set_new(run, "efficiency", json_null());
-    json_object_set_new(run, "study", samples_are_usable(run) ? json_object() : json_null());
-    if (!json_has(run, "study"))
-        return;
+/* The figures that need no other run. False if it gets no study. */
+static bool study_alone(Run *run, Nodes nodes) {
+    run->speedup = run->efficiency = NAN;
+    schema_free(&study_schema, &run->study);
+    schema_init(&study_schema, &run->study);
+    if (!samples_are_usable(run))
+        return false;
     count_hardware(run, nodes);
-    for (size_t i = 0; i < LENGTH(fields); i++)
-        json_object_set_new(study_of(run), fields[i], json_null());
     split_time(run);
-    const json_t *seconds = json_object_get(run, "seconds");
-    if (samples_count(run) > 1)
-        json_set_real(study_of(run), "spread",
-                      (json_get_real(seconds, "max") - json_get_real(seconds, "min")) /
-                          samples_median(run));
+    if (run->seconds.samples.count > 1)
+        run->study.spread = (run->seconds.max - run->seconds.min) / run->seconds.median;
+    return true;
 }
 
 /* Negative if `a` is the smaller run, and 0 if their layouts are the same. */
-static int64_t compare_sizes(const json_t *a, const json_t *b) {
+static int64_t compare_sizes(const Run *a, const Run *b) {
     const int64_t differences[] = {
-        json_get_count(study_of(a), "hardware") - json_get_count(study_of(b), "hardware"),
-        setting(a, "ranks") * setting(a, "threads") - setting(b, "ranks") * setting(b, "threads"),
-        setting(a, "nodes") - setting(b, "nodes"), setting(a, "threads") - setting(b, "threads")};
+        a->study.hardware - b->study.hardware, study_workers(a) - study_workers(b),
+        a->settings.nodes - b->settings.nodes, a->settings.threads - b->settings.threads};
     for (size_t i = 0; i < LENGTH(differences); i++)
         if (differences[i])
             return differences[i];
@@ -163,164 +136,156 @@ static int64_t compare_sizes(const json_t *a, const json_t *b) {
 }
 
 /* How much faster `run` gets through work than `base`. */
-static double speed_ratio(const json_t *run, const json_t *base) {
-    /* A program that sizes its own problem is taken at its word. */
-    bool grew_itself =
-        json_says(json_object_get(run, "settings"), "scaling", "weak") && !json_has(run, "work");
-    return (grew_itself ? (double)setting(run, "ranks") / (double)setting(base, "ranks") : 1) /
+static double speed_ratio(const Run *run, const Run *base) {
+    /* Under weak scaling, a program whose work is not known is assumed to grow it with the ranks.
+     */
+    bool grew_itself = run->settings.scaling == SCALING_WEAK && isnan(run->work);
+    return (grew_itself ? (double)run->settings.ranks / base->settings.ranks : 1) /
            samples_ratio(run, base).value;
 }
 
-static void measure_against(json_t *run, const json_t *base) {
-    double speedup = speed_ratio(run, base);
-    double ideal = study_figure(run, "hardware") / study_figure(base, "hardware");
-    json_set_real(run, "speedup", speedup);
-    json_set_real(run, "efficiency", speedup / ideal);
-    json_set_real(study_of(run), "ideal", ideal);
-    bool grew = json_says(json_object_get(run, "settings"), "scaling", "weak") &&
-                setting(run, "ranks") != setting(base, "ranks");
+static void measure_against(Run *run, const Run *base) {
+    double ideal = (double)run->study.hardware / (double)base->study.hardware;
+    run->speedup = speed_ratio(run, base);
+    run->efficiency = run->speedup / ideal;
+    run->study.ideal = ideal;
+    bool grew =
+        run->settings.scaling == SCALING_WEAK && run->settings.ranks != base->settings.ranks;
     if (ideal > 1 && !grew)
-        json_set_real(study_of(run), "serial_fraction",
-                      (1 / speedup - 1 / ideal) / (1 - 1 / ideal));
+        run->study.serial_fraction = (1 / run->speedup - 1 / ideal) / (1 - 1 / ideal);
 }
 
 /* `smallest` maps each series to the index of its smallest run. A run with nothing to share or
- * balance has no such setting, and so can stand at the foot of every series that has. */
-static size_t find_baseline(const json_t *runs, size_t index, const json_t *smallest) {
-    static const char *const dropped[] = {"", "sharing", "balance"};
-    json_auto_t *problem = problem_of(json_array_get(runs, index));
+ * balance has no such setting, and so can be the baseline of every series that has. */
+static int find_baseline(const Sweep *sweep, int index, const json_t *smallest) {
+    static const char *const dropped[] = {"", NAME_OF(Settings, sharing),
+                                          NAME_OF(Settings, balance)};
+    json_auto_t *problem = json_copy(json_array_get(sweep->problems, index));
     for (size_t i = 0; i < LENGTH(dropped); i++) {
-        json_object_del(problem, dropped[i]);
+        if (i > 0 && json_object_del(problem, dropped[i]) != 0)
+            continue;
         AUTO_FREE char *series = identity_of(problem);
-        size_t other = (size_t)json_get_count(smallest, series);
+        int other = (int)json_get_count(smallest, series);
         if (json_has(smallest, series) &&
-            compare_sizes(json_array_get(runs, other), json_array_get(runs, index)) <= 0)
+            compare_sizes(&sweep->runs.items[other], &sweep->runs.items[index]) <= 0)
             index = other;
     }
     return index;
 }
 
-static void study_scaling(json_t *runs) {
+static void study_scaling(const Sweep *sweep) {
+    Run *runs = sweep->runs.items;
+    int count = sweep->runs.count;
     json_auto_t *smallest = json_object(), *numbers = json_object();
-    AUTO_FREE size_t *baselines = memory_zeroed(json_array_size(runs), sizeof *baselines);
-    AUTO_FREE int64_t *series_of = memory_zeroed(json_array_size(runs), sizeof *series_of);
-    AUTO_FREE bool *is_outgrown = memory_zeroed(json_array_size(runs), sizeof *is_outgrown);
-    size_t i;
-    json_t *run;
-    json_array_foreach (runs, i, run) {
-        if (!json_has(run, "study"))
+    AUTO_FREE struct {
+        int series, baseline;
+        bool has_larger; /* it is the baseline of a larger run */
+    } *found = memory_zeroed(count, sizeof *found);
+    for (int i = 0; i < count; i++) {
+        if (runs[i].study.hardware == NONE)
             continue;
-        json_auto_t *problem = problem_of(run);
-        AUTO_FREE char *series = identity_of(problem);
+        AUTO_FREE char *series = identity_of(json_array_get(sweep->problems, i));
         if (!json_has(smallest, series) ||
-            compare_sizes(run, json_array_get(runs, (size_t)json_get_count(smallest, series))) < 0)
-            json_set_count(smallest, series, (int64_t)i);
+            compare_sizes(&runs[i], &runs[json_get_count(smallest, series)]) < 0)
+            json_set_count(smallest, series, i);
         if (!json_has(numbers, series))
             json_set_count(numbers, series, (int64_t)json_object_size(numbers) + 1);
-        series_of[i] = json_get_count(numbers, series);
+        found[i].series = (int)json_get_count(numbers, series);
     }
-    json_array_foreach (runs, i, run) {
-        baselines[i] = series_of[i] ? find_baseline(runs, i, smallest) : i;
-        if (compare_sizes(run, json_array_get(runs, baselines[i])) != 0)
-            is_outgrown[baselines[i]] = true;
+    for (int i = 0; i < count; i++) {
+        found[i].baseline = found[i].series ? find_baseline(sweep, i, smallest) : i;
+        if (compare_sizes(&runs[i], &runs[found[i].baseline]) != 0)
+            found[found[i].baseline].has_larger = true;
     }
-    json_array_foreach (runs, i, run) {
-        if (!is_outgrown[baselines[i]])
+    for (int i = 0; i < count; i++) {
+        if (!found[found[i].baseline].has_larger)
             continue;
-        json_set_count(study_of(run), "series", series_of[i]);
-        json_set_count(study_of(run), "baseline", (int64_t)baselines[i] + 1);
-        measure_against(run, json_array_get(runs, baselines[i]));
+        runs[i].study.series = found[i].series;
+        runs[i].study.baseline = found[i].baseline + 1;
+        measure_against(&runs[i], &runs[found[i].baseline]);
     }
 }
 
-static bool agree_on(const json_t *a, const json_t *b, const char *key) {
-    json_t *one = json_object_get(json_object_get(a, "settings"), key);
-    json_t *other = json_object_get(json_object_get(b, "settings"), key);
+static bool agree_on(const Sweep *sweep, int a, int b, const char *key) {
+    json_t *one = json_object_get(json_array_get(sweep->settings, a), key);
+    json_t *other = json_object_get(json_array_get(sweep->settings, b), key);
     return one == other || json_equal(one, other);
 }
 
-static bool same_arithmetic(const json_t *a, const json_t *b) {
-    return agree_on(a, b, "device") && agree_on(a, b, "precision");
+static bool same_arithmetic(const Sweep *sweep, int a, int b) {
+    return agree_on(sweep, a, b, NAME_OF(Settings, device)) && agree_on(sweep, a, b, "precision");
 }
 
 /* What runs on different devices or in different precisions can have in common. */
-static char *group_of(const json_t *run) {
-    json_auto_t *problem = problem_of(run);
-    json_t *settings = json_object_get(run, "settings"), *value;
-    const char *name;
-    json_object_foreach (settings, name, value) {
-        const Key *key = key_of(settings, name);
-        if (key && key->gpu_only)
-            json_object_del(problem, name);
-    }
-    json_object_del(problem, "device");
+static char *group_of(const Sweep *sweep, int index) {
+    json_auto_t *problem = json_copy(json_array_get(sweep->problems, index));
+    const Key *tables[] = {common_keys, settings_own_keys(&sweep->runs.items[index].settings)};
+    for (size_t i = 0; i < LENGTH(tables); i++)
+        for (const Key *key = tables[i]; key->name; key++)
+            if (key->gpu_only)
+                json_object_del(problem, key->name);
+    json_object_del(problem, NAME_OF(Settings, device));
+    json_object_del(problem, NAME_OF(Settings, balance));
     json_object_del(problem, "precision");
-    json_object_del(problem, "balance");
     return identity_of(problem);
 }
 
-static int likeness(const json_t *a, const json_t *b) {
+static int count_equal_settings(const Sweep *sweep, int a, int b) {
     int count = 0;
     const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(a, "settings"), name, value)
-        count += agree_on(a, b, name);
+    json_t *value, *others = json_array_get(sweep->settings, b);
+    json_object_foreach (json_array_get(sweep->settings, a), name, value)
+        count += json_equal(value, json_object_get(others, name));
     return count;
 }
 
-static void set_ratio(json_t *runs, size_t index, size_t first) {
-    json_t *run = json_array_get(runs, index);
-    json_set_real(study_of(run), "ratio", speed_ratio(run, json_array_get(runs, first)));
-    json_set_count(study_of(run), "ratio_to", (int64_t)first + 1);
+static void set_ratio(Run *runs, int index, int first) {
+    runs[index].study.ratio = speed_ratio(&runs[index], &runs[first]);
+    runs[index].study.ratio_to = first + 1;
 }
 
-/* Where the first device and precision ran in several layouts, each run takes the likest. */
-static void add_ratio(json_t *runs, size_t index, const json_t *firsts) {
-    const json_t *run = json_array_get(runs, index);
-    size_t best = 0;
-    int best_likeness = -1;
+/* Where the first device and precision ran in several layouts, each run takes the most similar. */
+static void add_ratio(const Sweep *sweep, int index, const json_t *firsts) {
+    int best = 0, most_equal = -1;
     for (size_t i = 0; i < json_array_size(firsts); i++) {
-        size_t other = (size_t)json_integer_value(json_array_get(firsts, i));
-        int alike = likeness(run, json_array_get(runs, other));
-        if (alike > best_likeness) {
+        int other = (int)json_integer_value(json_array_get(firsts, i));
+        int equal = count_equal_settings(sweep, index, other);
+        if (equal > most_equal) {
             best = other;
-            best_likeness = alike;
+            most_equal = equal;
         }
     }
-    set_ratio(runs, index, best);
-    set_ratio(runs, best, best);
+    set_ratio(sweep->runs.items, index, best);
+    set_ratio(sweep->runs.items, best, best);
 }
 
-static void study_ratios(json_t *runs) {
+static void study_ratios(const Sweep *sweep) {
     json_auto_t *groups = json_object(); /* the runs with each one's first device and precision */
-    for (int pass = 0; pass < 2; pass++) {
-        size_t i;
-        json_t *run;
-        json_array_foreach (runs, i, run) {
-            if (!json_has(run, "study"))
-                continue;
-            AUTO_FREE char *group = group_of(run);
-            json_t *firsts = json_list_under(groups, group), *first = json_array_get(firsts, 0);
-            bool is_first =
-                !first ||
-                same_arithmetic(run, json_array_get(runs, (size_t)json_integer_value(first)));
-            if (pass == 0 && is_first)
-                json_array_append_new(firsts, json_integer((json_int_t)i));
-            else if (pass == 1 && !is_first)
-                add_ratio(runs, i, firsts);
-        }
+    AUTO_FREE json_t **against = memory_zeroed(sweep->runs.count, sizeof(json_t *));
+    for (int i = 0; i < sweep->runs.count; i++) {
+        if (sweep->runs.items[i].study.hardware == NONE)
+            continue;
+        AUTO_FREE char *group = group_of(sweep, i);
+        json_t *firsts = json_list_under(groups, group), *first = json_array_get(firsts, 0);
+        if (!first || same_arithmetic(sweep, i, (int)json_integer_value(first)))
+            json_array_append_new(firsts, json_integer(i));
+        else
+            against[i] = firsts;
     }
+    for (int i = 0; i < sweep->runs.count; i++)
+        if (against[i])
+            add_ratio(sweep, i, against[i]);
 }
 
 /* A sweep with repeats is there for its times, even where it gets no figures. */
-static void warn_of_timings(json_t *run, bool in_sweep) {
-    bool has_figures = json_has(run, "speedup") || json_has(study_of(run), "ratio");
-    if (!has_figures && !(in_sweep && samples_count(run) >= SAMPLES_NEEDED))
+static void warn_of_timings(Run *run, bool in_sweep) {
+    int repeats = run->seconds.samples.count;
+    if (isnan(run->speedup) && isnan(run->study.ratio) && !(in_sweep && repeats >= SAMPLES_NEEDED))
         return;
-    if (samples_median(run) < SHORT_SECONDS)
+    if (run->seconds.median < SHORT_SECONDS)
         run_warn(run, "a time under %g ms is too short to trust; give the job more work",
                  1e3 * SHORT_SECONDS);
-    if (samples_count(run) < SAMPLES_NEEDED)
+    if (repeats < SAMPLES_NEEDED)
         run_warn(run, "with fewer than %d repeats the noise is unknown; set repeat=5",
                  SAMPLES_NEEDED);
     else if (samples_noise(run) > MOST_NOISE)
@@ -330,13 +295,16 @@ static void warn_of_timings(json_t *run, bool in_sweep) {
                  100 * MOST_NOISE);
 }
 
-void study_complete(json_t *result) {
-    json_t *runs = json_object_get(result, "runs"), *run;
-    size_t i;
-    json_array_foreach (runs, i, run)
-        describe(run, json_object_get(result, "nodes"));
-    study_scaling(runs);
-    study_ratios(runs);
-    json_array_foreach (runs, i, run)
-        warn_of_timings(run, json_array_size(runs) > 1);
+void study_complete(Result *result) {
+    json_auto_t *settings = json_array(), *problems = json_array();
+    FOR_EACH (run, result->runs) {
+        json_t *all = study_alone(run, result->nodes) ? settings_json(&run->settings) : NULL;
+        json_array_append_new(problems, all ? problem_of(run, all) : json_null());
+        json_array_append_new(settings, all ? all : json_null());
+    }
+    Sweep sweep = {result->runs, settings, problems};
+    study_scaling(&sweep);
+    study_ratios(&sweep);
+    FOR_EACH (run, result->runs)
+        warn_of_timings(run, result->runs.count > 1);
 }

@@ -14,34 +14,29 @@
 
 bool collect_look(const Submission *submission, QueueEntry *entry, Error *error) {
     *entry = (QueueEntry){.is_over = true};
-    return !json_has(submission->record, "job") || json_has(submission->record, "exit") ||
-           queue_look(submission_job(submission), json_get_text(submission->record, "comment"),
-                      entry, error);
+    return submission->job == NONE || submission->exit != NONE ||
+           queue_look(submission->job, submission->comment, entry, error);
 }
 
 /* After a requeue there are several. `holder` stays NULL for one made in our own folder. */
-static json_t *latest_attempt(Copies *copies, Connection **holder) {
-    json_t *latest = submission_attempt(copies->submission);
-    for (int i = 0; i < copies->agents.count; i++) {
-        Connection *agent = &copies->agents.connections[i];
-        json_t *attempt = json_object_get(agent->reply, "attempt");
-        if (!attempt ||
-            (latest && json_get_count(attempt, "restarts") <= json_get_count(latest, "restarts")))
-            continue;
-        json_decref(latest);
-        latest = json_incref(attempt);
-        *holder = agent;
+static Attempt latest_attempt(Copies *copies, Connection **holder) {
+    Attempt latest = submission_attempt(copies->submission);
+    FOR_EACH_AGENT (agent, &copies->agents) {
+        Attempt attempt = submission_read_attempt(agent->reply.attempt);
+        if (attempt.restarts > latest.restarts) {
+            latest = attempt;
+            *holder = agent;
+        }
     }
     return latest;
 }
 
 /* A node that cannot be reached matters only if the result may be there. */
-static bool check_reach(const Copies *copies, const QueueEntry *entry, const json_t *attempt,
+static bool check_reach(const Copies *copies, const QueueEntry *entry, const Attempt *attempt,
                         Error *error) {
-    for (int i = 0; i < copies->agents.count; i++) {
-        const Connection *agent = &copies->agents.connections[i];
+    FOR_EACH_AGENT (agent, &copies->agents) {
         bool may_hold =
-            *entry->state ? text_equal(entry->host, agent->host) : !json_has(attempt, "exit");
+            *entry->state ? text_equal(entry->host, agent->host) : attempt->exit == NONE;
         if (agent->fault && may_hold)
             return fail(error,
                         "%s: %s\nThe result may be there; when it is back, run 'clusterrun "
@@ -51,20 +46,21 @@ static bool check_reach(const Copies *copies, const QueueEntry *entry, const jso
     return signals_none_caught(error);
 }
 
-/* The exit code, and what Slurm has to add to the job's own account; `why` may stay empty. */
-static int judge(const QueueEntry *entry, const json_t *attempt, Error *why) {
+/* `why` gets what Slurm knows of the job's end beyond its result, and may stay empty. */
+static int exit_code(const QueueEntry *entry, const Attempt *attempt, Error *why) {
     static const char *const stops[][2] = {
         {"CANCELLED", "the job was cancelled"},
         {"TIMEOUT", "the job reached its time limit (slurm.time)"},
         {"DEADLINE", "the job reached its deadline"},
         {"PREEMPTED", "Slurm gave the nodes to another job"},
     };
-    int code = json_has(attempt, "exit") ? (int)json_get_count(attempt, "exit") : -1;
+    int code = attempt->exit;
+    bool began = attempt->restarts != NONE;
     if (code >= 0 && code < EXIT_FAILED)
         return code;
     for (size_t i = 0; i < LENGTH(stops); i++) {
         if (text_equal(entry->state, stops[i][0])) {
-            error_set(why, "%s%s", stops[i][1], attempt ? "" : " before it began");
+            error_set(why, "%s%s", stops[i][1], began ? "" : " before it began");
             return EXIT_SIGNAL + SIGTERM;
         }
     }
@@ -72,13 +68,13 @@ static int judge(const QueueEntry *entry, const json_t *attempt, Error *why) {
         return code;
     if (!*entry->state) {
         error_set(why, "the job %s, and Slurm has forgotten it",
-                  attempt ? "was cut short"
-                          : "never began: it was cancelled, or its node did not see its folder");
+                  began ? "was cut short"
+                        : "never began: it was cancelled, or its node did not see its folder");
         return EXIT_SIGNAL + SIGTERM;
     }
-    if (attempt)
-        error_set(why, "the job was cut short on %s, and Slurm has it as %s",
-                  json_get_text(attempt, "host"), entry->state);
+    if (began)
+        error_set(why, "the job was cut short on %s, and Slurm has it as %s", attempt->host,
+                  entry->state);
     else
         error_set(why,
                   "the job could not begin on %s, and Slurm has it as %s; see " SUBMISSION_LOG
@@ -92,54 +88,48 @@ static bool finish(Submission *submission, int code, const char *why, Error *err
     if (!submission_conclude(submission, code, why, error) ||
         !submission_deliver(submission, true, error))
         return false;
-    static const char *const spent[] = {SUBMISSION_PROGRAM, SUBMISSION_INPUTS, SUBMISSION_OUTPUTS};
-    for (size_t i = 0; i < LENGTH(spent); i++) {
-        AUTO_FREE char *path = submission_path(submission, spent[i]);
+    static const char *const unneeded[] = {SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
+                                           SUBMISSION_OUTPUTS};
+    for (size_t i = 0; i < LENGTH(unneeded); i++) {
+        AUTO_FREE char *path = submission_path(submission, unneeded[i]);
         folder_remove(path);
     }
-    json_set_count(submission->record, "exit", code);
+    submission->exit = code;
     return submission_save(submission, error);
 }
 
 static bool bring(Submission *submission, Copies *copies, const QueueEntry *entry, Error *error) {
     copies_look(copies, "");
     Connection *holder = NULL;
-    json_auto_t *attempt = latest_attempt(copies, &holder);
-    bool is_over = entry->is_over || (!*entry->state && json_has(attempt, "exit"));
+    Attempt attempt = latest_attempt(copies, &holder);
+    bool is_over = entry->is_over || (!*entry->state && attempt.exit != NONE);
     /* A program that could not even load has left its complaint in the log. */
-    for (int i = 0; !attempt && i < copies->agents.count; i++)
-        if (text_equal(copies->agents.connections[i].host, entry->host))
-            holder = &copies->agents.connections[i];
-    if (!check_reach(copies, entry, attempt, error) ||
+    FOR_EACH_AGENT (agent, &copies->agents)
+        if (attempt.restarts == NONE && text_equal(agent->host, entry->host))
+            holder = agent;
+    if (!check_reach(copies, entry, &attempt, error) ||
         (holder &&
          !copies_bring(copies, holder, is_over ? BRING_ALL : BRING_RESULT_AND_LOGS, error)))
         return false;
     Error why = {""};
-    int code = judge(entry, attempt, &why);
+    int code = exit_code(entry, &attempt, &why);
     return !is_over || finish(submission, code, *why.text ? why.text : NULL, error);
 }
 
-static bool tidy_nodes(Submission *submission, Copies *copies, Error *error) {
-    if (copies->agents.count == 0 || !json_has(submission->record, "exit"))
-        return true;
-    copies_drop(copies);
-    return submission_save(submission, error);
-}
-
 static bool bring_files_left(const Submission *submission, Error *error) {
-    json_auto_t *result =
-        json_has(submission->record, "exit") ? result_load(submission->folder, error) : NULL;
-    size_t i;
-    json_t *run;
-    json_array_foreach (json_object_get(result, "runs"), i, run) {
-        if (!json_has(run, "files_left"))
+    AUTO_RESULT Result result = {0};
+    if (submission->exit == NONE || !result_load(&result, submission->folder, error))
+        return true;
+    for (int i = 0; i < result.runs.count; i++) {
+        Run *run = &result.runs.items[i];
+        if (json_object_size(run->files_left) == 0)
             continue;
         Copies copies;
-        AUTO_FREE char *home = text_format("%s/runs/%03zu", submission->folder, i + 1);
-        copies_connect(&copies, submission, json_object_get(run, "files_left"));
+        AUTO_FREE char *home = text_format("%s/runs/%03d", submission->folder, i + 1);
+        copies_connect(&copies, submission, run->files_left);
         workspaces_recover(&copies.agents, run, home);
         copies_close(&copies);
-        if (!result_save(result, submission->folder, error))
+        if (!result_save(&result, submission->folder, error))
             return false;
     }
     return true;
@@ -148,7 +138,7 @@ static bool bring_files_left(const Submission *submission, Error *error) {
 bool collect(Submission *submission, const QueueEntry *entry, Error *error) {
     if (text_equal(entry->state, "PENDING"))
         return true;
-    /* A `fetch` may meet a `--wait`. */
+    /* Under a lock and from the saved record, since a `fetch` and a `--wait` may both be here. */
     AUTO_FREE char *folder = text_copy(submission->folder);
     AUTO_FREE char *path = submission_path(submission, SUBMISSION_FOLDER);
     int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -158,9 +148,12 @@ bool collect(Submission *submission, const QueueEntry *entry, Error *error) {
     Copies copies = {0};
     bool ok = submission_load(submission, folder, error);
     if (ok)
-        copies_connect(&copies, submission, json_object_get(submission->record, "holders"));
-    ok = ok && (json_has(submission->record, "exit") || bring(submission, &copies, entry, error)) &&
-         tidy_nodes(submission, &copies, error);
+        copies_connect(&copies, submission, submission->holders);
+    ok = ok && (submission->exit != NONE || bring(submission, &copies, entry, error));
+    if (ok && submission->exit != NONE && copies.agents.count > 0) {
+        copies_drop(&copies);
+        ok = submission_save(submission, error);
+    }
     copies_close(&copies);
     ok = ok && bring_files_left(submission, error);
     if (lock >= 0)

@@ -7,8 +7,9 @@
 /* What Slurm says of the job. */
 bool collect_look(const Submission *submission, QueueEntry *entry, Error *error);
 
-/* Brings what there is so far. If the job is over, that includes its files; the record then gets
- * its "exit", and the nodes' copies go. After a failure nothing is lost, so it can be repeated. */
+/* Brings what there is so far. If the job is over, that includes its files; the submission then
+ * gets its `exit`, and the nodes' copies go. After a failure nothing is lost, so it can be
+ * repeated. */
 bool collect(Submission *submission, const QueueEntry *entry, Error *error);
 
 /* Ends a job that is not, or no longer, in the queue and never began. */

@@ -4,33 +4,28 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "result/events.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { REPLY_SECONDS = 15, STORE_SECONDS = 300 }; /* an SD card takes its time over a large file */
 
-static const char *token(const Copies *copies) {
-    return json_get_text(copies->submission->record, "token");
+static void note_failure(Copies *copies, const Connection *agent, const char *text) {
+    if (!*copies->failure.text)
+        error_set(&copies->failure, "%s: %s", agent->host, text);
 }
 
-static void note_break(Copies *copies, const Connection *agent, const char *text) {
-    if (!copies->broken)
-        error_set(&copies->why_broken, "%s: %s", agent->host, text);
-    copies->broken = true;
-}
-
-static void take_message(void *context, Connection *agent, const json_t *event, const char *data) {
+static void take_chunk(void *context, Connection *agent, const Chunk *chunk) {
     Copies *copies = context;
-    const char *label = json_get_text(event, "file");
-    AUTO_FREE char *path = label ? submission_path(copies->submission, label) : NULL;
+    AUTO_FREE char *path = submission_path(copies->submission, chunk->file);
     Error error;
-    if (path && !inbox_take(&agent->inbox, event, data, path, &error))
-        note_break(copies, agent, error.text);
-    else if (json_says(event, "event", "fault"))
-        note_break(copies, agent, json_get_text(event, "text"));
+    if (!inbox_take(&agent->inbox, chunk, path, &error))
+        note_failure(copies, agent, error.text);
+}
+
+static void take_event(void *context, Connection *agent, const Event *event) {
+    if (event->event == EVENT_FAULT)
+        note_failure(context, agent, event->text);
 }
 
 /* Slurm knows hosts, and the cluster file may name a user for each. */
@@ -38,23 +33,21 @@ static json_t *as_logins(const Submission *submission, const json_t *hosts) {
     json_t *logins = json_object(), *unused;
     const char *host;
     json_object_foreach ((json_t *)hosts, host, unused) {
-        const char *login = json_get_text(json_object_get(submission->record, "logins"), host);
+        const char *login = json_get_text(submission->logins, host);
         json_object_set_new(logins, login ? login : host, json_null());
     }
     return logins;
 }
 
 void copies_connect(Copies *copies, const Submission *submission, const json_t *hosts) {
-    *copies =
-        (Copies){.cluster = {.source = text_copy("Slurm"),
-                             .hosts = as_logins(submission, hosts),
-                             .settings = json_incref(json_object_get(submission->record, "ssh"))},
-                 .submission = submission};
+    *copies = (Copies){.cluster = {.source = text_copy("Slurm"),
+                                   .hosts = as_logins(submission, hosts),
+                                   .settings = json_incref(submission->ssh)},
+                       .submission = submission};
     copies->agents = agents_create(&copies->cluster);
     Error unused;
     agents_probe(&copies->agents, false, &unused);
-    copies->agents.listener = take_message;
-    copies->agents.context = copies;
+    copies->agents.listener = (Listener){take_event, take_chunk, copies};
 }
 
 void copies_close(Copies *copies) {
@@ -62,107 +55,93 @@ void copies_close(Copies *copies) {
     cluster_free(&copies->cluster);
 }
 
-/* Takes `request` over. */
-static void ask(const Copies *copies, Connection *agent, const char *verb, json_t *request,
-                double timeout) {
-    json_set_text(request, "do", verb);
-    json_set_text(request, "token", token(copies));
+static void ask(const Copies *copies, Connection *agent, AgentRequest *request, double timeout) {
+    request->token = copies->submission->token;
     connection_ask(agent, request, timeout);
 }
 
-/* Unlike agents_await(), it minds no node but this one. */
+/* Other nodes' faults do not matter here. */
 static bool await(Copies *copies, const Connection *agent, Error *error) {
-    while (agent->asked && !signals_caught())
-        agents_pump(&copies->agents);
-    if (agent->asked)
-        return signals_none_caught(error);
-    if (agent->fault || json_has(agent->reply, "error"))
-        return fail(error, "%s: %s", agent->host,
-                    agent->fault ? agent->why.text : json_get_text(agent->reply, "error"));
-    return true;
+    agents_wait(&copies->agents, agent, NULL);
+    return connection_succeeded(agent, error);
 }
 
-static void await_all(Copies *copies) {
-    Error unused;
-    for (int i = 0; i < copies->agents.count; i++)
-        await(copies, &copies->agents.connections[i], &unused);
+static bool holds_copy(const Copies *copies, const Connection *agent) {
+    return json_object_get(copies->submission->holders, agent->host);
 }
 
 void copies_look(Copies *copies, const char *path) {
-    for (int i = 0; i < copies->agents.count; i++)
-        ask(copies, &copies->agents.connections[i], "job_look",
-            json_pack("{so ss}", "mark",
-                      json_sprintf("%s/" SUBMISSION_FOLDER "/%s", path, token(copies)), "attempt",
-                      SUBMISSION_ATTEMPT),
+    AUTO_FREE char *mark =
+        text_format("%s/" SUBMISSION_FOLDER "/%s", path, copies->submission->token);
+    FOR_EACH_AGENT (agent, &copies->agents)
+        ask(copies, agent, REQUEST(DO_JOB_LOOK, .mark = mark, .attempt = SUBMISSION_ATTEMPT),
             REPLY_SECONDS);
-    await_all(copies);
+    agents_wait(&copies->agents, NULL, NULL);
 }
 
 static void send_copy(const Copies *copies, Connection *agent, const json_t *names) {
-    json_t *folders = json_array(), *executables = json_array(), *name;
-    size_t i;
-    json_array_foreach (names, i, name) {
-        const char *inside = json_string_value(name);
+    const char *token = copies->submission->token;
+    json_auto_t *folders = json_array(), *executables = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *inside = json_string_value(json_array_get(names, i));
         AUTO_FREE char *path = submission_path(copies->submission, inside);
-        AUTO_FREE char *label = text_format(JOB_COPIES "/%s/%s", token(copies), inside);
+        AUTO_FREE char *label = text_format(JOB_COPIES "/%s/%s", token, inside);
         if (text_ends_with(inside, "/")) {
             json_append_text(folders, inside);
-        } else if (!text_equal(inside, SUBMISSION_PROGRAM) &&
-                   !text_ends_with(inside, token(copies))) {
+        } else if (!text_equal(inside, SUBMISSION_PROGRAM) && !text_ends_with(inside, token)) {
             outbox_add_file(&agent->outbox, path, label, false);
             if (access(path, X_OK) == 0)
                 json_append_text(executables, inside);
         }
     }
-    ask(copies, agent, "job_keep",
-        json_pack("{ss so so}", "program", SUBMISSION_PROGRAM, "folders", folders, "executables",
-                  executables),
+    ask(copies, agent,
+        REQUEST(DO_JOB_KEEP, .program = SUBMISSION_PROGRAM, .folders = folders,
+                .executables = executables),
         STORE_SECONDS);
 }
 
-bool copies_send(Copies *copies, const json_t *hosts, Error *error) {
+bool copies_send(Copies *copies, Error *error) {
     json_auto_t *names = tree_list(copies->submission->folder, SIZE_MAX, error);
     if (!names)
         return false;
-    Connection *connections = copies->agents.connections;
-    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
-        if (json_object_get(hosts, agent->host))
+    FOR_EACH_AGENT (agent, &copies->agents)
+        if (holds_copy(copies, agent))
             send_copy(copies, agent, names);
-    await_all(copies);
-    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
-        if (json_object_get(hosts, agent->host) && !await(copies, agent, error))
+    agents_wait(&copies->agents, NULL, NULL);
+    FOR_EACH_AGENT (agent, &copies->agents)
+        if (holds_copy(copies, agent) && !await(copies, agent, error))
             return false;
     return true;
 }
 
 bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error) {
-    json_t *request = json_object();
+    AgentRequest request = {.verb = DO_JOB_SEND};
     if (what == BRING_LOG) {
         struct stat status;
         AUTO_FREE char *path = submission_path(copies->submission, SUBMISSION_LOG);
-        json_object_set_new(request, "only", json_pack("[s]", SUBMISSION_LOG));
-        json_set_count(request, "unless_size", stat(path, &status) == 0 ? status.st_size : 0);
+        request.only = json_pack("[s]", SUBMISSION_LOG);
+        request.by_size = true;
+        request.unless_size = stat(path, &status) == 0 ? status.st_size : 0;
     } else if (what == BRING_RESULT_AND_LOGS) {
-        json_object_set_new(request, "only", json_pack("[ss]", "result.json", "logs/"));
+        request.only = json_pack("[ss]", "result.json", "logs/");
     } else {
-        json_object_set_new(request, "except",
-                            json_pack("[sssss]", "job.yaml", SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
-                                      SUBMISSION_RECORD, SUBMISSION_ATTEMPT));
+        request.except = json_pack("[sssss]", "job.yaml", SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
+                                   SUBMISSION_RECORD, SUBMISSION_ATTEMPT);
     }
-    copies->broken = false;
-    ask(copies, agent, "job_send", request, STORE_SECONDS);
+    *copies->failure.text = '\0';
+    ask(copies, agent, &request, STORE_SECONDS);
+    json_decref(request.only);
+    json_decref(request.except);
     return await(copies, agent, error) &&
-           (!copies->broken || fail(error, "%s", copies->why_broken.text));
+           (!*copies->failure.text || fail(error, "%s", copies->failure.text));
 }
 
 void copies_drop(Copies *copies) {
-    json_t *holders = json_object_get(copies->submission->record, "holders");
-    Connection *connections = copies->agents.connections;
-    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
-        if (json_object_get(holders, agent->host))
-            ask(copies, agent, "job_drop", json_object(), STORE_SECONDS);
+    FOR_EACH_AGENT (agent, &copies->agents)
+        if (holds_copy(copies, agent))
+            ask(copies, agent, REQUEST(DO_JOB_DROP), STORE_SECONDS);
     Error unused;
-    for (Connection *agent = connections; agent < connections + copies->agents.count; agent++)
+    FOR_EACH_AGENT (agent, &copies->agents)
         if (await(copies, agent, &unused))
-            json_object_del(holders, agent->host);
+            json_object_del(copies->submission->holders, agent->host);
 }

@@ -10,23 +10,22 @@ typedef struct {
     Cluster cluster;
     Agents agents;
     const Submission *submission;
-    bool broken;
-    Error why_broken;
+    Error failure; /* the first while files came; empty if there was none */
 } Copies;
 
 /* Logs in to all of `hosts` at once. A node that cannot be reached has a fault in the agents. */
 void copies_connect(Copies *copies, const Submission *submission, const json_t *hosts);
 void copies_close(Copies *copies);
 
-/* Afterwards each agent's reply says whether it "shares" the folder at `path`, and has the
- * "attempt" in its copy and the "uid" of the login. */
+/* Afterwards each agent's reply has `shares_folder`, for the one at `path`, the `attempt` in its
+ * copy and the `uid` of the login. */
 void copies_look(Copies *copies, const char *path);
 
-/* Gives these connections, as in Cluster.hosts, a copy. */
-bool copies_send(Copies *copies, const json_t *hosts, Error *error);
+/* Gives each of the submission's holders a copy. */
+bool copies_send(Copies *copies, Error *error);
 
 typedef enum { BRING_LOG, BRING_RESULT_AND_LOGS, BRING_ALL } Bring;
 bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error);
 
-/* Removes the copies that can be reached, and those nodes from the record's holders. */
+/* Removes the copies that can be reached, and those nodes from the submission's holders. */
 void copies_drop(Copies *copies);

@@ -14,6 +14,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* What job.json holds. */
+typedef struct {
+    const char *name;
+    JobRuns runs;
+} FrozenJob;
+
+static const Field frozen_fields[] = {{FIELD(FrozenJob, name), .required = true},
+                                      {LIST_OF(FrozenJob, runs, job_run_schema), .required = true},
+                                      {0}};
+static const Schema frozen_schema = {sizeof(FrozenJob), .fields = frozen_fields};
+
 static bool write_text(const Submission *submission, const char *inside, const char *text,
                        Error *error) {
     AUTO_FREE char *path = submission_path(submission, inside), *folder = path_folder(path);
@@ -49,14 +60,13 @@ static bool copy_tree(const Submission *submission, const char *path, json_t *so
 }
 
 /* The strings themselves, in all runs, that name inputs or else outputs. */
-static json_t *paths_in(const json_t *runs, bool outputs) {
-    json_t *paths = json_array(), *run;
-    size_t i;
-    json_array_foreach (runs, i, run) {
-        const json_t *settings = json_object_get(run, "settings");
-        for (const Key *key = workload_find(json_get_text(settings, "workload"))->keys; key->name;
-             key++) {
-            json_t *value = json_object_get(settings, key->name);
+static json_t *paths_in(JobRuns runs, bool outputs) {
+    json_t *paths = json_array();
+    FOR_EACH (run, runs) {
+        const Workload *workload =
+            workload_find(json_get_text(run->settings, NAME_OF(Settings, workload)));
+        for (const Key *key = workload ? workload->keys : NULL; key && key->name; key++) {
+            json_t *value = json_object_get(run->settings, key->name);
             json_auto_t *inputs = outputs ? NULL : inputs_of(key, value);
             json_array_extend(paths, inputs);
             if (outputs && key->type == KEY_OUTPUT && json_is_string(value))
@@ -66,7 +76,7 @@ static json_t *paths_in(const json_t *runs, bool outputs) {
     return paths;
 }
 
-static bool copy_inputs(const Submission *submission, const json_t *runs, Error *error) {
+static bool copy_inputs(const Submission *submission, JobRuns runs, Error *error) {
     json_auto_t *paths = paths_in(runs, false), *copied = json_object(), *sources = json_object();
     for (size_t i = 0; i < json_array_size(paths); i++) {
         const char *path = json_string_value(json_array_get(paths, i));
@@ -78,7 +88,7 @@ static bool copy_inputs(const Submission *submission, const json_t *runs, Error 
 }
 
 /* An output is later moved to where it lies below outputs/, so its path must be direct. */
-static void resolve_outputs(json_t *runs) {
+static void resolve_outputs(JobRuns runs) {
     json_auto_t *paths = paths_in(runs, true);
     size_t i;
     json_t *path;
@@ -92,15 +102,17 @@ static void resolve_outputs(json_t *runs) {
 }
 
 static bool freeze_job(const Submission *submission, const Job *job, Error *error) {
-    json_auto_t *frozen =
-        json_pack("{so so}", "name", json_text(job->name), "runs", json_deep_copy(job->runs));
-    resolve_outputs(json_object_get(frozen, "runs"));
-    AUTO_FREE char *text = result_text(frozen);
+    FrozenJob frozen;
+    schema_copy(&frozen_schema, &frozen, &(FrozenJob){job->name, job->runs});
+    resolve_outputs(frozen.runs);
+    json_auto_t *document = schema_save(&frozen_schema, &frozen);
+    schema_free(&frozen_schema, &frozen);
+    AUTO_FREE char *text = result_text(document);
     return copy_inputs(submission, job->runs, error) &&
            write_text(submission, SUBMISSION_JOB, text, error);
 }
 
-static bool redirect(const Submission *submission, json_t *runs, bool outputs, Error *error) {
+static bool redirect(const Submission *submission, JobRuns runs, bool outputs, Error *error) {
     json_auto_t *paths = paths_in(runs, outputs);
     AUTO_FREE char *root =
         path_absolute(submission->folder, outputs ? SUBMISSION_OUTPUTS : SUBMISSION_INPUTS);
@@ -116,15 +128,16 @@ static bool redirect(const Submission *submission, json_t *runs, bool outputs, E
     return true;
 }
 
-bool submission_thaw(const Submission *submission, Job *job, Error *error) {
+bool submission_load_job(const Submission *submission, Job *job, Error *error) {
     AUTO_FREE char *path = submission_path(submission, SUBMISSION_JOB);
     json_error_t problem;
-    json_auto_t *frozen = json_load_file(path, 0, &problem);
+    json_auto_t *document = json_load_file(path, 0, &problem);
+    FrozenJob frozen;
     *job = (Job){0};
-    if (!json_has(frozen, "name"))
-        return fail(error, "%s is damaged: %s; submit the job again", path, problem.text);
-    job->name = text_copy(json_get_text(frozen, "name"));
-    job->runs = json_incref(json_object_get(frozen, "runs"));
+    if (!document || !schema_load(&frozen_schema, &frozen, document, error))
+        return fail(error, "%s is damaged: %s; submit the job again", path,
+                    document ? error->text : problem.text);
+    *job = (Job){.name = (char *)frozen.name, .runs = frozen.runs};
     return redirect(submission, job->runs, false, error) &&
            redirect(submission, job->runs, true, error);
 }
@@ -140,12 +153,13 @@ static bool freeze_cluster(const Submission *submission, const Cluster *cluster,
 
 /* One that is being resumed keeps its runs. */
 static bool queue_result(const Submission *submission, const Job *job, Error *error) {
-    json_auto_t *result = result_load(submission->folder, error);
-    result = result ? result : result_create(job->name, NULL, 0, json_array());
-    json_set_text(result, "status", "queued");
-    json_object_del(result, "error");
-    json_object_del(result, "slurm");
-    return result_save(result, submission->folder, error);
+    AUTO_RESULT Result result = {0};
+    if (!result_load(&result, submission->folder, error))
+        result = result_create(job->name, NULL, 0, (Runs){0});
+    result.status = STATUS_QUEUED;
+    text_set(&result.error, NULL);
+    result.slurm.job = NONE;
+    return result_save(&result, submission->folder, error);
 }
 
 bool submission_freeze(Submission *submission, const Job *job, const Cluster *cluster,
@@ -153,12 +167,11 @@ bool submission_freeze(Submission *submission, const Job *job, const Cluster *cl
     AUTO_FREE char *earlier = submission_path(submission, SUBMISSION_FOLDER);
     AUTO_FREE char *program = submission_path(submission, SUBMISSION_PROGRAM);
     AUTO_FREE char *log = submission_path(submission, SUBMISSION_LOG);
-    AUTO_FREE char *mark =
-        text_format(SUBMISSION_FOLDER "/%s", json_get_text(submission->record, "token"));
+    AUTO_FREE char *mark = text_format(SUBMISSION_FOLDER "/%s", submission->token);
     folder_remove(earlier);
     struct stat status;
     bool has_log = stat(log, &status) == 0;
-    json_set_count(submission->record, "log_start", has_log ? status.st_size : 0);
+    submission->log_start = has_log ? status.st_size : 0;
     return queue_result(submission, job, error) && write_text(submission, mark, "", error) &&
            (has_log || write_text(submission, SUBMISSION_LOG, "", error)) &&
            freeze_job(submission, job, error) && freeze_cluster(submission, cluster, error) &&

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "slurm/partition.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,11 +12,12 @@
 static json_t *sbatch_environment(const SlurmRequest *request) {
     json_t *changes = json_pack("{sn sn sn sn sn sn}", "SBATCH_PARTITION", "SBATCH_JOB_NAME",
                                 "SBATCH_OUTPUT", "SBATCH_ERROR", "SBATCH_WAIT", "SBATCH_ARRAY_INX");
-    static const char *const overriding[][2] = {
-        {"time", "SBATCH_TIMELIMIT"}, {"account", "SBATCH_ACCOUNT"}, {"gres", "SBATCH_GRES"}};
-    for (size_t i = 0; i < LENGTH(overriding); i++)
-        if (json_has(request->settings, overriding[i][0]))
-            json_object_set_new(changes, overriding[i][1], json_null());
+    if (!isnan(request->settings.time))
+        json_object_set_new(changes, "SBATCH_TIMELIMIT", json_null());
+    if (request->settings.account)
+        json_object_set_new(changes, "SBATCH_ACCOUNT", json_null());
+    if (request->settings.gres)
+        json_object_set_new(changes, "SBATCH_GRES", json_null());
     process_unset_variables(changes, "SLURM_");
     json_object_del(changes, "SLURM_CONF");
     json_object_del(changes, "SLURM_CONF_SERVER");
@@ -39,7 +39,7 @@ static char *sbatch(const SlurmRequest *request, const char *option, const char 
 }
 
 bool queue_try(const SlurmRequest *request, const char *script, Error *error) {
-    if (!json_get_flag(json_array_get(request->nodes, 0), "open"))
+    if (!request->partition.open)
         return true; /* the trial would fail, although the job may wait there */
     AUTO_FREE char *text = sbatch(request, "--test-only", script, error);
     return text || strstr(error->text, "busy");
@@ -86,7 +86,7 @@ bool queue_look(int64_t id, const char *comment, QueueEntry *entry, Error *error
     return true;
 }
 
-bool queue_is_hopeless(const QueueEntry *entry, Error *why) {
+bool queue_can_never_start(const QueueEntry *entry, Error *why) {
     static const char *const causes[][2] = {
         {"PartitionConfig", "it asks for more than the partition has"},
         {"PartitionNodeLimit", "its count of nodes is outside the partition's limits"},

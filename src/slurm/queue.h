@@ -21,6 +21,6 @@ int64_t queue_submit(const SlurmRequest *request, const char *script, Error *err
 bool queue_look(int64_t id, const char *comment, QueueEntry *entry, Error *error);
 
 /* True, with the cause, for a pending job that no amount of waiting will start. */
-bool queue_is_hopeless(const QueueEntry *entry, Error *why);
+bool queue_can_never_start(const QueueEntry *entry, Error *why);
 
 bool queue_cancel(int64_t id, Error *error);

@@ -6,10 +6,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "launch/agents.h"
-#include "slurm/partition.h"
 #include "spec/hosts.h"
-#include "spec/tables.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +30,7 @@ bool request_is_needed(const Job *job, const Cluster *cluster) {
 bool request_has_option(const SlurmRequest *request, const char *start) {
     size_t i;
     json_t *word;
-    json_array_foreach (json_object_get(request->settings, "options"), i, word)
+    json_array_foreach (request->settings.options, i, word)
         if (text_starts_with(json_string_value(word), start))
             return true;
     return false;
@@ -67,29 +66,31 @@ static bool check_setting(const char *key, const json_t *value, Error *error) {
            fail(error, "slurm.%s holds a line break, which an #SBATCH line cannot; remove it", key);
 }
 
-static bool read_settings(SlurmRequest *request, const Job *job, const Cluster *cluster,
+static bool read_settings(SlurmSettings *settings, const Job *job, const Cluster *cluster,
                           Error *error) {
-    const char *key, *partition = getenv("SBATCH_PARTITION");
-    json_t *value;
+    json_auto_t *merged = json_object();
+    const char *partition = getenv("SBATCH_PARTITION");
     if (partition && *partition)
-        json_set_text(request->settings, "partition", partition);
-    json_object_update(request->settings, json_object_get(cluster->settings, "slurm"));
-    json_object_update(request->settings, job->slurm);
-    key_fill_defaults(slurm_keys, request->settings);
-    json_object_foreach (request->settings, key, value)
-        if (!check_setting(key, value, error))
+        json_set_text(merged, NAME_OF(SlurmSettings, partition), partition);
+    json_object_update(merged, json_object_get(cluster->settings, "slurm"));
+    json_object_update(merged, job->slurm);
+    key_fill_defaults(slurm_keys, merged);
+    for (const Key *key = slurm_keys; key->name; key++) {
+        const json_t *value = json_object_get(merged, key->name);
+        if (!check_setting(key->name, value, error) ||
+            !field_load(&key->field, settings, value, error))
             return false;
+    }
     return true;
 }
 
 /* The cluster file's nodes or, without any, as many as the job names. */
-static json_t *guess_nodes(const Job *job, const Cluster *cluster) {
-    json_auto_t *hosts = cluster->source ? json_copy(cluster->hosts) : json_object();
-    json_t *nodes = json_array(), *item;
+static void guess_nodes(Partition *partition, const Job *job, const Cluster *cluster) {
+    json_t *hosts = partition->all_hosts =
+        cluster->source ? json_copy(cluster->hosts) : json_object();
     int64_t most = 1;
-    size_t i;
-    json_array_foreach (job->runs, i, item) {
-        int64_t count = json_get_count(json_object_get(item, "settings"), "nodes");
+    FOR_EACH (run, job->runs) {
+        int64_t count = json_get_count(run->settings, NAME_OF(Settings, nodes));
         most = count > most ? count : most;
     }
     Error unused;
@@ -97,54 +98,54 @@ static json_t *guess_nodes(const Job *job, const Cluster *cluster) {
     if (json_object_size(hosts) == 0)
         hosts_expand(range, hosts, &unused);
     const char *host;
-    json_object_foreach (hosts, host, item)
-        json_array_append_new(nodes, json_pack("{ss sb sb}", "host", hosts_without_user(host),
-                                               "usable", true, "open", true));
-    return nodes;
+    json_t *slots;
+    json_object_foreach (hosts, host, slots)
+        LIST_ADD(partition->nodes, (SlurmNode){.host = hosts_without_user(host), .usable = true});
+    partition->open = true;
 }
 
-void request_exclude(SlurmRequest *request, json_t *node, const char *reason) {
-    json_object_set_new(node, "usable", json_false());
+void request_print_warnings(SlurmRequest *request) {
+    AUTO_FREE char *safe = text_for_terminal(request->warnings ? request->warnings : "");
+    fputs(safe, stderr);
+    free(request->warnings);
+    request->warnings = NULL;
+}
+
+void request_exclude(SlurmRequest *request, SlurmNode *node, const char *reason) {
+    node->usable = false;
     if (reason)
-        json_array_append_new(request->warnings, json_sprintf("%s is left out, since %s",
-                                                              json_get_text(node, "host"), reason));
+        text_append(&request->warnings, "warning: %s is left out, since %s\n", node->host, reason);
 }
 
 static bool keep_named_nodes(SlurmRequest *request, const Cluster *cluster, Error *error) {
     json_auto_t *named = json_object();
     const char *host;
-    json_t *node;
-    json_object_foreach (cluster->source ? cluster->hosts : NULL, host, node)
+    json_t *slots;
+    json_object_foreach (cluster->source ? cluster->hosts : NULL, host, slots)
         json_object_set_new(named, hosts_without_user(host), json_true());
-    size_t i, all = json_object_size(named), found = 0;
+    int found = 0;
     AUTO_FREE char *names = NULL;
-    json_array_foreach (request->nodes, i, node) {
-        host = json_get_text(node, "host");
-        text_append(&names, "%s%s", i ? ", " : "", host);
-        bool wanted = all == 0 || json_has(named, host);
+    FOR_EACH (node, request->partition.nodes) {
+        text_append(&names, "%s%s", names ? ", " : "", node->host);
+        bool wanted = json_object_size(named) == 0 || json_has(named, node->host);
         found += wanted;
-        const char *reason = json_get_text(node, "reason");
-        AUTO_FREE char *why = text_format("Slurm has it as %s%s%s", json_get_text(node, "state"),
-                                          reason ? ": " : "", reason ? reason : "");
-        if (!wanted || !json_get_flag(node, "usable"))
+        AUTO_FREE char *why =
+            text_format("Slurm has it as %s%s%s", node->state, node->reason ? ": " : "",
+                        node->reason ? node->reason : "");
+        if (!wanted || !node->usable)
             request_exclude(request, node, wanted ? why : NULL);
     }
     /* A file may list the nodes of several partitions. */
     return found > 0 || fail(error,
                              "%s: none of its nodes is in the partition %s, which has %.400s; use "
                              "Slurm's names for them, or set slurm.partition",
-                             cluster->source,
-                             json_get_text(json_array_get(request->nodes, 0), "partition"), names);
+                             cluster->source, request->partition.name, names);
 }
 
-static bool check_names(const json_t *all, const Cluster *cluster, Error *error) {
-    json_auto_t *known = json_object();
-    size_t i;
-    json_t *node;
-    json_array_foreach (all, i, node)
-        json_object_set_new(known, json_get_text(node, "host"), json_true());
+static bool check_names(const json_t *known, const Cluster *cluster, Error *error) {
     const char *host;
-    json_object_foreach (cluster->source ? cluster->hosts : NULL, host, node)
+    json_t *slots;
+    json_object_foreach (cluster->source ? cluster->hosts : NULL, host, slots)
         if (!json_has(known, hosts_without_user(host)))
             return fail(error, "%s: Slurm has no node '%s'; use the names that 'sinfo -N' shows",
                         cluster->source, host);
@@ -152,44 +153,42 @@ static bool check_names(const json_t *all, const Cluster *cluster, Error *error)
 }
 
 static bool check_partition(SlurmRequest *request, Error *error) {
-    const json_t *first = json_array_get(request->nodes, 0);
-    const char *name = json_get_text(first, "partition");
-    double time = json_get_real(request->settings, "time");
-    double limit = json_get_real(first, "time_limit");
-    if (!json_get_flag(first, "open"))
-        json_array_append_new(request->warnings,
-                              json_sprintf("the partition %s starts no jobs at present", name));
+    const char *name = request->partition.name;
+    double time = request->settings.time, limit = request->partition.time_limit;
+    if (!request->partition.open)
+        text_append(&request->warnings, "warning: the partition %s starts no jobs at present\n",
+                    name);
     /* A quality of service can lift the limit. */
-    return limit == 0 || time <= limit || request_has_option(request, "--qos") ||
+    return limit == 0 || isnan(time) || time <= limit || request_has_option(request, "--qos") ||
            fail(error, "slurm.time is %s, but the partition %s allows at most %s; lower it",
                 label_seconds(time).text, name, label_seconds(limit).text);
 }
 
 bool request_open(SlurmRequest *request, const Job *job, const Cluster *cluster, bool may_guess,
                   Error *error) {
-    *request = (SlurmRequest){.settings = json_object(), .warnings = json_array()};
-    if (!read_settings(request, job, cluster, error))
+    *request = (SlurmRequest){0};
+    if (!read_settings(&request->settings, job, cluster, error))
         return false;
-    json_auto_t *all = partition_all_nodes(error);
-    if (!all && may_guess) {
-        json_array_append_new(
-            request->warnings,
-            json_sprintf("the nodes are taken to be like this machine, since %s", error->text));
-        request->nodes = guess_nodes(job, cluster);
-        request->guessed = true;
-        return true;
+    bool found = partition_read(&request->partition, request->settings.partition, error);
+    if (request->partition.text)
+        return check_names(request->partition.all_hosts, cluster, error) && found &&
+               keep_named_nodes(request, cluster, error) && check_partition(request, error);
+    request->slurm_failed = !may_guess;
+    request->guessed = may_guess;
+    if (may_guess) {
+        text_append(&request->warnings,
+                    "warning: the nodes are taken to be like this machine, since %s\n",
+                    error->text);
+        guess_nodes(&request->partition, job, cluster);
     }
-    request->slurm_failed = !all;
-    return all && check_names(all, cluster, error) &&
-           (request->nodes =
-                partition_select(all, json_get_text(request->settings, "partition"), error)) &&
-           keep_named_nodes(request, cluster, error) && check_partition(request, error);
+    return may_guess;
 }
 
 void request_free(SlurmRequest *request) {
-    json_decref(request->settings);
-    json_decref(request->nodes);
-    json_decref(request->warnings);
-    json_decref(request->facts);
+    for (const Key *key = slurm_keys; key->name; key++)
+        field_free(&key->field, &request->settings);
+    partition_free(&request->partition);
+    free(request->warnings);
+    LIST_FREE(node_schema, request->nodes);
     *request = (SlurmRequest){0};
 }

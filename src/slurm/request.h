@@ -1,19 +1,22 @@
 /* What to ask of Slurm for a job: the nodes that it may get, and how many its largest run needs. */
 #pragma once
 
+#include "node/node.h"
+#include "slurm/partition.h"
 #include "spec/cluster.h"
 #include "spec/job.h"
+#include "spec/tables.h"
 
 typedef struct {
-    json_t *settings; /* slurm_keys: the job's, laid over the cluster file's */
-    json_t *nodes;    /* the partition's, as in partition.h; the job may get the "usable" ones */
-    json_t *warnings;
-    bool slurm_failed; /* a failure was Slurm's, not the request's */
+    SlurmSettings settings; /* the job's, laid over the cluster file's */
+    Partition partition;    /* the job may get its usable nodes: see partition_add_hosts() */
+    char *warnings;         /* whole lines that are yet to be printed, or NULL */
+    bool slurm_failed;      /* a failure was Slurm's, not the request's */
     bool guessed; /* Slurm could not be asked, so the nodes are taken to be like this machine */
 
     /* From request_size(). */
-    json_t *facts; /* one for each node to ask for: what the job was sized with */
-    int cpus;      /* on each of them, where they are not exclusive */
+    Nodes nodes; /* one for each node to ask for: what the job was sized with */
+    int cpus;    /* on each of them, where they are not exclusive */
 } SlurmRequest;
 
 /* Whether `run` has to go through the queue. */
@@ -24,10 +27,12 @@ bool request_open(SlurmRequest *request, const Job *job, const Cluster *cluster,
                   Error *error);
 void request_free(SlurmRequest *request);
 
-/* Keeps the job off one of `nodes`. With a reason, the user is warned. */
-void request_exclude(SlurmRequest *request, json_t *node, const char *reason);
+void request_print_warnings(SlurmRequest *request);
 
-/* Fills in `facts`, `cpus` and the default gres. False if no run of the job can be placed. */
+/* Keeps the job off one of the partition's nodes. With a reason, the user is warned. */
+void request_exclude(SlurmRequest *request, SlurmNode *node, const char *reason);
+
+/* Fills in `nodes`, `cpus` and the default gres. False if no run of the job can be placed. */
 bool request_size(SlurmRequest *request, const Job *job, Error *error);
 
 /* Whether one of the user's further words for sbatch starts with this. */

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/events.h"
+#include "protocol/requests.h"
 #include "slurm/submission.h"
 
 #include <ctype.h>
@@ -29,32 +29,24 @@ static void add_option(char **script, const char *name, const char *value) {
     add_word(script, value);
 }
 
-static char *excluded_hosts(const SlurmRequest *request) {
-    char *hosts = NULL;
-    size_t i;
-    json_t *node;
-    json_array_foreach (request->nodes, i, node)
-        if (!json_get_flag(node, "usable"))
-            text_append(&hosts, "%s%s", hosts ? "," : "", json_get_text(node, "host"));
-    return hosts;
-}
-
 static void add_resources(char **script, const SlurmRequest *request) {
-    const json_t *settings = request->settings;
-    text_append(script, "\n#SBATCH --nodes=%zu\n#SBATCH --ntasks-per-node=1",
-                json_array_size(request->facts));
-    if (!json_get_flag(settings, "exclusive"))
+    const SlurmSettings *settings = &request->settings;
+    text_append(script, "\n#SBATCH --nodes=%d\n#SBATCH --ntasks-per-node=1", request->nodes.count);
+    if (!settings->exclusive)
         text_append(script, "\n#SBATCH --cpus-per-task=%d", request->cpus);
     else
         text_append(script, "\n#SBATCH --exclusive%s",
                     request_has_option(request, "--mem") ? "" : "\n#SBATCH --mem=0");
-    add_option(script, "gres", json_get_text(settings, "gres"));
-    long minutes = lround(ceil(json_get_real(settings, "time") / 60));
+    add_option(script, "gres", settings->gres);
+    long minutes = isnan(settings->time) ? 0 : lround(ceil(settings->time / 60));
     if (minutes > 0)
         text_append(script, "\n#SBATCH --time=%02ld:%02ld:00", minutes / 60, minutes % 60);
-    add_option(script, "partition", json_get_text(settings, "partition"));
-    add_option(script, "account", json_get_text(settings, "account"));
-    AUTO_FREE char *excluded = excluded_hosts(request);
+    add_option(script, "partition", settings->partition);
+    add_option(script, "account", settings->account);
+    AUTO_FREE char *excluded = NULL;
+    FOR_EACH (node, request->partition.nodes)
+        if (!node->usable)
+            text_append(&excluded, "%s%s", excluded ? "," : "", node->host);
     add_option(script, "exclude", excluded);
 }
 
@@ -71,7 +63,7 @@ char *script_text(const SlurmRequest *request, const char *name, const char *fol
     add_option(&script, "output", "/dev/null");
     add_option(&script, "comment", token);
     json_t *option;
-    json_array_foreach (json_object_get(request->settings, "options"), i, option) {
+    json_array_foreach (request->settings.options, i, option) {
         const char *word = json_string_value(option);
         text_append(&script, "%s", i == 0 || *word == '-' ? "\n#SBATCH " : " ");
         add_word(&script, word);

@@ -7,33 +7,26 @@
 #include "node/probe.h"
 #include "node/topology.h"
 #include "plan/plan.h"
-#include "slurm/partition.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     int placed;       /* runs */
     int nodes, cores; /* the most that any run takes: in all, and on one node */
 } Need;
 
+/* The usable nodes, or some of them. */
+typedef struct {
+    SlurmNode **items;
+    int count;
+} Candidates;
+
 static int larger(int a, int b) {
     return a > b ? a : b;
 }
 
-static int gpus_in_gres(const json_t *node) {
-    return gres_count(json_get_text(node, "gres"), "gpu");
-}
-
 static bool insists_on_gpus(const Job *job) {
-    size_t i;
-    json_t *run;
-    json_array_foreach (job->runs, i, run) {
-        const json_t *settings = json_object_get(run, "settings");
-        if (!json_says(settings, "device", "cpu") && !json_says(settings, "device", "auto"))
-            return true;
-    }
-    return false;
+    return plan_has_device(job, DEVICE_GPU) || plan_has_device(job, DEVICE_HYBRID);
 }
 
 static bool may_use_gpus(const Job *job) {
@@ -42,169 +35,138 @@ static bool may_use_gpus(const Job *job) {
 
 /* Where Slurm manages GPUs, a job that asks for none may be kept from them. */
 static void settle_gres(SlurmRequest *request, const Job *job) {
-    const char *gres = json_get_text(request->settings, "gres");
+    const char *gres = request->settings.gres;
     bool required =
         gres ? gres_count(gres, "gpu") || gres_count(gres, "shard") : insists_on_gpus(job);
     int fewest = 0, lacking = 0;
-    size_t i;
-    json_t *node;
-    json_array_foreach (request->nodes, i, node) {
-        int count = json_get_flag(node, "usable") ? gpus_in_gres(node) : -1;
-        lacking += count == 0;
-        fewest = count > 0 && (!fewest || count < fewest) ? count : fewest;
+    FOR_EACH (node, request->partition.nodes) {
+        lacking += node->usable && node->gpus == 0;
+        if (node->usable && node->gpus > 0 && (!fewest || node->gpus < fewest))
+            fewest = node->gpus;
     }
-    json_array_foreach (request->nodes, i, node)
-        if (fewest && required && gpus_in_gres(node) == 0)
+    FOR_EACH (node, request->partition.nodes)
+        if (fewest && required && node->gpus == 0)
             request_exclude(request, node, NULL);
     if (text_equal(gres, "none"))
-        json_object_set_new(request->settings, "gres", json_null());
+        text_set(&request->settings.gres, NULL);
     else if (!gres && fewest && (required || (!lacking && may_use_gpus(job))) &&
              !request_has_option(request, "--gpus") && !request_has_option(request, "--gres="))
-        json_object_set_new(request->settings, "gres", json_sprintf("gpu:%d", fewest));
+        request->settings.gres = text_format("gpu:%d", fewest);
 }
 
+/* Equal ones stay in Slurm's order. */
 static int smallest_first(const void *left, const void *right) {
-    const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
-    int64_t by_cores = json_get_count(a, "cores") - json_get_count(b, "cores");
-    return (int)(by_cores ? by_cores : json_get_count(a, "order") - json_get_count(b, "order"));
+    const SlurmNode *a = *(SlurmNode *const *)left, *b = *(SlurmNode *const *)right;
+    return a->cores != b->cores ? a->cores - b->cores : (int)(a - b);
 }
 
-static json_t *usable_nodes(const SlurmRequest *request) {
-    AUTO_FREE json_t **sorted = memory_zeroed(json_array_size(request->nodes), sizeof *sorted);
-    size_t i, count = 0;
-    json_t *node, *usable = json_array();
-    json_array_foreach (request->nodes, i, node) {
-        json_set_count(node, "order", (int64_t)i);
-        if (json_get_flag(node, "usable"))
-            sorted[count++] = node;
-    }
-    qsort(sorted, count, sizeof *sorted, smallest_first);
-    for (i = 0; i < count; i++)
-        json_array_append(usable, sorted[i]);
-    return usable;
+/* How many of `count` nodes one job may have. */
+static int allowed(const SlurmRequest *request, int count) {
+    int most = request->partition.most_nodes;
+    return most > 0 && most < count ? most : count;
 }
 
 /* Memory is left unknown: what is free now says little about when the job starts. */
-static json_t *imagine(const SlurmRequest *request, const json_t *nodes, bool with_gpus) {
-    json_auto_t *machines = json_object();
-    json_t *all = json_array(), *node;
-    int gpus = larger(gres_count(json_get_text(request->settings, "gres"), "gpu"), 1);
-    size_t i, most = (size_t)json_get_count(json_array_get(nodes, 0), "most_nodes");
-    json_array_foreach (nodes, i, node) {
-        if (most && i == most)
-            break;
-        Error unused;
-        AUTO_FREE char *shape = text_format("core:%d pu:1", (int)json_get_count(node, "cores"));
-        if (!json_has(machines, shape)) {
-            json_t *machine = json_object();
+static Nodes assume_nodes(const SlurmRequest *request, Candidates candidates, bool with_gpus) {
+    Nodes nodes = {0};
+    int gpus = with_gpus ? larger(gres_count(request->settings.gres, "gpu"), 1) : 0;
+    for (int i = 0; i < allowed(request, candidates.count); i++) {
+        const SlurmNode *listed = candidates.items[i];
+        bool as_previous = i > 0 && listed->cores == candidates.items[i - 1]->cores;
+        Node node = as_previous ? node_copy(&nodes.items[i - 1]) : node_create(NULL);
+        text_set(&node.host, listed->host);
+        if (!as_previous) {
+            Error unused;
+            AUTO_FREE char *shape = text_format("core:%d pu:1", listed->cores);
             if (request->guessed)
-                topology_of_this_machine(machine, &unused);
+                topology_of_this_machine(&node, &unused);
             else
-                topology_from_description(shape, machine, &unused);
-            probe_imagine_gpus(machine, with_gpus ? gpus : 0);
-            json_object_set_new(machines, shape, machine);
+                topology_from_description(shape, &node, &unused);
+            probe_assume_gpus(&node, gpus);
         }
-        json_t *facts = json_pack("{sO}", "host", json_object_get(node, "host"));
-        json_object_update(facts, json_object_get(machines, shape));
-        json_array_append_new(all, facts);
+        LIST_ADD(nodes, node);
     }
-    return all;
+    return nodes;
 }
 
-static void add_run(Need *need, const json_t *run) {
-    const json_t *settings = json_object_get(run, "settings");
+static void add_run(Need *need, const Run *run) {
     json_auto_t *cores_on = json_object();
-    size_t i;
-    json_t *seat;
-    json_array_foreach (json_object_get(run, "ranks"), i, seat) {
-        const char *host = json_get_text(seat, "host");
-        hwloc_bitmap_t cpus = cpus_from_text(json_get_text(seat, "cpus"));
-        int64_t own = json_says(settings, "bind", "none") ? json_get_count(settings, "threads")
-                                                          : hwloc_bitmap_weight(cpus);
+    FOR_EACH (seat, run->ranks) {
+        hwloc_bitmap_t cpus = cpus_from_text(seat->cpus);
+        int own =
+            run->settings.bind == BIND_NONE ? run->settings.threads : hwloc_bitmap_weight(cpus);
         hwloc_bitmap_free(cpus);
-        json_set_count(cores_on, host, json_get_count(cores_on, host) + own);
-        need->cores = larger(need->cores, (int)json_get_count(cores_on, host));
+        int cores = (int)json_get_count(cores_on, seat->host) + own;
+        json_set_count(cores_on, seat->host, cores);
+        need->cores = larger(need->cores, cores);
     }
     need->nodes = larger(need->nodes, (int)json_object_size(cores_on));
-    need->placed += !json_says(run, "status", "skipped");
+    need->placed += run->status != STATUS_SKIPPED;
 }
 
-static Need measure(const Job *job, const json_t *facts, Error *error) {
-    int count = (int)json_array_size(facts);
-    AUTO_FREE Node *nodes = memory_zeroed((size_t)count, sizeof *nodes);
-    for (int i = 0; i < count; i++)
-        nodes[i] = node_from_facts(json_array_get(facts, (size_t)i));
-    json_auto_t *runs = plan_runs(job, nodes, count, error);
+/* Takes over `nodes`. */
+static Need need_of_plan(const Job *job, Nodes nodes, Error *error) {
+    Runs runs = {0};
     Need need = {0};
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        add_run(&need, json_array_get(runs, i));
-    for (int i = 0; i < count; i++)
-        node_free(&nodes[i]);
+    plan_runs(&runs, job, nodes.items, nodes.count, error);
+    FOR_EACH (run, runs)
+        add_run(&need, run);
+    LIST_FREE(run_schema, runs);
+    LIST_FREE(node_schema, nodes);
     return need;
 }
 
 /* Which device `auto` will take is known only on the nodes, so there has to be room for either. */
-static Need measure_on(const SlurmRequest *request, const Job *job, const json_t *nodes,
-                       Error *error) {
-    json_auto_t *likely = imagine(request, nodes, may_use_gpus(job));
-    Need need = measure(job, likely, error);
+static Need need_on(const SlurmRequest *request, const Job *job, Candidates nodes, Error *error) {
+    Need need = need_of_plan(job, assume_nodes(request, nodes, may_use_gpus(job)), error);
     if (!may_use_gpus(job) || insists_on_gpus(job))
         return need;
-    json_auto_t *without_gpus = imagine(request, nodes, false);
     Error unused;
-    Need other = measure(job, without_gpus, &unused);
+    Need other = need_of_plan(job, assume_nodes(request, nodes, false), &unused);
     return (Need){larger(need.placed, other.placed), larger(need.nodes, other.nodes),
                   larger(need.cores, other.cores)};
 }
 
 /* Slurm may pick any of the nodes, so the smallest have to do, or else be kept out. */
-static Need choose_nodes(SlurmRequest *request, const Job *job, json_t *nodes, Error *error) {
-    size_t count = json_array_size(nodes);
-    Need need = measure_on(request, job, nodes, error);
-    if (json_get_count(json_array_get(nodes, 0), "cores") ==
-        json_get_count(json_array_get(nodes, count - 1), "cores"))
+static Need choose_nodes(SlurmRequest *request, const Job *job, Candidates *nodes, Error *error) {
+    int count = nodes->count;
+    Need need = need_on(request, job, *nodes, error);
+    if (nodes->items[0]->cores == nodes->items[count - 1]->cores)
         return need;
-    json_auto_t *largest_first = json_array();
-    for (size_t i = count; i > 0; i--)
-        json_array_append(largest_first, json_array_get(nodes, i - 1));
-    Need on_largest = measure_on(request, job, largest_first, error);
+    AUTO_FREE SlurmNode **largest_first = memory_zeroed((size_t)count, sizeof(SlurmNode *));
+    for (int i = 0; i < count; i++)
+        largest_first[i] = nodes->items[count - 1 - i];
+    Need on_largest = need_on(request, job, (Candidates){largest_first, count}, error);
     if (on_largest.placed <= need.placed)
         return need;
-    int64_t least =
-        json_get_count(json_array_get(largest_first, (size_t)on_largest.nodes - 1), "cores");
-    for (; json_get_count(json_array_get(nodes, 0), "cores") < least; json_array_remove(nodes, 0))
-        request_exclude(request, json_array_get(nodes, 0), NULL);
+    int least = largest_first[on_largest.nodes - 1]->cores;
+    for (; nodes->items[0]->cores < least; nodes->items++, nodes->count--)
+        request_exclude(request, nodes->items[0], NULL);
     return on_largest;
-}
-
-static bool refuse(const SlurmRequest *request, size_t usable, Error *error) {
-    const json_t *first = json_array_get(request->nodes, 0);
-    size_t most = (size_t)json_get_count(first, "most_nodes");
-    usable = most && most < usable ? most : usable;
-    return request->guessed
-               ? false
-               : fail_within(error, "Slurm's partition %s can give this job %zu node%s",
-                             json_get_text(first, "partition"), usable,
-                             text_plural((long long)usable));
 }
 
 bool request_size(SlurmRequest *request, const Job *job, Error *error) {
     settle_gres(request, job);
-    json_auto_t *nodes = usable_nodes(request);
-    size_t usable = json_array_size(nodes);
+    AUTO_FREE SlurmNode **usable =
+        memory_zeroed((size_t)request->partition.nodes.count, sizeof(SlurmNode *));
+    Candidates nodes = {usable, 0};
+    FOR_EACH (node, request->partition.nodes)
+        if (node->usable)
+            usable[nodes.count++] = node;
+    qsort(usable, (size_t)nodes.count, sizeof(SlurmNode *), smallest_first);
+    int most = allowed(request, nodes.count);
     error_set(error, "run 'clusterrun doctor' to see how to bring them back");
-    Need need = usable ? choose_nodes(request, job, nodes, error) : (Need){0};
+    Need need = nodes.count ? choose_nodes(request, job, &nodes, error) : (Need){0};
     if (need.placed == 0)
-        return refuse(request, usable, error);
-    while (json_array_size(nodes) > (size_t)need.nodes)
-        json_array_remove(nodes, json_array_size(nodes) - 1);
-    const json_t *smallest = json_array_get(nodes, 0);
-    int cores = (int)json_get_count(smallest, "cores");
+        return !request->guessed &&
+               fail_within(error, "Slurm's partition %s can give this job %d node%s",
+                           request->partition.name, most, text_plural(most));
+    nodes.count = need.nodes < nodes.count ? need.nodes : nodes.count;
+    int cores = nodes.items[0]->cores;
     request->cpus = (cores && cores < need.cores ? cores : need.cores) *
-                    larger((int)json_get_count(smallest, "threads"), 1);
-    bool gpus_likely =
-        insists_on_gpus(job) || json_has(request->settings, "gres") || board_has_gpu();
-    json_decref(request->facts);
-    request->facts = imagine(request, nodes, may_use_gpus(job) && gpus_likely);
+                    larger(nodes.items[0]->threads_per_core, 1);
+    bool gpus_likely = insists_on_gpus(job) || request->settings.gres || board_has_gpu();
+    LIST_FREE(node_schema, request->nodes);
+    request->nodes = assume_nodes(request, nodes, may_use_gpus(job) && gpus_likely);
     return true;
 }

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "result/result.h"
-#include "result/run.h"
 #include "spec/hosts.h"
 
 #include <dirent.h>
@@ -15,18 +14,39 @@
 #include <time.h>
 #include <unistd.h>
 
-json_t *submission_new_record(const Cluster *cluster) {
+static const Field submission_fields[] = {
+    {FIELD(Submission, token), .required = true},
+    {MAP(Submission, ssh), .if_unset = AS_EMPTY},
+    {MAP(Submission, logins), .if_unset = AS_EMPTY},
+    {MAP(Submission, holders), .if_unset = AS_EMPTY},
+    {FIELD(Submission, comment), .if_unset = LEFT_OUT},
+    {FIELD(Submission, log_start)},
+    {FIELD(Submission, job), .if_unset = LEFT_OUT},
+    {FIELD(Submission, exit), .if_unset = LEFT_OUT},
+    {FIELD(Submission, stored)},
+    {0},
+};
+static const Schema submission_schema = {sizeof(Submission), .fields = submission_fields};
+
+static const Field attempt_fields[] = {
+    {FIELD(Attempt, host)}, {FIELD(Attempt, restarts)}, {FIELD(Attempt, exit)}, {0}};
+static const Schema attempt_schema = {sizeof(Attempt), .fields = attempt_fields};
+
+Submission submission_create(const Cluster *cluster) {
+    Submission submission;
+    schema_init(&submission_schema, &submission);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    json_t *token =
-        json_sprintf("clusterrun-%llx%08lx", (long long)now.tv_sec, now.tv_nsec ^ getpid());
-    json_t *ssh = json_copy(cluster->settings), *logins = json_object(), *unused;
-    json_object_del(ssh, "slurm");
+    submission.token =
+        text_format("clusterrun-%llx%08lx", (long long)now.tv_sec, now.tv_nsec ^ getpid());
+    json_object_update(submission.ssh, cluster->settings);
+    json_object_del(submission.ssh, "slurm");
     const char *name;
-    json_object_foreach (cluster->hosts, name, unused)
+    json_t *slots;
+    json_object_foreach (cluster->hosts, name, slots)
         if (hosts_without_user(name) != name)
-            json_set_text(logins, hosts_without_user(name), name);
-    return json_pack("{so so so s{}}", "token", token, "ssh", ssh, "logins", logins, "holders");
+            json_set_text(submission.logins, hosts_without_user(name), name);
+    return submission;
 }
 
 char *submission_path(const Submission *submission, const char *inside) {
@@ -34,62 +54,73 @@ char *submission_path(const Submission *submission, const char *inside) {
 }
 
 long long submission_job(const Submission *submission) {
-    return json_get_count(submission->record, "job");
+    return submission->job == NONE ? 0 : submission->job;
 }
 
-static json_t *load(const Submission *submission, const char *inside) {
+static json_t *load(const char *root, const char *inside) {
     /* Opening the folder makes NFS look again for what another node has written in it. */
-    AUTO_FREE char *path = submission_path(submission, inside), *folder = path_folder(path);
+    AUTO_FREE char *path = text_format("%s/%s", root, inside), *folder = path_folder(path);
     DIR *opened = opendir(folder);
     if (opened)
         closedir(opened);
     return json_load_file(path, 0, NULL);
 }
 
-static bool save(const Submission *submission, const char *inside, const json_t *document,
-                 Error *error) {
+static bool save(const Submission *submission, const char *inside, const Schema *schema,
+                 const void *value, Error *error) {
+    json_auto_t *document = schema_save(schema, value);
     AUTO_FREE char *path = submission_path(submission, inside), *text = result_text(document);
     return file_write(path, text, strlen(text), error);
 }
 
 bool submission_load(Submission *submission, const char *folder, Error *error) {
-    *submission = (Submission){.folder = text_copy(folder)};
-    submission->record = load(submission, SUBMISSION_RECORD);
-    return json_get_text(submission->record, "token") ||
-           fail(error,
-                "%s is not the folder of a submitted job, since its " SUBMISSION_RECORD
-                " is missing or damaged; give the one that 'clusterrun submit' named",
-                folder);
+    json_auto_t *record = load(folder, SUBMISSION_RECORD);
+    bool ok = schema_load(&submission_schema, submission, record, error);
+    if (!ok)
+        schema_init(&submission_schema, submission);
+    submission->folder = text_copy(folder);
+    return ok || fail(error,
+                      "%s is not the folder of a submitted job, since its " SUBMISSION_RECORD
+                      " is missing or damaged; give the one that 'clusterrun submit' named",
+                      folder);
 }
 
 bool submission_save(const Submission *submission, Error *error) {
-    return save(submission, SUBMISSION_RECORD, submission->record, error);
+    return save(submission, SUBMISSION_RECORD, &submission_schema, submission, error);
 }
 
 void submission_free(Submission *submission) {
     free(submission->folder);
-    json_decref(submission->record);
-    *submission = (Submission){0};
+    schema_free(&submission_schema, submission);
 }
 
 bool submission_is_home(const Submission *submission) {
-    AUTO_FREE char *mark = text_format("%s/" SUBMISSION_FOLDER "/%s", submission->folder,
-                                       json_get_text(submission->record, "token"));
+    AUTO_FREE char *mark =
+        text_format("%s/" SUBMISSION_FOLDER "/%s", submission->folder, submission->token);
     return access(mark, F_OK) == 0;
 }
 
-json_t *submission_attempt(const Submission *submission) {
-    return load(submission, SUBMISSION_ATTEMPT);
+Attempt submission_read_attempt(const json_t *json) {
+    Attempt attempt;
+    Error unused;
+    if (!schema_load(&attempt_schema, &attempt, json, &unused))
+        schema_init(&attempt_schema, &attempt);
+    return attempt;
+}
+
+Attempt submission_attempt(const Submission *submission) {
+    json_auto_t *json = load(submission->folder, SUBMISSION_ATTEMPT);
+    return submission_read_attempt(json);
 }
 
 bool submission_note_attempt(const Submission *submission, int code, Error *error) {
     const char *restarts = getenv("SLURM_RESTART_COUNT");
-    json_auto_t *attempt = json_pack("{so sI so}", "host", json_text(machine_name()), "restarts",
-                                     (json_int_t)(restarts ? strtol(restarts, NULL, 10) : 0),
-                                     "exit", code < 0 ? json_null() : json_integer(code));
-    return save(submission, SUBMISSION_ATTEMPT, attempt, error);
+    Attempt attempt = {.restarts = restarts ? (int)strtol(restarts, NULL, 10) : 0, .exit = code};
+    snprintf(attempt.host, sizeof attempt.host, "%s", machine_name());
+    return save(submission, SUBMISSION_ATTEMPT, &attempt_schema, &attempt, error);
 }
 
+/* Any text that names a frozen input or output comes to name the user's own file. */
 static void restore_paths(json_t *tree) {
     size_t i;
     const char *key;
@@ -107,25 +138,26 @@ static void restore_paths(json_t *tree) {
 }
 
 bool submission_conclude(const Submission *submission, int code, const char *why, Error *error) {
-    json_auto_t *result = result_load(submission->folder, error);
-    if (!result)
+    AUTO_RESULT Result result = {0};
+    if (!result_load(&result, submission->folder, error))
         return false;
-    restore_paths(result);
-    const char *status = code > EXIT_SIGNAL ? "interrupted" : "failed";
-    if (json_says(result, "status", "queued") || json_says(result, "status", "running") ||
+    json_auto_t *document = result_json(&result);
+    restore_paths(document);
+    result_free(&result);
+    if (!schema_load(&result_schema, &result, document, error))
+        return false;
+    Status status = code > EXIT_SIGNAL ? STATUS_INTERRUPTED : STATUS_FAILED;
+    if (result.status == STATUS_QUEUED || result.status == STATUS_RUNNING ||
         (code > EXIT_SIGNAL && why)) {
-        json_set_text(result, "status", status);
-        json_set_text(result, "error", why);
+        result.status = status;
+        text_set(&result.error, why);
     }
-    size_t i;
-    json_t *run;
-    json_array_foreach (json_object_get(result, "runs"), i, run)
-        if (json_says(run, "status", "running"))
+    FOR_EACH (run, result.runs)
+        if (run->status == STATUS_RUNNING)
             run_end(run, status, why);
-    if (json_has(submission->record, "job"))
-        json_object_set_new(result, "slurm",
-                            json_pack("{sO}", "job", json_object_get(submission->record, "job")));
-    return result_save(result, submission->folder, error);
+    if (submission->job != NONE)
+        result.slurm.job = submission->job;
+    return result_save(&result, submission->folder, error);
 }
 
 bool submission_deliver(const Submission *submission, bool may_copy, Error *error) {

@@ -3,8 +3,8 @@
  *   submission/clusterrun, job.json, cluster.yaml, inputs/    frozen at submission
  *   submission/outputs/       each output below its absolute path, until it is moved there
  *   submission/job.sbatch
- *   submission/record.json    see below
- *   submission/attempt.json   {"host", "restarts", "exit"}, from the job itself
+ *   submission/record.json    a Submission
+ *   submission/attempt.json   an Attempt, from the job itself
  *   submission/TOKEN          only in the original: a node that sees it shares the folder
  */
 #pragma once
@@ -24,28 +24,36 @@
 #define SUBMISSION_LOG "logs/slurm.log"
 
 typedef struct {
-    char *folder; /* as the user knows it */
+    char *folder; /* as the user knows it; not saved */
 
-    /* token      unique to the submission
-     * job        Slurm's id
-     * comment    the job's in Slurm, unless the user set another
-     * ssh        the cluster file's settings
-     * logins     host -> USER@host, where the cluster file names it so
-     * holders    the nodes that have a copy, as in Cluster.hosts
-     * log_start  the log's size at submission, since a resumed job adds to it
-     * exit       the job's exit code, once all is home */
-    json_t *record;
+    const char *token;   /* unique to the submission */
+    json_t *ssh;         /* the cluster file's settings */
+    json_t *logins;      /* host -> USER@host, where the cluster file names it so */
+    json_t *holders;     /* the nodes that have a copy, as in Cluster.hosts */
+    const char *comment; /* the job's in Slurm, unless the user set another */
+    int64_t log_start;   /* the log's size at submission, since a resumed job adds to it */
+    int64_t job;         /* Slurm's id; NONE before it is queued */
+    int exit;            /* the job's exit code; NONE until all is home */
+    Stored stored;
 } Submission;
 
-/* With a new token. */
-json_t *submission_new_record(const Cluster *cluster);
+/* One start of the job. Slurm starts it again after a requeue. */
+typedef struct {
+    char host[256];
+    int restarts; /* NONE if the job has not started */
+    int exit;     /* NONE while it runs */
+} Attempt;
+
+/* With a new token, and no folder yet. */
+Submission submission_create(const Cluster *cluster);
 
 /* The caller frees it. */
 char *submission_path(const Submission *submission, const char *inside);
 
-/* Slurm's id; 0 before it is queued. */
+/* Slurm's id, for messages; 0 before it is queued. */
 long long submission_job(const Submission *submission);
 
+/* Free it after a failure too. */
 bool submission_load(Submission *submission, const char *folder, Error *error);
 bool submission_save(const Submission *submission, Error *error);
 void submission_free(Submission *submission);
@@ -56,13 +64,16 @@ bool submission_freeze(Submission *submission, const Job *job, const Cluster *cl
 bool submission_add_script(const Submission *submission, const char *script, Error *error);
 
 /* The frozen job, with its files in this folder. Free it after a failure too. */
-bool submission_thaw(const Submission *submission, Job *job, Error *error);
+bool submission_load_job(const Submission *submission, Job *job, Error *error);
 
 /* Whether this is the original, and not a node's copy. */
 bool submission_is_home(const Submission *submission);
 
-/* NULL before the job has started in this folder. `code` is -1 while it runs. */
-json_t *submission_attempt(const Submission *submission);
+/* From an attempt.json, which may be NULL. */
+Attempt submission_read_attempt(const json_t *json);
+
+/* The one made in this folder. `code` is NONE while the job runs. */
+Attempt submission_attempt(const Submission *submission);
 bool submission_note_attempt(const Submission *submission, int code, Error *error);
 
 /* Has the result name the user's own files. One that the job could not finish becomes `interrupted`

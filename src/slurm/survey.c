@@ -6,32 +6,22 @@
 
 #include <unistd.h>
 
-/* A larger cluster has a shared file system, and would not thank us for a login to every node. */
+/* A larger cluster has a shared file system, and a login to every node would burden it. */
 enum { MOST_NODES = 64 };
-
-static json_t *usable_hosts(const SlurmRequest *request) {
-    json_t *hosts = json_object(), *node;
-    size_t i;
-    json_array_foreach (request->nodes, i, node)
-        if (json_get_flag(node, "usable"))
-            json_object_set(hosts, json_get_text(node, "host"), node);
-    return hosts;
-}
 
 /* True if some other machine sees the folder. */
 static bool find_holders(Agents *agents, json_t *holders) {
     bool is_shared = false;
-    for (Connection *agent = agents->connections; agent < agents->connections + agents->count;
-         agent++) {
+    FOR_EACH_AGENT (agent, agents) {
         if (agent->fault || agent->local)
             continue;
-        if (json_get_flag(agent->reply, "shares"))
+        if (agent->reply.shares_folder)
             is_shared = true;
-        else if (json_get_count(agent->reply, "uid") != geteuid())
+        else if (agent->reply.uid != geteuid())
             connection_lose(
                 agent, FAULT_LOGIN,
                 "%s has the user id %d, but Slurm runs the job as %d; log in as that user",
-                agent->login, (int)json_get_count(agent->reply, "uid"), (int)geteuid());
+                agent->login, (int)agent->reply.uid, (int)geteuid());
         else
             json_object_set_new(holders, agent->host, json_null());
     }
@@ -39,8 +29,9 @@ static bool find_holders(Agents *agents, json_t *holders) {
 }
 
 bool survey_nodes(Copies *copies, Submission *submission, SlurmRequest *request, const char *path,
-                  char **note, Error *error) {
-    json_auto_t *hosts = usable_hosts(request);
+                  Error *error) {
+    json_auto_t *hosts = json_object();
+    partition_add_hosts(&request->partition, true, hosts);
     if (json_object_size(hosts) > MOST_NODES)
         return true;
     copies_connect(copies, submission, hosts);
@@ -48,22 +39,25 @@ bool survey_nodes(Copies *copies, Submission *submission, SlurmRequest *request,
     if (!signals_none_caught(error))
         return false;
     Agents *agents = &copies->agents;
-    json_t *holders = json_object_get(submission->record, "holders");
-    bool is_shared = find_holders(agents, holders);
+    bool is_shared = find_holders(agents, submission->holders), noted = false;
     for (int i = 0; i < agents->count; i++) {
         const Connection *agent = &agents->connections[i];
-        json_t *node = json_object_get(hosts, agent->host);
+        SlurmNode *node = partition_find(&request->partition, agent->host);
+        if (!node)
+            continue;
         if (!agent->fault) {
             /* A power mode can take away cores that slurm.conf still counts. */
-            if (agents->nodes[i].core_count < json_get_count(node, "cores"))
-                json_set_count(node, "cores", agents->nodes[i].core_count);
-        } else if (json_object_size(holders) > 0 ||
+            if (agents->nodes[i].cores < node->cores)
+                node->cores = agents->nodes[i].cores;
+        } else if (json_object_size(submission->holders) > 0 ||
                    (agents->refused && agent->fault == FAULT_PROGRAM)) {
             AUTO_FREE char *why = text_format("it cannot be given the job: %s", agent->why.text);
             request_exclude(request, node, why);
-        } else if (!is_shared && !*note) {
-            *note = text_format("the job relies on the nodes sharing %s, since ssh failed: %s: %s",
-                                submission->folder, agent->host, agent->why.text);
+        } else if (!is_shared && !noted) {
+            text_append(&request->warnings,
+                        "note: the job relies on the nodes sharing %s, since ssh failed: %s: %s\n",
+                        submission->folder, agent->host, agent->why.text);
+            noted = true;
         }
     }
     return true;

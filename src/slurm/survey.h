@@ -4,8 +4,7 @@
 #include "slurm/copies.h"
 #include "slurm/request.h"
 
-/* Connects `copies`, and makes the nodes that do not see the folder at `path` the record's holders.
- * The request loses nodes and cores that the job cannot use, so size it again. `note`, which the
- * caller frees, is set if it stays unknown whether the nodes share the folder. */
+/* Connects `copies`, and makes the nodes that do not see the folder at `path` the submission's
+ * holders. The request loses nodes and cores that the job cannot use, so size it again. */
 bool survey_nodes(Copies *copies, Submission *submission, SlurmRequest *request, const char *path,
-                  char **note, Error *error);
+                  Error *error);

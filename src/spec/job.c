@@ -14,6 +14,10 @@
 #include <string.h>
 #include <strings.h>
 
+static const Field job_run_fields[] = {
+    {MAP(JobRun, settings), .required = true}, {MAP(JobRun, given)}, {MAP(JobRun, swept)}, {0}};
+const Schema job_run_schema = {sizeof(JobRun), .fields = job_run_fields};
+
 typedef struct {
     Job *job;
     const WorkloadKeys *workloads;
@@ -105,7 +109,7 @@ static bool add_case(Reading *reading, const Layer *own, const Item *place) {
         if (is_var(e) && vars_is_used(&merged, e->field))
             json_object_set_new(reading->used_vars, e->field, json_true());
     json_auto_t *used = json_object();
-    return sweep_expand(&merged, reading->workloads, reading->job->name, reading->job->runs, used,
+    return sweep_expand(&merged, reading->workloads, reading->job->name, &reading->job->runs, used,
                         reading->error) &&
            all_used(reading, own, used) && json_object_update(reading->used, used) == 0;
 }
@@ -237,7 +241,7 @@ static bool read_layers(Reading *reading, Document *document, const char *path,
 
 bool job_read(Job *job, const char *path, char *const *overrides, int override_count,
               const WorkloadKeys *workloads, Error *error) {
-    *job = (Job){.name = text_copy(path_name(path)), .runs = json_array()};
+    *job = (Job){.name = text_copy(path_name(path))};
     char *extension = strrchr(job->name, '.');
     if (extension && extension != job->name)
         *extension = '\0';
@@ -261,7 +265,7 @@ void job_free(Job *job) {
     free(job->name);
     free(job->cluster);
     json_decref(job->slurm);
-    json_decref(job->runs);
+    LIST_FREE(job_run_schema, job->runs);
     json_decref(job->as_run);
     *job = (Job){0};
 }

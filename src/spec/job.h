@@ -11,14 +11,23 @@ typedef struct {
     const Key *keys;
 } WorkloadKeys;
 
+/* One run as the job states it. */
+typedef struct {
+    json_t *settings; /* every key, with words such as `all` that depend on the nodes */
+    json_t *given;    /* key -> the place where the user set it */
+    json_t *swept;    /* key -> true */
+} JobRun;
+
+typedef LIST(JobRun) JobRuns;
+
+extern const Schema job_run_schema;
+
 typedef struct {
     char *name;
     char *cluster; /* the path of its cluster file, or NULL */
     json_t *slurm; /* the Slurm keys that it sets, or NULL */
 
-    /* Each is {"settings": every key, "given": {key: its place}, "swept": {key: true}}. Words such
-     * as `all` and `doubling` are still there, since they depend on the nodes. */
-    json_t *runs;
+    JobRuns runs;
 
     /* The same job with the overrides folded in and absolute paths: for document_text(). */
     json_t *as_run;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/schema.h"
 
 /* In settings these are a JSON integer, real, real (seconds), boolean, string (four times), array
  * of strings (three times) and object (twice). A key with no value and no default is null. */
@@ -22,8 +22,16 @@ typedef enum {
     KEY_MAP, /* text under names of the user's choice; each is overridden and swept on its own */
 } KeyType;
 
+/* Starts the row of a key that fills this member of a settings struct: an int or int64_t, a double,
+ * a bool, an enum in the order of `words` from 1, a text, or JSON for a list or map. */
+#define KEY(Type, member) .name = #member, .field = {FIELD(Type, member)}
+
+/* Where the user set that key, such as "job.yaml:3:1", or NULL. */
+#define KEY_PLACE(given, Type, member) json_get_text(given, NAME_OF(Type, member))
+
 typedef struct Key {
     const char *name;
+    Field field;
     KeyType type;
     double least, most;   /* for counts, reals and durations; both ends are allowed */
     const char *words;    /* the choices, or what may stand for a number: "all doubling" */

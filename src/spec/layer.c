@@ -18,7 +18,7 @@ const Key *layer_key_find(const char *name, const WorkloadKeys *workloads) {
 
 static bool refuse_unknown(const Item *name, const WorkloadKeys *workloads, Error *error) {
     const char *nearest = NULL;
-    key_find_nearest(settings_keys, name->text, &nearest);
+    key_find_nearest(common_keys, name->text, &nearest);
     key_find_nearest(job_keys, name->text, &nearest);
     for (; workloads->name; workloads++)
         key_find_nearest(workloads->keys, name->text, &nearest);

@@ -64,11 +64,10 @@ static bool add_axis(Axes *axes, const Entry *entry, json_t *values) {
     return json_array_append_new(axes->values, values) == 0;
 }
 
-static bool append_combination(const Axes *axes, size_t index, const json_t *base, json_t *runs,
+static bool append_combination(const Axes *axes, size_t index, const json_t *base, JobRuns *runs,
                                Error *error) {
     json_t *settings = json_copy((json_t *)base);
-    json_array_append_new(runs, json_pack("{so sO sO}", "settings", settings, "given", axes->given,
-                                          "swept", axes->swept));
+    LIST_ADD(*runs, (JobRun){settings, json_incref(axes->given), json_incref(axes->swept)});
     const Entry *entries = axes->layer.entries;
     size_t stride = axes->combinations;
     for (int i = 0; i < axes->layer.count; i++) {
@@ -84,7 +83,7 @@ static bool append_combination(const Axes *axes, size_t index, const json_t *bas
 }
 
 static bool expand_workload(const Layer *layer, const WorkloadKeys *workload, const char *job_name,
-                            json_t *runs, json_t *used, Error *error) {
+                            JobRuns *runs, json_t *used, Error *error) {
     json_auto_t *values = json_array(), *given = json_object(), *swept = json_object();
     Axes axes = {.values = values, .given = given, .swept = swept, .combinations = 1};
     for (const Key *key = workload->keys; key->name; key++)
@@ -93,21 +92,21 @@ static bool expand_workload(const Layer *layer, const WorkloadKeys *workload, co
         Entry entry = layer->entries[i];
         const char *name = entry.key->name;
         entry.key = key_find(workload->keys, name);
-        entry.key = entry.key ? entry.key : key_find(settings_keys, name);
+        entry.key = entry.key ? entry.key : key_find(common_keys, name);
         if (!entry.key)
             continue;
         if (!add_axis(&axes, &entry,
                       text_equal(name, "workload") ? json_pack("[s]", workload->name)
                                                    : read_values(&entry, error)))
             return false;
-        if (json_array_size(runs) + axes.combinations > JOB_MOST_RUNS)
+        if ((size_t)runs->count + axes.combinations > JOB_MOST_RUNS)
             return fail_at(entry.name, error,
                            "the sweep passes the limit of 10,000 runs here; split the job");
     }
     json_auto_t *base =
         json_pack("{ss so}", "workload", workload->name, "name", json_text(job_name));
     key_fill_defaults(workload->keys, base);
-    key_fill_defaults(settings_keys, base);
+    key_fill_defaults(common_keys, base);
     for (size_t index = 0; index < axes.combinations; index++)
         if (!append_combination(&axes, index, base, runs, error))
             return false;
@@ -115,7 +114,7 @@ static bool expand_workload(const Layer *layer, const WorkloadKeys *workload, co
 }
 
 bool sweep_expand(const Layer *layer, const WorkloadKeys *workloads, const char *job_name,
-                  json_t *runs, json_t *used, Error *error) {
+                  JobRuns *runs, json_t *used, Error *error) {
     json_auto_t *names = read_workload_names(layer_find(layer, "workload"), workloads, error);
     for (size_t i = 0; i < json_array_size(names); i++) {
         const WorkloadKeys *workload = workloads;

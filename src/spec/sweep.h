@@ -6,4 +6,4 @@
 /* Checks the layer's values and appends its runs, the first key changing slowest. Sets
  * used[NAME] for each key of the layer's workloads. */
 bool sweep_expand(const Layer *layer, const WorkloadKeys *workloads, const char *job_name,
-                  json_t *runs, json_t *used, Error *error);
+                  JobRuns *runs, json_t *used, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "spec/tables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,8 @@
 
 enum { LONGEST_FILLED = 1 << 17 }; /* Linux takes no longer word */
 
-static const char *const counts[] = {"ranks", "nodes", "threads"};
+static const char *const counts[] = {NAME_OF(Settings, ranks), NAME_OF(Settings, nodes),
+                                     NAME_OF(Settings, threads)};
 
 json_t *template_values(const json_t *settings) {
     json_t *values = json_object();

@@ -7,7 +7,7 @@
 /* The key that holds a job's vars. */
 #define VARS_KEY "vars"
 
-/* Name -> text, for a run: its vars, and ranks, nodes and threads. */
+/* Name -> text, from a run's settings by key: its vars, and ranks, nodes and threads. */
 json_t *template_values(const json_t *settings);
 
 /* Refuses a name that a var cannot have. */

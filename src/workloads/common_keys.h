@@ -1,16 +1,18 @@
-/* Rows that several workloads have in their key tables. */
+/* Rows that several workloads have in their key tables, for a settings struct with the member. */
 #pragma once
 
 #include "spec/key.h"
 
-#define PRECISION_KEY                                                                              \
+typedef enum { PRECISION_DOUBLE = 1, PRECISION_SINGLE } Precision;
+
+#define PRECISION_KEY(Type)                                                                        \
     {                                                                                              \
-        .name = "precision", .type = KEY_CHOICE, .words = "double single", .fallback = "double",   \
-        .help = "the floating-point format of the arithmetic"                                      \
+        KEY(Type, precision), .type = KEY_CHOICE, .words = "double single", .fallback = "double",  \
+                              .help = "the floating-point format of the arithmetic"                \
     }
 
-#define SEED_KEY                                                                                   \
+#define SEED_KEY(Type)                                                                             \
     {                                                                                              \
-        .name = "seed", .type = KEY_COUNT, .least = 0, .most = 1e15, .fallback = "1",              \
-        .help = "chooses the generated input"                                                      \
+        KEY(Type, seed), .type = KEY_COUNT, .least = 0, .most = 1e15, .fallback = "1",             \
+                         .help = "chooses the generated input"                                     \
     }

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "gpu/gpu.h"
+#include "spec/tables.h"
 
 /* While a rank's speed is measured, its slice is the job's first units, whatever its share. */
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
 } TrialSlice;
 
 typedef struct Task {
-    const json_t *settings; /* resolved; file keys hold paths on this node */
+    const Settings *settings; /* resolved; file keys hold paths on this node */
     int rank, ranks;
     int threads;          /* OpenMP's default team size is already this */
     const double *shares; /* of the work, for every rank; they sum to 1 */
@@ -41,8 +42,8 @@ typedef struct Task {
     void (*publish)(struct Task *task, const char *name, bool is_checkpoint);
     /* For an external program's output: any bytes, to be added to the run's log. */
     void (*log)(struct Task *task, const char *bytes, size_t size);
-    /* Not for workloads: saves newly measured shares, an array, in the result. */
-    void (*keep_shares)(struct Task *task, json_t *shares);
+    /* Not for workloads: saves newly measured shares in the result. */
+    void (*keep_shares)(struct Task *task, Reals shares);
 } Task;
 
 /* The half-open range [begin, end). */

@@ -22,10 +22,12 @@ typedef struct {
 /* Somebody else's program, which does its own MPI_Init or none. Each repeat starts it afresh, in a
  * folder that holds the run's inputs and whose new files go into the result. */
 typedef struct {
-    /* On every rank, once bound. Fills in `report` and the program's wall time. */
-    bool (*start)(Task *task, const json_t *seat, json_t *report, double *seconds, Error *error);
-    /* On the launcher, with every rank's report. It may replace the slowest rank's wall time. */
-    bool (*judge)(const json_t *settings, const json_t *reports, double *seconds, Verdict *verdict,
+    /* On every rank, once bound. `gpu` counts among the visible ones, or is NONE. Gives the wall
+     * time, and what the program's output showed: any JSON, which `judge` gets. */
+    bool (*start)(Task *task, int gpu, json_t **finds, double *seconds, Error *error);
+    /* On the launcher, with an array of every rank's finds. It may replace `seconds`, the slowest
+     * rank's wall time. */
+    bool (*judge)(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                   Error *error);
 } ExternalProgram;
 
@@ -39,6 +41,8 @@ typedef struct {
     const char *name;
     const char *summary;
     const Key *keys;
+    size_t settings_size;       /* of the struct that the keys fill, which is Settings.own */
+    const Field *derived;       /* optional: its further members, which `resolve` may set */
     const char *size_key;       /* the count to lower when the job does not fit in memory */
     const char *other_size_key; /* optional: the one to try where lowering that is not enough */
     const char *rate_unit;      /* NULL where the work is not known */
@@ -59,21 +63,21 @@ typedef struct {
 
     /* Fills in settings that follow from others or from input files, and refuses bad input.
      * `given` maps each key that the user set to its place, such as "job.yaml:3:1". */
-    bool (*resolve)(json_t *settings, const json_t *given, Error *error);
+    bool (*resolve)(Settings *settings, const json_t *given, Error *error);
     /* How many ranks the work can keep busy. Where `ranks` and `threads` are left unset, spare
      * cores then become threads. */
-    int64_t (*most_ranks)(const json_t *settings);
+    int64_t (*most_ranks)(const Settings *settings);
     /* For one rank that does `share` of the work, on `gpu` or (NULL) the CPU. */
-    MemoryNeed (*memory)(const json_t *settings, double share, const GpuInfo *gpu);
+    MemoryNeed (*memory)(const Settings *settings, double share, const GpuInfo *gpu);
     /* In the rate's unit, for one repeat. */
-    double (*work)(const json_t *settings);
+    double (*work)(const Settings *settings);
 
     /* Running: on every rank, in this order. A rank that fails ends the whole run, so it need not
      * tell the others. */
 
     /* Optional, for `balance: measured`, which creates and runs small slices first: changes a copy
      * of the settings so that such a trial is short and writes nothing. */
-    void (*shorten)(json_t *settings);
+    void (*shorten)(Settings *settings);
     /* Untimed: puts inputs in place and loads kernels. */
     void *(*create)(Task *task, Error *error);
     /* Untimed and optional: before every repeat but the first. */

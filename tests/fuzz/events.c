@@ -37,11 +37,7 @@ int speak(struct pollfd *watch, nfds_t count, int milliseconds) {
     return 0;
 }
 
-static void ignore_checkpoint(void *context) {
-    (void)context;
-}
-
-static void follow_run(json_t *run, const char *bytes, size_t size) {
+static void follow_run(Run *run, const char *bytes, size_t size) {
     json_auto_t *hosts = json_pack("{sn}", "n1");
     Cluster cluster = {.source = "cluster", .hosts = hosts};
     Agents agents = agents_create(&cluster);
@@ -50,12 +46,9 @@ static void follow_run(json_t *run, const char *bytes, size_t size) {
     agent.next = bytes, agent.end = bytes + size, agent.pipe = ends[1];
     agents.connections[0].channel = channel_open(ends[0], -1);
     agents.connections[0].errors = channel_open(open("/dev/null", O_RDONLY | O_CLOEXEC), -1);
-    agents.connections[0].hello = json_pack("{ss}", "program", "clusterrun");
+    text_set(&agents.connections[0].program, "clusterrun");
     AUTO_FREE char *folder = path_absolute(NULL, "out");
-    launch_run(&agents, &(Launch){.run = run,
-                                  .folder = folder,
-                                  .log_path = "out/logs/001.log",
-                                  .on_checkpoint = ignore_checkpoint});
+    launch_run(&agents, &(ActiveRun){.run = run, .folder = folder, .log_path = "out/logs/001.log"});
     agents_free(&agents);
     if (agent.pipe >= 0)
         close(agent.pipe);
@@ -66,19 +59,18 @@ bool fuzz_events(const char *bytes, size_t size) {
     /* Events name files to write, and those must stay in the scratch folder. */
     if (size > MOST_BYTES || memmem(bytes, size, "..", 2) || memmem(bytes, size, "\\u002", 5))
         return false;
-    json_auto_t *result = fuzz_plan_text(
+    AUTO_RESULT Result result = fuzz_plan_text(
         text_starts_with(bytes, "command")
             ? "{workload: command, device: cpu, ranks: 2, command: a, metrics: {m: (.)}, expect: b}"
             : "{workload: pi, device: cpu, ranks: 2}");
-    json_t *run = json_array_get(json_object_get(result, "runs"), 0);
+    Run *run = result.runs.items;
     follow_run(run, bytes, size);
-    REQUIRE(json_says(run, "status", "ok")
-                ? json_has(run, "seconds")
-                : json_has(run, "reason") && !strstr(json_get_text(run, "reason"), "(null)"));
+    REQUIRE(run->status == STATUS_OK ? run->seconds.samples.count > 0
+                                     : run->reason && !strstr(run->reason, "(null)"));
     Error error;
-    result_conclude(result, 0);
-    REQUIRE(result_save(result, ".", &error));
-    json_auto_t *loaded = result_load(".", &error);
-    REQUIRE(loaded);
-    return json_has(run, "seconds");
+    result_conclude(&result, 0);
+    REQUIRE(result_save(&result, ".", &error));
+    AUTO_RESULT Result loaded = {0};
+    REQUIRE(result_load(&loaded, ".", &error));
+    return run->seconds.samples.count > 0;
 }

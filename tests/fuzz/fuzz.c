@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "plan/plan.h"
-#include "result/result.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,31 +56,39 @@ int fuzz_extras(char *text, char **words, int most) {
     return count;
 }
 
-static Node imagine_node(const char *host) {
-    json_auto_t *facts = json_pack("{ss ss s[{ss}{ss}] s[{ss}]}", "host", host, "cpus", "0-1",
-                                   "cores", "cpus", "0", "cpus", "1", "gpus", "uuid", host);
-    return node_from_facts(facts);
+static Node make_node(const char *host) {
+    Node node = node_create(host);
+    text_set(&node.cpus, "0-1");
+    LIST_ADD(node.topology, (Core){.cpus = cpus_from_text("0")});
+    LIST_ADD(node.topology, (Core){.cpus = cpus_from_text("1")});
+    node.cores = node.topology.count;
+    GpuInfo *gpu = &node_add_described_gpu(&node)->info;
+    snprintf(gpu->uuid, sizeof gpu->uuid, "%s", host);
+    return node;
 }
 
-json_t *fuzz_plan(const Job *job, Error *error) {
-    Node nodes[] = {imagine_node("n1"), imagine_node("n2")};
-    json_t *runs = plan_runs(job, nodes, 2, error);
-    json_t *result = runs ? result_create(job->name, nodes, 2, runs) : NULL;
+bool fuzz_plan(Result *plan, const Job *job, Error *error) {
+    Node nodes[] = {make_node("n1"), make_node("n2")};
+    Runs runs;
+    bool ok = plan_runs(&runs, job, nodes, 2, error);
+    *plan = ok ? result_create(job->name, nodes, 2, runs) : (Result){0};
     node_free(&nodes[0]);
     node_free(&nodes[1]);
-    return result;
+    return ok;
 }
 
-json_t *fuzz_plan_text(const char *job_text) {
-    static json_t *plans; /* kept, since planning takes longer than most cases do */
-    plans = plans ? plans : json_object();
-    if (!json_has(plans, job_text)) {
-        Job job;
-        Error error;
+Result fuzz_plan_text(const char *job_text) {
+    /* The last job is kept, since reading it takes longer than most cases do. */
+    static const char *last_text;
+    static Job job;
+    Error error;
+    if (!text_equal(last_text, job_text)) {
+        job_free(&job);
         fuzz_write("planned.yaml", job_text, strlen(job_text));
         REQUIRE(plan_read_job(&job, "planned.yaml", NULL, 0, &error));
-        REQUIRE(json_object_set_new(plans, job_text, fuzz_plan(&job, &error)) == 0);
-        job_free(&job);
+        text_set(&last_text, job_text);
     }
-    return json_deep_copy(json_object_get(plans, job_text));
+    Result plan;
+    REQUIRE(fuzz_plan(&plan, &job, &error));
+    return plan;
 }

@@ -3,8 +3,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "result/result.h"
 #include "spec/job.h"
 
 typedef struct {
@@ -41,6 +40,6 @@ void fuzz_write(const char *path, const void *bytes, size_t size);
  * `words` at them, in `text`, which it cuts up. */
 int fuzz_extras(char *text, char **words, int most);
 
-/* A result that is yet to run, for two imagined nodes, n1 and n2. NULL if the job is refused. */
-json_t *fuzz_plan(const Job *job, Error *error);
-json_t *fuzz_plan_text(const char *job_text);
+/* A result that is yet to run, for two made-up nodes, n1 and n2. False if the job is refused. */
+bool fuzz_plan(Result *plan, const Job *job, Error *error);
+Result fuzz_plan_text(const char *job_text);

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "plan/plan.h"
-#include "result/shape.h"
 #include "spec/document.h"
 
 #include <stdlib.h>
@@ -20,11 +19,10 @@ static void make_inputs(void) {
 }
 
 static bool same_runs(const Job *a, const Job *b) {
-    for (size_t i = 0; i < json_array_size(a->runs); i++)
-        if (!json_equal(json_object_get(json_array_get(a->runs, i), "settings"),
-                        json_object_get(json_array_get(b->runs, i), "settings")))
-            return false;
-    return json_array_size(a->runs) == json_array_size(b->runs);
+    bool same = a->runs.count == b->runs.count;
+    for (int i = 0; same && i < a->runs.count; i++)
+        same = json_equal(a->runs.items[i].settings, b->runs.items[i].settings);
+    return same;
 }
 
 /* --resume and submit rely on this. */
@@ -43,11 +41,27 @@ static void read_back(const Job *job) {
 
 /* Planning opens the job's inputs, which must not be this machine's files. */
 static bool stays_in_scratch(const Job *job) {
-    AUTO_FREE char *text = json_dumps(job->runs, 0), *scratch = realpath(".", NULL);
-    for (const char *path = text; (path = strstr(path, "\"/")); path++)
-        if (!text_starts_with(path + 1, scratch))
+    AUTO_FREE char *scratch = realpath(".", NULL);
+    FOR_EACH (run, job->runs) {
+        AUTO_FREE char *text = json_dumps(run->settings, 0);
+        for (const char *path = text; (path = strstr(path, "\"/")); path++)
+            if (!text_starts_with(path + 1, scratch))
+                return false;
+        if (strstr(text, ".."))
             return false;
-    return !strstr(text, "..");
+    }
+    return true;
+}
+
+/* A job is refused with a reason, or has a plan that opens again once it is saved. */
+static void check_plan(const Job *job) {
+    AUTO_RESULT Result plan = {0}, again = {0};
+    Error error = {""};
+    if (fuzz_plan(&plan, job, &error))
+        REQUIRE(result_save(&plan, ".", &error) && result_load(&again, ".", &error));
+    else
+        REQUIRE(*error.text);
+    remove("result.json");
 }
 
 bool fuzz_job(const char *bytes, size_t size) {
@@ -60,13 +74,10 @@ bool fuzz_job(const char *bytes, size_t size) {
     Error error = {""};
     bool ok = plan_read_job(&job, "job.yaml", overrides, count, &error);
     if (ok) {
-        size_t runs = json_array_size(job.runs);
-        REQUIRE(runs >= 1 && runs <= JOB_MOST_RUNS);
+        REQUIRE(job.runs.count >= 1 && job.runs.count <= JOB_MOST_RUNS);
         read_back(&job);
-        if (runs <= 32 && stays_in_scratch(&job)) {
-            json_auto_t *plan = fuzz_plan(&job, &error);
-            REQUIRE(plan ? shape_check_result(plan, &error) : *error.text);
-        }
+        if (job.runs.count <= 32 && stays_in_scratch(&job))
+            check_plan(&job);
     } else {
         REQUIRE(count ? *error.text : text_starts_with(error.text, "job.yaml:"));
     }

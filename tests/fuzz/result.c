@@ -6,16 +6,13 @@
 #include "plan/resume.h"
 #include "report/comparison.h"
 #include "report/csv.h"
-#include "report/findings.h"
 #include "report/page.h"
 #include "result/result.h"
 #include "result/study.h"
 
-static void report(json_t *result) {
-    study_complete(result);
-    json_object_set_new(result, "findings", findings_of(result));
-    json_auto_t *one = json_pack("{sO}", "a", result);
-    json_auto_t *two = json_pack("{sO sO}", "a", result, "b", result);
+static void report(const Result *result) {
+    LabelledResult labelled[] = {{"a", result}, {"b", result}};
+    LabelledResults one = {.items = labelled, .count = 1}, two = {.items = labelled, .count = 2};
     AUTO_FREE char *printed = NULL;
     size_t size;
     FILE *stream = open_memstream(&printed, &size);
@@ -27,13 +24,14 @@ static void report(json_t *result) {
     REQUIRE(size > 0);
 }
 
-static void compare(const json_t *old, const json_t *new) {
-    json_auto_t *comparison = comparison_make(old, new, 0.05);
-    REQUIRE(json_has(comparison, "status"));
+static void compare(const Result *old, const Result *new) {
+    Comparison comparison = comparison_make(old, new, 0.05);
+    REQUIRE(comparison.status);
     AUTO_FREE char *printed = NULL;
     size_t size;
     FILE *stream = open_memstream(&printed, &size);
-    comparison_print(stream, comparison);
+    comparison_print(stream, &comparison);
+    schema_free(&comparison_schema, &comparison);
     fclose(stream);
     REQUIRE(size > 0);
 }
@@ -41,22 +39,25 @@ static void compare(const json_t *old, const json_t *new) {
 bool fuzz_result(const char *bytes, size_t size) {
     Error error = {""};
     fuzz_write("result.json", bytes, size);
-    json_auto_t *result = result_load("result.json", &error);
-    if (!result) {
+    AUTO_RESULT Result result = {0}, earlier = {0};
+    if (!result_load(&result, "result.json", &error)) {
         REQUIRE(text_starts_with(error.text, "result.json"));
         return false;
     }
-    json_auto_t *earlier = json_deep_copy(result);
-    json_auto_t *planned =
+    schema_copy(&result_schema, &earlier, &result);
+    AUTO_RESULT Result planned =
         fuzz_plan_text("{workload: pi, device: cpu, ranks: [1, 2], balance: measured}");
-    compare(result, earlier);
-    compare(result, planned);
-    compare(planned, result);
-    if (json_array_size(json_object_get(result, "runs")) > 0)
-        report(result);
-    if (resume_merge(planned, earlier, &error))
-        report(planned);
-    else
+    compare(&result, &earlier);
+    compare(&result, &planned);
+    compare(&planned, &result);
+    report(&result); /* as `fetch` does, with the study that the file has */
+    study_complete(&result);
+    report(&result);
+    if (!resume_merge(&planned, &earlier, &error)) {
         REQUIRE(*error.text);
+        return true;
+    }
+    study_complete(&planned);
+    report(&planned);
     return true;
 }

@@ -58,7 +58,7 @@ bool fuzz_value(const char *bytes, size_t size) {
         bool is_number = read_number(line), is_template = read_template(line);
         any = any || is_number || is_template;
         read_as_keys(slurm_keys, line);
-        read_as_keys(settings_keys, line);
+        read_as_keys(common_keys, line);
     }
     return any;
 }

@@ -110,8 +110,11 @@ TEST(files_of_any_size_cross_a_channel_whole) {
             channel_pump(receiver);
             const char *data;
             for (json_t *message; (message = channel_next(receiver, &data)); json_decref(message)) {
-                assert_true(inbox_take(&inbox, message, data, to, &error));
-                last = json_get_flag(message, "last");
+                Chunk chunk;
+                assert_true(chunk_read(&chunk, message, data));
+                assert_string_equal(chunk.file, "label");
+                assert_true(inbox_take(&inbox, &chunk, to, &error));
+                last = chunk.last;
             }
         }
         outbox_free(&outbox);

@@ -91,17 +91,16 @@ static void assert_faults_are_found(EigenSolver solver, Task *task, int trials, 
 }
 
 /* The last two shapes take more than one chunk. */
-static void solve_and_add_faults(const EigenBackend *backend, Task task, const char *method) {
+static void solve_and_add_faults(const EigenBackend *backend, Task task, EigenMethod method) {
     const int shapes[][3] = {{1, 5, 16},  {2, 9, 64},   {7, 8, 64}, {32, 5, 64},
                              {33, 2, 64}, {100, 60, 4}, {730, 1, 4}};
     uint64_t seed = 1;
-    json_t *settings = json_pack("{ss}", "solver", method);
-    task.settings = settings;
+    task.settings = &(Settings){.own = &(EigenSettings){.solver = method}};
     task.warnings = json_array();
     task.progress = ignore_progress;
     for (size_t i = 0; i < 2 * LENGTH(shapes); i++) {
         const int *shape = shapes[i / 2];
-        if (text_equal(method, "jacobi") && shape[0] > EIGEN_JACOBI_MOST_SIZE)
+        if (method == EIGEN_JACOBI && shape[0] > EIGEN_JACOBI_MOST_SIZE)
             continue;
         EigenSolver solver = {
             {.single = i % 2, .size = shape[0], .first = 3, .count = shape[1]}, backend, NULL};
@@ -113,21 +112,21 @@ static void solve_and_add_faults(const EigenBackend *backend, Task task, const c
         assert_false(passes(&solver, &task));
         backend->destroy(solver.state);
     }
-    json_decref(settings);
+
     json_decref(task.warnings);
 }
 
 TEST(cpu_passes_and_one_wrong_element_fails) {
-    solve_and_add_faults(&eigen_cpu, (Task){.threads = 1}, "auto");
+    solve_and_add_faults(&eigen_cpu, (Task){.threads = 1}, EIGEN_AUTO);
 }
 
 TEST(gpu_passes_and_one_wrong_element_fails) {
     Error error;
     Gpu *gpu = gpu_open(0, 2, &error);
     if (!gpu)
-        skip();
-    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, "syevd");
-    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, "jacobi");
+        skip_because("no usable GPU");
+    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, EIGEN_SYEVD);
+    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, EIGEN_JACOBI);
     gpu_close(gpu);
 }
 
@@ -200,7 +199,7 @@ TEST(a_killed_call_names_the_watchdog_and_the_remedy) {
         assert_int_equal(strstr(error.text, "watchdog") != NULL, watchdog);
     }
 #else
-    skip();
+    skip_because("built without CUDA");
 #endif
 }
 

@@ -1,10 +1,11 @@
 #include "unit.h"
 
+#include "base/text.h"
 #include "node/trace.h"
 #include "result/energy.h"
 #include "result/run.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Ten samples a second of a node that draws 20 W in even seconds and 5 W in odd ones. */
@@ -19,63 +20,77 @@ static Trace alternating(int seconds) {
     return trace;
 }
 
-static double watts_in(const Trace *trace, const char *text) {
-    json_auto_t *stretches = json_loads(text, 0, NULL);
+static double watts_over(const Trace *trace, Stretch *items, int count) {
     bool too_short;
-    double watts = trace_watts(trace, stretches, 0.5, &too_short);
+    double watts = trace_watts(trace, (Stretches){items, count, count}, 0.5, &too_short);
     return too_short ? -1 : watts;
 }
 
+#define WATTS_IN(trace, ...)                                                                       \
+    watts_over(trace, (Stretch[]){__VA_ARGS__}, LENGTH(((Stretch[]){__VA_ARGS__})))
+
 TEST(only_timed_stretches_count) {
     Trace trace = alternating(6);
-    assert_true(fabs(watts_in(&trace, "[[0, 1], [2.05, 2.95], [4, 5]]") - 20) < 1e-6);
-    assert_true(fabs(watts_in(&trace, "[[0.25, 1.25]]") - 16.25) < 1e-6);
-    assert_true(fabs(watts_in(&trace, "[[0.1, 0.4], [1, 2]]") - 5) < 1e-6);
-    assert_true(watts_in(&trace, "[[0.1, 0.4]]") == -1);
-    assert_true(isnan(watts_in(&trace, "[[5.5, 9]]")));
+    assert_true(fabs(WATTS_IN(&trace, {0, 1}, {2.05, 2.95}, {4, 5}) - 20) < 1e-6);
+    assert_true(fabs(WATTS_IN(&trace, {0.25, 1.25}) - 16.25) < 1e-6);
+    assert_true(fabs(WATTS_IN(&trace, {0.1, 0.4}, {1, 2}) - 5) < 1e-6);
+    assert_true(WATTS_IN(&trace, {0.1, 0.4}) == -1);
+    assert_true(isnan(WATTS_IN(&trace, {5.5, 9})));
     trace.samples[3].joules = NAN;
-    assert_true(fabs(watts_in(&trace, "[[0, 1]]") - 20) < 1e-6);
+    assert_true(fabs(WATTS_IN(&trace, {0, 1}) - 20) < 1e-6);
     trace_free(&trace);
 }
 
 TEST(a_day_keeps_its_energy_and_its_peak_in_little_memory) {
     Trace trace = alternating(86400);
     assert_true(trace.room * sizeof(Sample) < 8 << 20);
-    assert_true(fabs(watts_in(&trace, "[[0, 86400]]") - 12.5) < 1e-3);
-    assert_true(trace_heat(&trace, NULL, false).cpu_celsius == 90);
+    assert_true(fabs(WATTS_IN(&trace, {0, 86400}) - 12.5) < 1e-3);
+    assert_true(trace_heat(&trace, (Stretches){0}, false).cpu_celsius == 90);
     trace_free(&trace);
 }
 
 TEST(close_repeats_join_and_scattered_short_ones_are_dropped) {
-    json_auto_t *close = json_array(), *scattered = json_array();
+    Stretches close = {0}, scattered = {0};
     for (int i = 0; i < 1000; i++) {
-        energy_add_stretch(close, i / 1024.0, (i + 0.95) / 1024);
-        energy_add_stretch(scattered, i, i + 0.1);
+        energy_add_stretch(&close, i / 1024.0, (i + 0.95) / 1024);
+        energy_add_stretch(&scattered, i, i + 0.1);
     }
-    json_auto_t *whole = json_pack("[[ff]]", 0.0, 999.95 / 1024);
-    assert_true(json_equal(close, whole));
-    assert_true(json_array_size(scattered) <= 1);
+    assert_true(close.count == 1 && close.items[0].from == 0 && close.items[0].to == 999.95 / 1024);
+    assert_true(scattered.count <= 1);
+    free(close.items);
+    free(scattered.items);
 }
 
-static json_t *run_with(const char *text) {
-    json_t *run = run_create(json_object());
-    json_object_set_new(run, "seconds", json_pack("{sf}", "median", 2.0));
-    json_set_real(run, "work", 600);
-    json_auto_t *readings = json_loads(text, 0, NULL);
-    energy_record(run, readings);
+static void add_sensors(Run *run, const char *host, double watts, const char *source) {
+    Sensors sensors;
+    schema_init(&sensors_schema, &sensors);
+    text_set(&sensors.host, host);
+    text_set(&sensors.source, source);
+    sensors.watts = watts;
+    LIST_ADD(run->sensors, sensors);
+}
+
+/* Node a draws 10 W. */
+static Run run_with_node_b(double watts, const char *source) {
+    Run run = run_create((Settings){0});
+    run.seconds.median = 2;
+    run.work = 600;
+    add_sensors(&run, "a", 10, "x");
+    add_sensors(&run, "b", watts, source);
+    energy_record(&run);
     return run;
 }
 
 TEST(nodes_add_up_only_if_all_were_measured) {
-    json_auto_t *both = run_with("{\"a\": {\"watts\": 10, \"source\": \"x\"},"
-                                 " \"b\": {\"watts\": 5, \"source\": \"y\"}}");
-    json_auto_t *sum = json_pack("{sf sf sf ss}", "joules", 30.0, "watts", 15.0, "work_per_joule",
-                                 20.0, "source", "x; y");
-    assert_true(json_equal(json_object_get(both, "energy"), sum));
-    json_auto_t *one = run_with("{\"a\": {\"watts\": 10, \"source\": \"x\"}, \"b\": {}}");
-    assert_false(json_has(one, "energy"));
-    assert_non_null(
-        strstr(json_string_value(json_array_get(json_object_get(one, "notes"), 0)), "for b"));
+    Run both = run_with_node_b(5, "y"), one = run_with_node_b(NAN, NULL);
+    assert_true(both.energy.joules == 30 && both.energy.watts == 15 &&
+                both.energy.work_per_joule == 20);
+    assert_string_equal(both.energy.source, "x; y");
+    assert_true(isnan(one.energy.joules) && isnan(one.energy.watts) && !one.energy.source);
+    assert_true(one.sensors.items[0].joules == 20);
+    assert_non_null(strstr(json_string_value(json_array_get(one.notes, 0)), "for b"));
+    run_free(&both);
+    run_free(&one);
 }
 
 int main(void) {

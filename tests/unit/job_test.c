@@ -25,8 +25,8 @@ static void expect(const char *text, char *override, const char *right) {
         Error said = {""};
         assert_true(file_write("job.yaml", text, strlen(text), &said));
         bool ok = job_read(&job, "job.yaml", &override, override != NULL, orders[order], &said);
-        for (size_t i = 0; ok && i < json_array_size(job.runs); i++) {
-            const json_t *settings = json_object_get(json_array_get(job.runs, i), "settings");
+        for (int i = 0; ok && i < job.runs.count; i++) {
+            const json_t *settings = job.runs.items[i].settings;
             const char *shape = json_get_text(settings, "shape");
             error_set(&said, "%s(%d %s)", said.text, (int)json_get_count(settings, "size"),
                       shape ? shape : "-");

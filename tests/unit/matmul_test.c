@@ -229,11 +229,13 @@ static double run_pass(Worker *worker) {
 /* Of a range that may start and end inside matrices. */
 static void assert_worker_is_right(Product shape, bool streamed, Gpu *gpu, uint64_t *seed) {
     json_auto_t *warnings = json_array();
-    json_auto_t *settings =
-        json_pack("{si si si sI ss ss si}", "rows", shape.rows, "inner", shape.inner, "columns",
-                  shape.columns, "batch", (json_int_t)shape.count, "precision",
-                  shape.single ? "single" : "double", "data", streamed ? "streamed" : "resident",
-                  "streams", 2);
+    MatmulSettings own = {.rows = shape.rows,
+                          .inner = shape.inner,
+                          .columns = shape.columns,
+                          .batch = shape.count,
+                          .precision = shape.single ? PRECISION_SINGLE : PRECISION_DOUBLE,
+                          .data = streamed ? DATA_STREAMED : DATA_RESIDENT};
+    const Settings *settings = &(Settings){.streams = 2, .own = &own};
     Task task = {.settings = settings,
                  .threads = omp_get_max_threads(),
                  .gpu = gpu,
@@ -298,7 +300,7 @@ TEST(gpu_workers_form_any_range_of_rows_on_cards_and_on_boards) {
     GpuInfo devices[GPU_MOST_DEVICES];
     Error error;
     if (gpu_list(devices, &error) == 0)
-        skip();
+        skip_because("no usable GPU");
     Gpu *gpu = gpu_open(0, 2, &error);
     assert_non_null(gpu);
     for (int board = 0; board < 2; board++) {

@@ -36,7 +36,7 @@ static NbodySystem random_system(uint64_t *seed, int count, int equal, bool sing
                           .softening = 0.01 * (double)random_between(seed, 0, 1),
                           .gravity = 1,
                           .single = single};
-    system_generate(&system, "plummer", (uint64_t)random_between(seed, 0, 1000));
+    system_generate(&system, MODEL_PLUMMER, (uint64_t)random_between(seed, 0, 1000));
     for (int i = equal; i < count; i++)
         system.bodies[i].mass *= (double)random_between(seed, 0, 9) * pow(10, -1 - i % 6);
     system_choose_frame(&system);
@@ -449,8 +449,8 @@ TEST(a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium
     enum { COUNT = 4000 };
     static Body many[COUNT], few[10];
     NbodySystem system = {.bodies = many, .count = COUNT, .dt = 1e-9, .gravity = 4};
-    system_generate(&system, "plummer", 7);
-    system_generate(&(NbodySystem){.bodies = few, .count = 10, .gravity = 4}, "plummer", 7);
+    system_generate(&system, MODEL_PLUMMER, 7);
+    system_generate(&(NbodySystem){.bodies = few, .count = 10, .gravity = 4}, MODEL_PLUMMER, 7);
     for (int i = 0; i < 10; i++)
         assert_memory_equal(many[i].position, few[i].position, sizeof few[i].position);
     system_choose_frame(&system);

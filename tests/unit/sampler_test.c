@@ -104,8 +104,7 @@ static Sampler *start_on_a_gpu(void) {
     asleep = eventfd(0, EFD_NONBLOCK);
     time_is_up = eventfd(0, EFD_NONBLOCK);
     now = 1000;
-    json_auto_t *seats = json_pack("[{ss}]", "gpu_uuid", "GPU-1");
-    Sampler *sampler = sampler_start(seats);
+    Sampler *sampler = sampler_start((Seats){.items = &(Seat){.gpu_uuid = "GPU-1"}, .count = 1});
     wait_until_asleep();
     return sampler;
 }
@@ -117,12 +116,15 @@ TEST(the_counter_is_read_once_a_second_during_timed_work) {
     double from = simulated_clock();
     assert_int_equal(next_interval(), 1000);
     assert_int_equal(next_interval(), 1000);
-    json_auto_t *stretches = json_pack("[[ff]]", from, simulated_clock());
-    sampler_take_stretches(sampler, stretches);
-    json_auto_t *reading = sampler_finish(sampler);
-    assert_true(text_starts_with(json_get_text(reading, "source"), "NVML"));
-    assert_true(fabs(json_get_real(reading, "watts") - WATTS) < 1e-6);
-    assert_true(json_get_real(reading, "gpu_celsius") == 60);
+    Stretch timed = {from, simulated_clock()};
+    sampler_take_stretches(sampler, (Stretches){.items = &timed, .count = 1});
+    Sensors sensors;
+    schema_init(&sensors_schema, &sensors);
+    sampler_finish(sampler, &sensors);
+    assert_true(text_starts_with(sensors.source, "NVML"));
+    assert_true(fabs(sensors.watts - WATTS) < 1e-6);
+    assert_true(sensors.gpu_celsius == 60);
+    schema_free(&sensors_schema, &sensors);
     sampler_free(sampler);
 }
 

@@ -5,12 +5,9 @@
 #include "report/csv.h"
 #include "report/page.h"
 #include "report/plots.h"
-#include "result/run.h"
 #include "result/samples.h"
-#include "result/shape.h"
 #include "result/study.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static double random_normal(uint64_t *seed) {
@@ -20,13 +17,13 @@ static double random_normal(uint64_t *seed) {
     return sum;
 }
 
-static json_t *noisy_run(uint64_t *seed, double seconds, int repeats) {
-    json_t *run = run_create(json_object()), *samples = json_array();
+static Run noisy_run(uint64_t *seed, double seconds, int repeats) {
+    Reals samples = {0};
     for (int i = 0; i < repeats; i++)
-        json_array_append_new(samples, json_real(seconds * exp(0.03 * random_normal(seed))));
-    json_array_append_new(json_object_get(run, "ranks"), json_object());
-    json_auto_t *reports = json_pack("[{so}]", "samples", samples);
-    run_complete(run, reports, "terms/s", 1);
+        LIST_ADD(samples, seconds * exp(0.03 * random_normal(seed)));
+    Run run = run_create((Settings){0});
+    run.seconds = samples_summarise(samples);
+    free(samples.items);
     return run;
 }
 
@@ -37,9 +34,10 @@ TEST(the_interval_holds_the_true_ratio_about_95_times_in_100) {
     for (size_t i = 0; i < LENGTH(counts); i++) {
         int held = 0, noticed = 0;
         for (int trial = 0; trial < TRIALS; trial++) {
-            json_auto_t *old = noisy_run(&seed, 2, counts[i]),
-                        *new = noisy_run(&seed, 3, counts[i]);
-            Ratio ratio = samples_ratio(new, old);
+            Run old = noisy_run(&seed, 2, counts[i]), new = noisy_run(&seed, 3, counts[i]);
+            Ratio ratio = samples_ratio(&new, &old);
+            run_free(&old);
+            run_free(&new);
             held += ratio.low <= 1.5 && 1.5 <= ratio.high;
             noticed += ratio.low > 1;
         }
@@ -71,36 +69,48 @@ static void damage(json_t *owner, uint64_t *seed) {
         json_array_set_new(owner, index, value);
 }
 
-static void show_in_every_way(FILE *stream, json_t *result, const json_t *whole) {
-    study_complete(result);
-    json_auto_t *results = json_pack("{sO}", "damaged", result), *plots = json_array();
-    json_auto_t *one = comparison_make(result, whole, 0.05),
-                *other = comparison_make(whole, result, 0.05);
+static void compare(FILE *stream, const Result *old, const Result *new) {
+    Comparison comparison = comparison_make(old, new, 0.05);
+    comparison_print(stream, &comparison);
+    schema_free(&comparison_schema, &comparison);
+}
+
+static void show_in_every_way(FILE *stream, const Result *result, const Result *whole) {
+    LabelledResult only = {"damaged", result};
+    LabelledResults results = {.items = &only, .count = 1};
     page_print_text(stream, results);
     page_print(stream, &markup_html, results, NULL);
     csv_print(stream, results);
-    plots_add_curves(plots, results);
-    plots_add_bars(plots, results);
-    comparison_print(stream, one);
-    comparison_print(stream, other);
+    Plots plots = {0};
+    plots_add_curves(&plots, results);
+    plots_add_runs(&plots, results);
+    gnuplot_free(&plots);
+    compare(stream, result, whole);
+    compare(stream, whole, result);
 }
 
 TEST(a_damaged_result_is_either_refused_or_shown) {
-    json_auto_t *whole = json_load_file("tests/fixtures/format-1.json", 0, NULL);
+    Error error;
+    AUTO_RESULT Result whole = {0};
+    assert_true(result_load(&whole, "tests/fixtures/format-1.json", &error));
+    study_complete(&whole);
+    json_auto_t *saved = result_json(&whole);
     FILE *stream = fopen("/dev/null", "we");
-    assert_true(whole && stream);
+    assert_non_null(stream);
     uint64_t seed = 2;
     int refused = 0, shown = 0;
     for (int trial = 0; trial < 1500; trial++) {
-        json_auto_t *result = json_deep_copy(whole);
-        damage(trial % 5 ? json_object_get(result, "runs") : result, &seed);
-        Error error;
-        if (shape_check_result(result, &error)) {
-            show_in_every_way(stream, result, whole);
-            shown++;
-        } else {
+        json_auto_t *json = json_deep_copy(saved);
+        damage(trial % 5 ? json_object_get(json, NAME_OF(Result, runs)) : json, &seed);
+        AUTO_RESULT Result result = {0};
+        if (!schema_load(&result_schema, &result, json, &error)) {
             refused++;
+            continue;
         }
+        if (trial % 2) /* `fetch` shows the study that the file has */
+            study_complete(&result);
+        show_in_every_way(stream, &result, &whole);
+        shown++;
     }
     fclose(stream);
     assert_true(refused > 100 && shown > 100);

@@ -16,7 +16,6 @@
 #define skip_because(reason)                                                                       \
     (print_message("# skipped: %s\n", reason), _skip(__FILE__, __LINE__), __builtin_unreachable())
 #undef skip
-#define skip() skip_because("no reason given")
 
 #define TEST(name) static void name(void **unused_state __attribute__((unused)))
 

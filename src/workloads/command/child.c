@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #define STOPPED_SECONDS 15
-#define GRACE_SECONDS 0.15 /* after a signal, which gives the rank itself a quarter of a second */
+#define GRACE_SECONDS 0.15 /* after a signal; the rank itself exits after a quarter of a second */
 #define LINGER_SECONDS 1.0 /* for output from what the program left running, such as tee */
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     siginfo_t ending;
 } Child;
 
-/* A terminal, as mpirun gives: a pipe has programs hold lines back, which a crash then loses. */
+/* A terminal, as under mpirun: into a pipe, programs buffer their output, and a crash loses it. */
 static bool open_terminal(int *ours, int *theirs, Error *error) {
     struct termios mode;
     *ours = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
@@ -49,14 +49,14 @@ static bool open_terminal(int *ours, int *theirs, Error *error) {
  * which keeps its group's number from being reused. */
 static void *await_end(void *opaque) {
     Child *child = opaque;
-    siginfo_t *news = &child->ending;
+    siginfo_t *info = &child->ending;
     while (!child->has_ended) {
-        if (waitid(P_PID, (id_t)child->pid, news, WEXITED | WSTOPPED | WCONTINUED | WNOWAIT) != 0)
+        if (waitid(P_PID, (id_t)child->pid, info, WEXITED | WSTOPPED | WCONTINUED | WNOWAIT) != 0)
             continue;
-        child->is_stopped = news->si_code == CLD_STOPPED;
+        child->is_stopped = info->si_code == CLD_STOPPED;
         child->ended_at = clock_now();
-        if (news->si_code == CLD_STOPPED || news->si_code == CLD_CONTINUED)
-            waitid(P_PID, (id_t)child->pid, news, WSTOPPED | WCONTINUED | WNOHANG);
+        if (info->si_code == CLD_STOPPED || info->si_code == CLD_CONTINUED)
+            waitid(P_PID, (id_t)child->pid, info, WSTOPPED | WCONTINUED | WNOHANG);
         else
             child->has_ended = true;
     }
@@ -83,7 +83,7 @@ static void drain(Child *child, double seconds) {
         take_output(child);
 }
 
-/* Until it ends by itself, or we have reason to end it. */
+/* Reads its output until it exits, stays stopped for too long, or we get a signal. */
 static bool watch(Child *child, Error *error) {
     for (double stopped_for = 0; !child->has_ended;) {
         double before = clock_now();

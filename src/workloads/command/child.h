@@ -1,4 +1,4 @@
-/* Runs the user's program once, as a rank's child, and takes in what it prints. */
+/* Runs the user's program once, as a rank's child, and reads what it prints. */
 #pragma once
 
 #include "base/process.h"

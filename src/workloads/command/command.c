@@ -6,6 +6,7 @@
 #include "workloads/command/child.h"
 #include "workloads/command/excerpt.h"
 #include "workloads/command/metrics.h"
+#include "workloads/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,70 +36,54 @@ static bool check_pattern(const char *name, const char *text, Error *error) {
 }
 
 static const Key keys[] = {
-    {.name = "command",
-     .type = KEY_COMMAND,
-     .takes_vars = true,
+    {KEY(CommandSettings, command), .type = KEY_COMMAND, .takes_vars = true,
      .help = "the program and its arguments, with no shell; {name} takes a var, {ranks}, {nodes} "
              "or {threads}"},
-    {.name = "files",
-     .type = KEY_INPUTS,
-     .takes_vars = true,
+    {KEY(CommandSettings, files), .type = KEY_INPUTS, .takes_vars = true,
      .help = "copied into the run's folder on every node"},
-    {.name = VARS_KEY,
-     .type = KEY_MAP,
-     .check = check_var,
+    {KEY(CommandSettings, vars), .type = KEY_MAP, .check = check_var,
      .help = "values for {name}, overridden and swept like keys"},
-    {.name = "env",
-     .type = KEY_MAP,
-     .takes_vars = true,
-     .check = check_variable,
+    {KEY(CommandSettings, env), .type = KEY_MAP, .takes_vars = true, .check = check_variable,
      .help = "environment variables for the program"},
-    {.name = "metrics",
-     .type = KEY_MAP,
-     .never_swept = true,
-     .check = check_pattern,
+    {KEY(CommandSettings, metrics), .type = KEY_MAP, .never_swept = true, .check = check_pattern,
      .help = "regular expressions that take numbers from the output; seconds replaces wall time"},
-    {.name = "expect",
-     .type = KEY_TEXT,
-     .never_swept = true,
-     .check = check_pattern,
+    {KEY(CommandSettings, expect), .type = KEY_TEXT, .never_swept = true, .check = check_pattern,
      .help = "a regular expression that the output must match"},
     {0},
 };
 
-static bool resolve(json_t *settings, const json_t *given, Error *error) {
+static bool resolve(Settings *settings, const json_t *given, Error *error) {
     static const char *const starters[] = {"mpirun", "mpiexec", "orterun", "srun"};
-    const char *program =
-        json_string_value(json_array_get(json_object_get(settings, "command"), 0));
+    const CommandSettings *own = settings->own;
+    const char *program = json_string_value(json_array_get(own->command, 0));
     if (!program)
         return fail(error, "%s: no command is set; add a line such as 'command: [./heat, -v]'",
-                    json_get_text(given, "workload"));
+                    KEY_PLACE(given, Settings, workload));
     for (size_t i = 0; i < LENGTH(starters); i++)
         if (text_equal(path_name(program), starters[i]))
             return fail(error,
                         "%s: clusterrun starts the ranks itself; leave out %s and its options",
-                        json_get_text(given, "command"), starters[i]);
-    json_auto_t *inputs = inputs_by_name(json_object_get(settings, "files"), error);
-    return inputs || fail_within(error, "%s", json_get_text(given, "files"));
+                        KEY_PLACE(given, CommandSettings, command), starters[i]);
+    json_auto_t *inputs = inputs_by_name(own->files, error);
+    return inputs || fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
 }
 
-/* Only the program knows either. */
-static MemoryNeed memory(const json_t *settings, double share, const GpuInfo *gpu) {
+/* Neither the memory nor the work of the program is known. */
+static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *gpu) {
     (void)settings, (void)share, (void)gpu;
     return (MemoryNeed){0};
 }
 
-static double work(const json_t *settings) {
+static double work(const Settings *settings) {
     (void)settings;
     return 0;
 }
 
-/* The seat counts among the GPUs that this process sees, which may be only some. */
-static json_t *visible_gpu(const json_t *seat) {
+/* `index` counts among the GPUs that this process sees, which may be only some. */
+static json_t *visible_gpu(int index) {
     const char *ours = getenv(GPU_VARIABLE);
-    int index = (int)json_get_count(seat, "gpu");
-    if (!json_has(seat, "gpu") || !ours)
-        return json_has(seat, "gpu") ? json_sprintf("%d", index) : json_text("");
+    if (index == NONE || !ours)
+        return index == NONE ? json_text("") : json_sprintf("%d", index);
     AUTO_FREE char *list = text_copy(ours);
     char *rest = list, *device = strsep(&rest, ",");
     for (; index > 0; index--)
@@ -112,24 +97,26 @@ static json_t *filled(const json_t *template, const json_t *values) {
     return json_text(text);
 }
 
-static json_t *make_argv(const json_t *settings, const json_t *values) {
+static json_t *make_argv(const CommandSettings *own, const json_t *values) {
     json_t *argv = json_array(), *word;
     size_t i;
-    json_array_foreach (json_object_get(settings, "command"), i, word)
+    json_array_foreach (own->command, i, word)
         json_array_append_new(argv, i == 0 ? json_incref(word) : filled(word, values));
     return argv;
 }
 
-static json_t *make_environment(const Task *task, const json_t *seat, const json_t *values) {
+static json_t *make_environment(const Task *task, int gpu, const json_t *values) {
+    const CommandSettings *own = task->settings->own;
     json_t *changes =
         json_pack("{so so so ss}", "OMP_NUM_THREADS", json_sprintf("%d", task->threads),
-                  GPU_VARIABLE, visible_gpu(seat), "PWD", json_text(task->folder), "TERM", "dumb");
+                  GPU_VARIABLE, visible_gpu(gpu), "PWD", json_text(task->folder), "TERM", "dumb");
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(task->settings, "env"), name, value)
+    json_object_foreach (own->env, name, value)
         json_object_set_new(changes, name, filled(value, values));
-    if (json_has(changes, "PATH"))
-        setenv("PATH", json_get_text(changes, "PATH"), true); /* the search uses ours */
+    const char *path = json_get_text(changes, "PATH");
+    if (path)
+        setenv("PATH", path, true); /* the program is looked up on our own PATH */
     return changes;
 }
 
@@ -144,16 +131,17 @@ static void read_output(void *context, const char *bytes, size_t size, double se
     metrics_feed(&readers->metrics, bytes, size, seconds_in);
 }
 
-static bool start(Task *task, const json_t *seat, json_t *report, double *seconds, Error *error) {
-    json_auto_t *values = template_values(task->settings);
-    json_auto_t *argv = make_argv(task->settings, values);
-    json_auto_t *environment = make_environment(task, seat, values);
+static bool start(Task *task, int gpu, json_t **finds, double *seconds, Error *error) {
+    const CommandSettings *own = task->settings->own;
+    json_auto_t *settings = settings_json(task->settings), *values = template_values(settings);
+    json_auto_t *argv = make_argv(own, values);
+    json_auto_t *environment = make_environment(task, gpu, values);
     Readers readers = {.excerpt = excerpt_begin(task)};
-    bool ok = metrics_begin(&readers.metrics, task->settings, error) &&
+    bool ok = metrics_begin(&readers.metrics, own, error) &&
               child_run((Spawn){.argv = argv, .environment = environment, .folder = task->folder},
                         read_output, &readers, seconds, error);
     excerpt_finish(&readers.excerpt);
-    json_object_set_new(report, "finds", metrics_finish(&readers.metrics));
+    *finds = metrics_finish(&readers.metrics);
     metrics_free(&readers.metrics);
     return ok;
 }
@@ -162,6 +150,7 @@ const Workload command_workload = {
     .name = "command",
     .summary = "your own MPI, CUDA or plain program",
     .keys = keys,
+    .settings_size = sizeof(CommandSettings),
     .resolve = resolve,
     .memory = memory,
     .work = work,

@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The metric that replaces the wall time. */
+#define SECONDS_METRIC "seconds"
+
+/* A rank's last match for one search. */
+typedef struct {
+    const char *value; /* NULL if there was none */
+    double at;
+} Find;
+
 static bool add_search(Metrics *metrics, const char *pattern, bool needs_value, Error *error) {
     Search *search = &metrics->searches[metrics->count];
     search->needs_value = needs_value;
@@ -16,15 +25,15 @@ static bool add_search(Metrics *metrics, const char *pattern, bool needs_value, 
     return true;
 }
 
-bool metrics_begin(Metrics *metrics, const json_t *settings, Error *error) {
-    json_t *patterns = json_object_get(settings, "metrics"), *pattern;
-    *metrics = (Metrics){.searches = memory_zeroed(json_object_size(patterns) + 1, sizeof(Search))};
+bool metrics_begin(Metrics *metrics, const CommandSettings *own, Error *error) {
+    *metrics =
+        (Metrics){.searches = memory_zeroed(json_object_size(own->metrics) + 1, sizeof(Search))};
     const char *name;
-    json_object_foreach (patterns, name, pattern)
+    json_t *pattern;
+    json_object_foreach (own->metrics, name, pattern)
         if (!add_search(metrics, json_string_value(pattern), true, error))
             return false;
-    return !json_has(settings, "expect") ||
-           add_search(metrics, json_get_text(settings, "expect"), false, error);
+    return !own->expect || add_search(metrics, own->expect, false, error);
 }
 
 void metrics_feed(Metrics *metrics, const char *bytes, size_t size, double now) {
@@ -43,25 +52,24 @@ json_t *metrics_finish(Metrics *metrics) {
     for (Search *search = metrics->searches; search < metrics->searches + metrics->count;
          search++) {
         search_finish(search);
-        json_array_append_new(finds, search->found
-                                         ? json_pack("{so sf}", "value", json_text(search->value),
-                                                     "at", search->found_at)
-                                         : json_null());
+        json_array_append_new(finds, json_pack("{so sf}", NAME_OF(Find, value),
+                                               json_text(search->found ? search->value : NULL),
+                                               NAME_OF(Find, at), search->found_at));
     }
     return finds;
 }
 
-/* Ranks start together, so their own clocks order the finds where the boards' dates would not. */
-static const char *last_find(const json_t *reports, size_t search) {
-    const json_t *last = NULL;
-    for (size_t rank = 0; rank < json_array_size(reports); rank++) {
-        const json_t *find =
-            json_array_get(json_object_get(json_array_get(reports, rank), "finds"), search);
-        if (json_is_object(find) &&
-            (!last || json_get_real(find, "at") > json_get_real(last, "at")))
+/* By the time since each rank's start: ranks start together, but the boards' dates may differ. */
+static const char *last_find(const json_t *finds, size_t search) {
+    Find last = {0};
+    for (size_t rank = 0; rank < json_array_size(finds); rank++) {
+        const json_t *saved = json_array_get(json_array_get(finds, rank), search);
+        Find find = {json_get_text(saved, NAME_OF(Find, value)),
+                     json_get_real(saved, NAME_OF(Find, at))};
+        if (find.value && (!last.value || find.at > last.at))
             last = find;
     }
-    return json_get_text(last, "value");
+    return last.value;
 }
 
 /* As C, Python or Fortran (1.5D-03) prints it. */
@@ -74,13 +82,14 @@ static bool parse_number(const char *text, double *number) {
     return end > trimmed && !*end && isfinite(*number) && strlen(text) <= SEARCH_LONGEST_VALUE;
 }
 
-bool metrics_judge(const json_t *settings, const json_t *reports, double *seconds, Verdict *verdict,
+bool metrics_judge(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                    Error *error) {
+    const CommandSettings *own = settings->own;
     size_t search = 0;
     const char *name;
     json_t *pattern;
-    json_object_foreach (json_object_get(settings, "metrics"), name, pattern) {
-        const char *text = last_find(reports, search++);
+    json_object_foreach (own->metrics, name, pattern) {
+        const char *text = last_find(finds, search++);
         double number;
         if (!text)
             return fail(error, "metric %s: no line of the output matches '%s'", name,
@@ -92,16 +101,16 @@ bool metrics_judge(const json_t *settings, const json_t *reports, double *second
                         name, text, json_string_value(pattern));
         json_set_real(verdict->answer, name, number);
     }
-    if (json_has(verdict->answer, "seconds"))
-        *seconds = json_get_real(verdict->answer, "seconds");
+    if (json_has(verdict->answer, SECONDS_METRIC))
+        *seconds = json_get_real(verdict->answer, SECONDS_METRIC);
     if (*seconds <= 0)
         return fail(error,
                     "metric seconds: a time must be above 0, not %g; print more digits, or give "
                     "the program more work",
                     *seconds);
-    verdict->unchecked = !json_has(settings, "expect");
-    verdict->passed = verdict->unchecked || last_find(reports, search) ||
-                      fail(&verdict->why_not, "expect: no line of the output matches '%s'",
-                           json_get_text(settings, "expect"));
+    verdict->unchecked = !own->expect;
+    verdict->passed =
+        verdict->unchecked || last_find(finds, search) ||
+        fail(&verdict->why_not, "expect: no line of the output matches '%s'", own->expect);
     return true;
 }

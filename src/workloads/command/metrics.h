@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workloads/command/search.h"
+#include "workloads/command/settings.h"
 #include "workloads/workload.h"
 
 typedef struct {
@@ -10,13 +11,13 @@ typedef struct {
 } Metrics;
 
 /* Free it after a failure too. */
-bool metrics_begin(Metrics *metrics, const json_t *settings, Error *error);
+bool metrics_begin(Metrics *metrics, const CommandSettings *own, Error *error);
 void metrics_feed(Metrics *metrics, const char *bytes, size_t size, double now);
 void metrics_free(Metrics *metrics);
 
-/* For each search, null or {"value", "at"}: the rank's "finds" for metrics_judge(). */
+/* This rank's last match for each search: its item of metrics_judge()'s `finds`. */
 json_t *metrics_finish(Metrics *metrics);
 
 /* For ExternalProgram.judge. */
-bool metrics_judge(const json_t *settings, const json_t *reports, double *seconds, Verdict *verdict,
+bool metrics_judge(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                    Error *error);

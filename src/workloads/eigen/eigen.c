@@ -5,7 +5,6 @@
 #include "workloads/eigen/plan.h"
 #include "workloads/mpi/team.h"
 #include "workloads/openblas/openblas.h"
-#include "workloads/random.h"
 
 #include <stdlib.h>
 
@@ -16,12 +15,12 @@ typedef struct {
     Verdict earlier; /* of the repeats before the last: the first that failed, if any did */
 } State;
 
-static double work(const json_t *settings) {
-    return json_get_real(settings, "batch");
+static double work(const Settings *settings) {
+    return (double)eigen_settings(settings)->batch;
 }
 
-static int64_t most_ranks(const json_t *settings) {
-    return json_get_count(settings, "batch");
+static int64_t most_ranks(const Settings *settings) {
+    return eigen_settings(settings)->batch;
 }
 
 /* Puts the first `count` matrices in place, a chunk at a time. */
@@ -65,13 +64,13 @@ static bool prepare(State *state, Task *task, Error *error) {
            load(solver, task, overwritten, error);
 }
 
-static bool open_input(EigenProblem *problem, const json_t *settings, Error *error) {
-    const char *path = json_get_text(settings, "input");
+static bool open_input(EigenProblem *problem, const Settings *settings, Error *error) {
+    const char *path = eigen_settings(settings)->input;
     if (!path)
         return true;
     const NpyFile *file = problem->file = npy_open(path, error);
     return file && ((file->rows == problem->size && file->columns == problem->size &&
-                     file->batch == json_get_count(settings, "batch")) ||
+                     file->batch == eigen_settings(settings)->batch) ||
                     fail(error, "%s has changed since the job began; run it again", path));
 }
 
@@ -85,14 +84,14 @@ static void destroy(void *opaque) {
 
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
-    Range mine = task_slice(task, task->rank, json_get_count(task->settings, "batch"));
+    Range mine = task_slice(task, task->rank, eigen_settings(task->settings)->batch);
     state->solver.backend = task->gpu ? IF_CUDA(&eigen_gpu) : &eigen_cpu;
     state->solver.problem = (EigenProblem){
-        .single = json_says(task->settings, "precision", "single"),
-        .size = json_get_count(task->settings, "size"),
+        .single = eigen_settings(task->settings)->precision == PRECISION_SINGLE,
+        .size = eigen_settings(task->settings)->size,
         .first = mine.begin,
         .count = range_length(mine),
-        .seed = (uint64_t)json_get_count(task->settings, "seed"),
+        .seed = (uint64_t)eigen_settings(task->settings)->seed,
     };
     state->earlier.passed = true;
     task->idle = mine.begin == mine.end;
@@ -125,18 +124,6 @@ static void record_methods(const EigenSolver *solver, Task *task, json_t *extra)
     openblas_record(task, extra);
 }
 
-/* A hash of a matrix's number, small enough that sums of them are exact. */
-static double boundary_hash(int64_t matrix) {
-    return (double)(random_bits(0, (uint64_t)matrix) >> 32);
-}
-
-/* Collective. The hashes of the ranks' boundaries cancel only if there is no gap and no overlap. */
-static bool ranks_cover_batch(const EigenProblem *problem, Task *task) {
-    double sum = boundary_hash(problem->first + problem->count) - boundary_hash(problem->first);
-    team_sum(task, &sum, 1);
-    return sum == boundary_hash(json_get_count(task->settings, "batch")) - boundary_hash(0);
-}
-
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     const State *state = opaque;
     const EigenSolver *solver = &state->solver;
@@ -145,7 +132,8 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
         return false;
     if (!state->earlier.passed)
         verdict->passed = fail(&verdict->why_not, "%s", state->earlier.why_not.text);
-    if (!ranks_cover_batch(&solver->problem, task))
+    Range mine = {solver->problem.first, solver->problem.first + solver->problem.count};
+    if (!team_ranges_cover(task, mine, eigen_settings(task->settings)->batch))
         verdict->passed =
             fail(&verdict->why_not, "the ranks' matrices do not make up the whole batch");
     enum { MINUS_SMALLEST, LARGEST, RESIDUAL, ORTHOGONALITY, FAILED };
@@ -165,10 +153,11 @@ const Workload eigen_workload = {
     .name = "eigen",
     .summary = "all eigenvalues and eigenvectors of symmetric matrices",
     .keys = eigen_keys,
-    .size_key = "size",
+    .settings_size = sizeof(EigenSettings),
+    .size_key = NAME_OF(EigenSettings, size),
     .tiny_job = "size=40 batch=2",
     .rate_unit = "matrices/s",
-    .growth = {"batch", 1},
+    .growth = {NAME_OF(EigenSettings, batch), 1},
     .resolve = eigen_resolve,
     .most_ranks = most_ranks,
     .memory = eigen_memory,

@@ -76,13 +76,13 @@ static SolverCall first_call(const State *state) {
     return call;
 }
 
-static bool prepare_calls(State *state, const char *wanted, Error *error) {
+static bool prepare_calls(State *state, EigenMethod wanted, Error *error) {
     const EigenProblem *problem = state->problem;
-    if (text_equal(wanted, "jacobi")) {
+    if (wanted == EIGEN_JACOBI) {
         state->method = SOLVER_JACOBI;
         return prepare_jacobi(state, error);
     }
-    state->choose = text_equal(wanted, "auto") && problem->count > 1 &&
+    state->choose = wanted == EIGEN_AUTO && problem->count > 1 &&
                     problem->size <= EIGEN_JACOBI_MOST_SIZE && prepare_jacobi(state, error);
     return reserve_workspace(state, call_for(state, SOLVER_SYEVD, 0, 1), error) &&
            reserve_workspace(state, first_call(state), error);
@@ -113,7 +113,7 @@ static void *create(Task *task, const EigenProblem *problem, Error *error) {
     ok = ok && (state->matrices = gpu_alloc(value_bytes * (size_t)problem->size, error)) &&
          (state->values = gpu_alloc(value_bytes, error)) &&
          (state->info = gpu_alloc((size_t)state->at_most * sizeof(int), error)) &&
-         prepare_calls(state, json_get_text(task->settings, "solver"), error);
+         prepare_calls(state, eigen_settings(task->settings)->solver, error);
     /* syevd reads parts of its workspace before it has written them. */
     for (int i = 0; ok && i < state->stream_count; i++)
         ok = (state->streams[i].workspace = gpu_alloc(state->workspace_bytes, error)) &&

@@ -36,20 +36,21 @@ static bool fetch_vector_rows(void *context, Range rows, void *into, Error *erro
 
 bool eigen_write_outputs(const EigenSolver *solver, Task *task, Error *error) {
     const EigenProblem *problem = &solver->problem;
-    int64_t size = problem->size, batch = json_get_count(task->settings, "batch");
+    const EigenSettings *own = task->settings->own;
+    int64_t size = problem->size, batch = own->batch;
     bool stacked = problem->file ? problem->file->stacked : batch > 1;
     const struct {
-        const char *key;
+        const char *path;
         NpyShape shape;
         NpyPart part;
     } outputs[] = {
-        {"output", stacked ? (NpyShape){2, {batch, size}} : (NpyShape){1, {size}},
+        {own->output, stacked ? (NpyShape){2, {batch, size}} : (NpyShape){1, {size}},
          (NpyPart){problem->count, size, fetch_values, (void *)solver}},
-        {"vectors", stacked ? (NpyShape){3, {batch, size, size}} : (NpyShape){2, {size, size}},
+        {own->vectors, stacked ? (NpyShape){3, {batch, size, size}} : (NpyShape){2, {size, size}},
          (NpyPart){problem->count * size, size, fetch_vector_rows, (void *)solver}},
     };
     for (size_t i = 0; i < LENGTH(outputs); i++) {
-        const char *path = json_get_text(task->settings, outputs[i].key);
+        const char *path = outputs[i].path;
         if (path &&
             !npy_write_parts(task, path, outputs[i].shape, problem->single, outputs[i].part, error))
             return false;

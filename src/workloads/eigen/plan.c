@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/common_keys.h"
 #include "workloads/eigen/backend.h"
 #include "workloads/eigen/symmetry.h"
 #include "workloads/openblas/openblas.h"
@@ -19,41 +18,31 @@ enum {
 };
 
 const Key eigen_keys[] = {
-    {.name = "size",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = OPENBLAS_SYEVD_MOST_SIZE,
-     .fallback = "2000",
-     .help = "the rows, and columns, of each matrix"},
-    {.name = "batch",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = 1e9,
-     .fallback = "1",
+    {KEY(EigenSettings, size), .type = KEY_COUNT, .least = 1, .most = OPENBLAS_SYEVD_MOST_SIZE,
+     .fallback = "2000", .help = "the rows, and columns, of each matrix"},
+    {KEY(EigenSettings, batch), .type = KEY_COUNT, .least = 1, .most = 1e9, .fallback = "1",
      .help = "how many matrices"},
-    PRECISION_KEY,
-    SEED_KEY,
-    {.name = "solver",
-     .type = KEY_CHOICE,
-     .words = "auto syevd jacobi",
-     .fallback = "auto",
-     .gpu_only = true,
+    PRECISION_KEY(EigenSettings),
+    SEED_KEY(EigenSettings),
+    {KEY(EigenSettings, solver), .type = KEY_CHOICE, .words = "auto syevd jacobi",
+     .fallback = "auto", .gpu_only = true,
      .help = "cuSOLVER's method: one matrix at a time, batched, or whichever proves faster"},
-    {.name = "input",
-     .type = KEY_INPUT,
+    {KEY(EigenSettings, input), .type = KEY_INPUT,
      .help = "a .npy file with a symmetric matrix, or a stack of them"},
-    {.name = "output", .type = KEY_OUTPUT, .help = "a .npy file for the eigenvalues, ascending"},
-    {.name = "vectors", .type = KEY_OUTPUT, .help = "a .npy file for the eigenvectors, as columns"},
+    {KEY(EigenSettings, output), .type = KEY_OUTPUT,
+     .help = "a .npy file for the eigenvalues, ascending"},
+    {KEY(EigenSettings, vectors), .type = KEY_OUTPUT,
+     .help = "a .npy file for the eigenvectors, as columns"},
     {0},
 };
 
-static bool take_from_file(json_t *settings, const json_t *given, const char *key, int64_t count,
+static bool take_from_file(int64_t *setting, const json_t *given, const char *key, int64_t count,
                            const NpyFile *file, Error *error) {
-    if (json_has(given, key) && json_get_count(settings, key) != count)
+    if (json_has(given, key) && *setting != count)
         return fail(error, "%s: %s is %lld, but %s has shape %s; leave %s out, as the file sets it",
-                    json_get_text(given, key), key, (long long)json_get_count(settings, key),
-                    file->path, npy_label_shape(file).text, key);
-    json_set_count(settings, key, count);
+                    json_get_text(given, key), key, (long long)*setting, file->path,
+                    npy_label_shape(file).text, key);
+    *setting = count;
     return true;
 }
 
@@ -69,19 +58,18 @@ static bool contents_are_valid(const NpyFile *file, bool single, Error *error) {
     return true;
 }
 
-static bool differs_from_input(const json_t *settings, const json_t *given, const char *key,
+static bool differs_from_input(const char *path, const json_t *given, const char *key,
                                const NpyFile *file, Error *error) {
     struct stat input, output;
-    if (json_has(settings, key) && stat(json_get_text(settings, key), &output) == 0 &&
-        fstat(file->descriptor, &input) == 0 && input.st_dev == output.st_dev &&
-        input.st_ino == output.st_ino)
+    if (path && stat(path, &output) == 0 && fstat(file->descriptor, &input) == 0 &&
+        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
         return fail(error, "%s: %s would replace the input, %s; name another file",
                     json_get_text(given, key), key, file->path);
     return true;
 }
 
-static bool resolve_input(json_t *settings, const json_t *given, Error *error) {
-    AUTO_NPY NpyFile *file = npy_open(json_get_text(settings, "input"), error);
+static bool resolve_input(EigenSettings *own, const json_t *given, Error *error) {
+    AUTO_NPY NpyFile *file = npy_open(own->input, error);
     if (!file)
         return false;
     if (file->rows != file->columns)
@@ -91,54 +79,57 @@ static bool resolve_input(json_t *settings, const json_t *given, Error *error) {
     if (file->rows > OPENBLAS_SYEVD_MOST_SIZE)
         return fail(error, "%s: shape %s is past the largest size that LAPACK can solve, %d",
                     file->path, npy_label_shape(file).text, OPENBLAS_SYEVD_MOST_SIZE);
-    if (!json_has(given, "precision"))
-        json_set_text(settings, "precision", file->single ? "single" : "double");
-    json_object_set_new(settings, "seed", json_null());
-    return take_from_file(settings, given, "size", file->rows, file, error) &&
-           take_from_file(settings, given, "batch", file->batch, file, error) &&
-           differs_from_input(settings, given, "output", file, error) &&
-           differs_from_input(settings, given, "vectors", file, error) &&
-           contents_are_valid(file, json_says(settings, "precision", "single"), error);
+    if (!KEY_PLACE(given, EigenSettings, precision))
+        own->precision = file->single ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    own->seed = NONE;
+    return take_from_file(&own->size, given, NAME_OF(EigenSettings, size), file->rows, file,
+                          error) &&
+           take_from_file(&own->batch, given, NAME_OF(EigenSettings, batch), file->batch, file,
+                          error) &&
+           differs_from_input(own->output, given, NAME_OF(EigenSettings, output), file, error) &&
+           differs_from_input(own->vectors, given, NAME_OF(EigenSettings, vectors), file, error) &&
+           contents_are_valid(file, own->precision == PRECISION_SINGLE, error);
 }
 
-bool eigen_resolve(json_t *settings, const json_t *given, Error *error) {
-    if (!npy_check_output_name(settings, given, "output", error) ||
-        !npy_check_output_name(settings, given, "vectors", error))
+bool eigen_resolve(Settings *settings, const json_t *given, Error *error) {
+    EigenSettings *own = settings->own;
+    if (!npy_check_output_name(own->output, given, NAME_OF(EigenSettings, output), error) ||
+        !npy_check_output_name(own->vectors, given, NAME_OF(EigenSettings, vectors), error))
         return false;
-    if (json_has(settings, "input") && !resolve_input(settings, given, error))
+    if (own->input && !resolve_input(own, given, error))
         return false;
-    if (!json_says(settings, "device", "cpu") &&
-        json_get_count(settings, "size") > CUSOLVER_MOST_SIZE)
+    if (settings->device != DEVICE_CPU && own->size > CUSOLVER_MOST_SIZE)
         return fail(error, "%s: cuSOLVER takes sizes up to %d; use device=cpu",
-                    json_get_text(given, json_has(settings, "input") ? "input" : "size"),
+                    own->input ? KEY_PLACE(given, EigenSettings, input)
+                               : KEY_PLACE(given, EigenSettings, size),
                     CUSOLVER_MOST_SIZE);
-    if (json_says(settings, "solver", "jacobi") &&
-        json_get_count(settings, "size") > EIGEN_JACOBI_MOST_SIZE)
+    if (own->solver == EIGEN_JACOBI && own->size > EIGEN_JACOBI_MOST_SIZE)
         return fail(error, "%s: solver=jacobi is for sizes up to %d; use solver=auto",
-                    json_get_text(given, "solver"), EIGEN_JACOBI_MOST_SIZE);
+                    KEY_PLACE(given, EigenSettings, solver), EIGEN_JACOBI_MOST_SIZE);
     return true;
 }
 
-MemoryNeed eigen_memory(const json_t *settings, double share, const GpuInfo *gpu) {
+MemoryNeed eigen_memory(const Settings *settings, double share, const GpuInfo *gpu) {
+    const EigenSettings *own = settings->own;
     EigenProblem problem = {
-        .single = json_says(settings, "precision", "single"),
-        .size = json_get_count(settings, "size"),
-        .count = (int64_t)ceil(share * json_get_real(settings, "batch") - 1e-6),
+        .single = own->precision == PRECISION_SINGLE,
+        .size = own->size,
+        .count = (int64_t)ceil(share * (double)own->batch - 1e-6),
     };
     double count = (double)problem.count, size = (double)problem.size;
     double row = (double)eigen_row_bytes(&problem), data = count * (size + 1) * row;
-    double chunks = 3 * (double)eigen_chunk_rows(&problem, json_has(settings, "input")) * row +
-                    2.0 * NPY_CHUNK_BYTES;
+    double chunks =
+        3 * (double)eigen_chunk_rows(&problem, own->input) * row + 2.0 * NPY_CHUNK_BYTES;
     if (problem.count == 0)
         return (MemoryNeed){0};
     if (!gpu) {
-        int threads = (int)fmax(1, json_get_real(settings, "threads"));
+        int threads = (int)fmax(1, settings->threads);
         double workspace = (double)openblas_syevd_bytes(problem.single, (int)problem.size);
         return (MemoryNeed){.host = data + chunks +
                                     eigen_cpu_workers(&problem, threads) * workspace +
                                     threads * fmin(OPENBLAS_BYTES_PER_THREAD, 2 * size * row)};
     }
-    double streams = fmin(count, fmax(1, json_get_real(settings, "streams")));
+    double streams = fmin(count, fmax(1, settings->streams));
     double workspace = (4 * size + 128) * row + (1 << 20);
     if (problem.size <= EIGEN_JACOBI_MOST_SIZE)
         workspace = fmax(workspace, EIGEN_JACOBI_BYTES);

@@ -5,5 +5,5 @@
 
 extern const Key eigen_keys[];
 
-bool eigen_resolve(json_t *settings, const json_t *given, Error *error);
-MemoryNeed eigen_memory(const json_t *settings, double share, const GpuInfo *gpu);
+bool eigen_resolve(Settings *settings, const json_t *given, Error *error);
+MemoryNeed eigen_memory(const Settings *settings, double share, const GpuInfo *gpu);

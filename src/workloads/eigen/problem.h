@@ -1,8 +1,22 @@
 /* A rank's part of the batch, and the matrices in it: generated, or read from a file. */
 #pragma once
 
+#include "workloads/common_keys.h"
 #include "workloads/npy/npy.h"
 #include "workloads/precision.h"
+
+typedef enum { EIGEN_AUTO = 1, EIGEN_SYEVD, EIGEN_JACOBI } EigenMethod;
+
+typedef struct {
+    int64_t size, batch, seed;
+    Precision precision;
+    EigenMethod solver;
+    const char *input, *output, *vectors;
+} EigenSettings;
+
+static inline EigenSettings *eigen_settings(const Settings *settings) {
+    return settings->own;
+}
 
 typedef struct {
     bool single;

@@ -5,7 +5,6 @@
 #include "workloads/matmul/worker.h"
 #include "workloads/mpi/team.h"
 #include "workloads/openblas/openblas.h"
-#include "workloads/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,7 +19,7 @@ typedef struct {
     int passes, passes_made;
 } State;
 
-static double work(const json_t *settings) {
+static double work(const Settings *settings) {
     Product shape = problem_from_settings(settings).shape;
     return 2.0 * (double)shape.count * shape.rows * shape.inner * shape.columns;
 }
@@ -41,8 +40,7 @@ static void *create(Task *task, Error *error) {
     int grain = problem_grain(problem, task->ranks);
     Range mine = task_slice(task, task->rank, problem->shape.count * problem->shape.rows / grain);
     Range rows = {mine.begin * grain, mine.end * grain};
-    state->passes =
-        (int)(json_get_count(task->settings, "warmup") + json_get_count(task->settings, "repeat"));
+    state->passes = (int)(task->settings->warmup + task->settings->repeat);
     state->checksums = memory_zeroed((size_t)state->passes, sizeof *state->checksums);
     for (int pass = 0; pass < state->passes; pass++)
         state->checksums[pass] = NAN;
@@ -133,12 +131,6 @@ static bool check_passes(State *state, Verdict *verdict, Error *error) {
     return true;
 }
 
-/* A hash of a row's number, small enough that sums of them are exact. Over the ranks, the hashes of
- * their ends minus those of their beginnings cancel only if there is no gap and no overlap. */
-static double boundary_hash(int64_t row) {
-    return (double)(random_bits(0, (uint64_t)row) >> 32);
-}
-
 /* Streamed results are computed anew for the file, so they are checked anew. */
 static bool fetch_for_file(void *opaque, Range mine, void *into, Error *error) {
     State *state = opaque;
@@ -157,7 +149,7 @@ static bool write_output(State *state, Task *task, Error *error) {
     NpyShape layout = stacked ? (NpyShape){3, {shape->count, shape->rows, shape->columns}}
                               : (NpyShape){2, {shape->rows, shape->columns}};
     NpyPart part = {range_length(state->worker.rows), shape->columns, fetch_for_file, state};
-    return npy_write_parts(task, json_get_text(task->settings, "output"), layout, shape->single,
+    return npy_write_parts(task, matmul_settings(task->settings)->output, layout, shape->single,
                            part, error);
 }
 
@@ -179,23 +171,20 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     const Findings *findings = checker_findings(state->checker);
     const Product *shape = &state->problem.shape;
     verdict->bytes = (double)shape->count * product_data_bytes(shape, shape->rows, 1);
-    enum { CHECKSUM, BOUNDARIES };
-    Range mine = state->worker.rows;
-    double sums[] = {(double)findings->checksum,
-                     boundary_hash(mine.end) - boundary_hash(mine.begin)};
-    team_sum(task, sums, LENGTH(sums));
-    if (sums[BOUNDARIES] != boundary_hash(shape->count * shape->rows) - boundary_hash(0))
+    double checksum = (double)findings->checksum;
+    team_sum(task, &checksum, 1);
+    if (!team_ranges_cover(task, state->worker.rows, shape->count * shape->rows))
         verdict->passed = fail(&verdict->why_not, "the ranks' rows do not make up the whole batch");
     enum { MAX_ERROR, FAILED };
     double most[] = {findings->max_error, !verdict->passed};
     team_max(task, most, LENGTH(most));
-    json_set_real(verdict->answer, "checksum", sums[CHECKSUM]);
+    json_set_real(verdict->answer, "checksum", checksum);
     json_set_real(verdict->answer, "max_error", most[MAX_ERROR]);
     openblas_record(task, verdict->extra);
     if (state->problem.streamed)
         record_stages(state, task, verdict->extra);
     /* A wrong answer must not replace a file. */
-    return most[FAILED] > 0 || !json_has(task->settings, "output") ||
+    return most[FAILED] > 0 || !matmul_settings(task->settings)->output ||
            write_output(state, task, error);
 }
 
@@ -203,12 +192,14 @@ const Workload matmul_workload = {
     .name = "matmul",
     .summary = "matrix products, from millions of small ones to one large one",
     .keys = matmul_keys,
-    .size_key = "batch",
-    .other_size_key = "size",
+    .settings_size = sizeof(MatmulSettings),
+    .derived = matmul_derived,
+    .size_key = NAME_OF(MatmulSettings, batch),
+    .other_size_key = NAME_OF(MatmulSettings, size),
     .tiny_job = "batch=1000",
     .rate_unit = "flop/s",
-    .growth = {"batch", 1},
-    .by_memory = {"data", "resident", "streamed"},
+    .growth = {NAME_OF(MatmulSettings, batch), 1},
+    .by_memory = {NAME_OF(MatmulSettings, data), "resident", "streamed"},
     .resolve = matmul_resolve,
     .memory = matmul_memory,
     .work = work,

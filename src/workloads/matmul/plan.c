@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/common_keys.h"
 #include "workloads/matmul/check.h"
 #include "workloads/matmul/worker.h"
 #include "workloads/openblas/openblas.h"
@@ -18,34 +17,28 @@
 #define CUBLAS_BYTES (255 * 0x1p20)
 
 const Key matmul_keys[] = {
-    {.name = "size",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = 1e6,
-     .fallback = "5",
+    {KEY(MatmulSettings, size), .type = KEY_COUNT, .least = 1, .most = 1e6, .fallback = "5",
      .help = "the rows, and columns, of each matrix"},
-    {.name = "batch",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = 1e15,
+    {KEY(MatmulSettings, batch), .type = KEY_COUNT, .least = 1, .most = 1e15,
      .help = "how many products; by default 25e6 / size^2, from 1 to 1e6"},
-    PRECISION_KEY,
-    SEED_KEY,
-    {.name = "data",
-     .type = KEY_CHOICE,
-     .words = "auto resident streamed",
+    PRECISION_KEY(MatmulSettings),
+    SEED_KEY(MatmulSettings),
+    {KEY(MatmulSettings, data), .type = KEY_CHOICE, .words = "auto resident streamed",
      .fallback = "auto",
      .help =
          "keep the operands on the device, or pass them through in chunks; auto keeps what fits"},
-    {.name = "a",
-     .type = KEY_INPUT,
+    {KEY(MatmulSettings, a), .type = KEY_INPUT,
      .help = "a .npy file with the left matrix, or a stack of them"},
-    {.name = "b",
-     .type = KEY_INPUT,
+    {KEY(MatmulSettings, b), .type = KEY_INPUT,
      .help = "a .npy file with the right matrix, or a stack of them"},
-    {.name = "output", .type = KEY_OUTPUT, .help = "a .npy file for the products"},
+    {KEY(MatmulSettings, output), .type = KEY_OUTPUT, .help = "a .npy file for the products"},
     {0},
 };
+
+const Field matmul_derived[] = {{FIELD(MatmulSettings, rows)},
+                                {FIELD(MatmulSettings, inner)},
+                                {FIELD(MatmulSettings, columns)},
+                                {0}};
 
 static bool shapes_match(const NpyFile *a, const NpyFile *b, Error *error) {
     const char *flaw = NULL;
@@ -59,13 +52,12 @@ static bool shapes_match(const NpyFile *a, const NpyFile *b, Error *error) {
                          a->path, npy_label_shape(a).text, b->path, npy_label_shape(b).text, flaw);
 }
 
-static bool take_from_files(json_t *settings, const json_t *given, const char *key, int64_t count,
+static bool take_from_files(int64_t *setting, const json_t *given, const char *key, int64_t count,
                             Error *error) {
-    if (json_has(given, key) && json_get_count(settings, key) != count)
+    if (json_has(given, key) && *setting != count)
         return fail(error, "%s: %s is %lld, but the files a and b make it %lld; leave %s out",
-                    json_get_text(given, key), key, (long long)json_get_count(settings, key),
-                    (long long)count, key);
-    json_set_count(settings, key, count);
+                    json_get_text(given, key), key, (long long)*setting, (long long)count, key);
+    *setting = count;
     return true;
 }
 
@@ -93,46 +85,48 @@ static int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-static bool resolve_files(json_t *settings, const json_t *given, Error *error) {
-    AUTO_NPY NpyFile *a = npy_open(json_get_text(settings, "a"), error);
-    AUTO_NPY NpyFile *b = a ? npy_open(json_get_text(settings, "b"), error) : NULL;
+static bool resolve_files(MatmulSettings *own, const json_t *given, Error *error) {
+    AUTO_NPY NpyFile *a = npy_open(own->a, error);
+    AUTO_NPY NpyFile *b = a ? npy_open(own->b, error) : NULL;
     if (!b || !shapes_match(a, b, error))
         return false;
-    if (!json_has(given, "precision"))
-        json_set_text(settings, "precision", a->single && b->single ? "single" : "double");
-    json_object_set_new(settings, "seed", json_null());
+    if (!KEY_PLACE(given, MatmulSettings, precision))
+        own->precision = a->single && b->single ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    own->seed = NONE;
     if (a->rows != b->rows || b->rows != b->columns) {
-        json_set_count(settings, "rows", a->rows);
-        json_set_count(settings, "inner", b->rows);
-        json_set_count(settings, "columns", b->columns);
+        own->rows = a->rows;
+        own->inner = b->rows;
+        own->columns = b->columns;
     }
-    bool single = json_says(settings, "precision", "single");
-    return take_from_files(settings, given, "size", larger(a->rows, larger(b->rows, b->columns)),
-                           error) &&
-           take_from_files(settings, given, "batch", larger(a->batch, b->batch), error) &&
+    bool single = own->precision == PRECISION_SINGLE;
+    return take_from_files(&own->size, given, NAME_OF(MatmulSettings, size),
+                           larger(a->rows, larger(b->rows, b->columns)), error) &&
+           take_from_files(&own->batch, given, NAME_OF(MatmulSettings, batch),
+                           larger(a->batch, b->batch), error) &&
            contents_are_valid(a, OPERAND_A, single, error) &&
            contents_are_valid(b, OPERAND_B, single, error);
 }
 
-bool matmul_resolve(json_t *settings, const json_t *given, Error *error) {
-    if (!npy_check_output_name(settings, given, "output", error))
+bool matmul_resolve(Settings *settings, const json_t *given, Error *error) {
+    MatmulSettings *own = settings->own;
+    if (!npy_check_output_name(own->output, given, NAME_OF(MatmulSettings, output), error))
         return false;
-    if (json_has(settings, "a") != json_has(settings, "b")) {
-        const char *has = json_has(settings, "a") ? "a" : "b";
+    if (!own->a != !own->b) {
+        const char *has = own->a ? "a" : "b";
         return fail(error, "%s: %s names a file, but %s does not; give both, or neither",
                     json_get_text(given, has), has, *has == 'a' ? "b" : "a");
     }
-    if (json_has(settings, "a"))
-        return resolve_files(settings, given, error);
-    double elements = pow(json_get_real(settings, "size"), 2);
-    if (!json_has(settings, "batch"))
-        json_set_count(settings, "batch", (int64_t)fmin(fmax(25e6 / elements, 1), 1e6));
-    return json_get_real(settings, "batch") * elements <= MOST_ELEMENTS ||
+    if (own->a)
+        return resolve_files(own, given, error);
+    double elements = pow((double)own->size, 2);
+    if (own->batch == NONE)
+        own->batch = (int64_t)fmin(fmax(25e6 / elements, 1), 1e6);
+    return (double)own->batch * elements <= MOST_ELEMENTS ||
            fail(error, "%s: batch times size^2 is past the limit of 1e18; lower one of them",
-                json_get_text(given, "batch"));
+                KEY_PLACE(given, MatmulSettings, batch));
 }
 
-MemoryNeed matmul_memory(const json_t *settings, double share, const GpuInfo *gpu) {
+MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *gpu) {
     Problem problem = problem_from_settings(settings);
     const Product *shape = &problem.shape;
     double batch = (double)shape->count, rows = ceil(share * batch * shape->rows);
@@ -153,6 +147,5 @@ MemoryNeed matmul_memory(const json_t *settings, double share, const GpuInfo *gp
                             .device = data};
     double packed =
         small ? 0 : fmin(OPENBLAS_BYTES_PER_THREAD, product_data_bytes(shape, shape->rows, 1));
-    return (MemoryNeed){.host =
-                            data + strips + packed * fmax(1, json_get_real(settings, "threads"))};
+    return (MemoryNeed){.host = data + strips + packed * fmax(1, settings->threads)};
 }

@@ -4,7 +4,7 @@
 #include "workloads/workload.h"
 
 extern const Key matmul_keys[];
+extern const Field matmul_derived[];
 
-/* For files that are not square, this adds the settings `rows`, `inner` and `columns`. */
-bool matmul_resolve(json_t *settings, const json_t *given, Error *error);
-MemoryNeed matmul_memory(const json_t *settings, double share, const GpuInfo *gpu);
+bool matmul_resolve(Settings *settings, const json_t *given, Error *error);
+MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *gpu);

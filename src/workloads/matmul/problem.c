@@ -7,24 +7,23 @@
 #include <omp.h>
 #include <string.h>
 
-static int side(const json_t *settings, const char *name) {
-    return (int)json_get_count(settings, json_has(settings, name) ? name : "size");
+Problem problem_from_settings(const Settings *settings) {
+    const MatmulSettings *own = settings->own;
+    bool square = own->rows == NONE;
+    return (Problem){.shape = {.rows = (int)(square ? own->size : own->rows),
+                               .inner = (int)(square ? own->size : own->inner),
+                               .columns = (int)(square ? own->size : own->columns),
+                               .single = own->precision == PRECISION_SINGLE,
+                               .count = own->batch},
+                     .streamed = own->data == DATA_STREAMED,
+                     .seed = (uint64_t)own->seed};
 }
 
-Problem problem_from_settings(const json_t *settings) {
-    return (Problem){.shape = {.rows = side(settings, "rows"),
-                               .inner = side(settings, "inner"),
-                               .columns = side(settings, "columns"),
-                               .single = json_says(settings, "precision", "single"),
-                               .count = json_get_count(settings, "batch")},
-                     .streamed = json_says(settings, "data", "streamed"),
-                     .seed = (uint64_t)json_get_count(settings, "seed")};
-}
-
-bool problem_open_files(Problem *problem, const json_t *settings, Error *error) {
+bool problem_open_files(Problem *problem, const Settings *settings, Error *error) {
+    const MatmulSettings *own = settings->own;
     const Product *shape = &problem->shape;
-    for (Operand operand = OPERAND_A; operand <= OPERAND_B && json_has(settings, "a"); operand++) {
-        const char *path = json_get_text(settings, operand == OPERAND_A ? "a" : "b");
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B && own->a; operand++) {
+        const char *path = operand == OPERAND_A ? own->a : own->b;
         const NpyFile *file = problem->files[operand] = npy_open(path, error);
         if (!file)
             return false;

@@ -1,8 +1,23 @@
 /* The whole job: its shape, and where its operands come from. */
 #pragma once
 
+#include "workloads/common_keys.h"
 #include "workloads/matmul/product.h"
 #include "workloads/npy/npy.h"
+
+typedef enum { DATA_AUTO = 1, DATA_RESIDENT, DATA_STREAMED } MatmulData;
+
+typedef struct {
+    int64_t size, batch, seed;
+    Precision precision;
+    MatmulData data;
+    const char *a, *b, *output;
+    int64_t rows, inner, columns; /* only of files that are not square */
+} MatmulSettings;
+
+static inline MatmulSettings *matmul_settings(const Settings *settings) {
+    return settings->own;
+}
 
 typedef struct {
     Product shape; /* of the whole batch, with no operands */
@@ -12,9 +27,9 @@ typedef struct {
 } Problem;
 
 /* From resolved settings, with no files open. */
-Problem problem_from_settings(const json_t *settings);
+Problem problem_from_settings(const Settings *settings);
 
-bool problem_open_files(Problem *problem, const json_t *settings, Error *error);
+bool problem_open_files(Problem *problem, const Settings *settings, Error *error);
 void problem_close_files(Problem *problem);
 
 /* The rows of C that a rank's work is a multiple of: whole matrices, if there are enough. */

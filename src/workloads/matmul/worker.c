@@ -18,14 +18,14 @@
 /* Multiplications that the slowest board does in a few milliseconds. */
 #define FIRST_PIECE 0x1p20
 
-Ring worker_ring(const json_t *settings, int64_t rows, const GpuInfo *gpu) {
+Ring worker_ring(const Settings *settings, int64_t rows, const GpuInfo *gpu) {
     Product shape = problem_from_settings(settings).shape;
     double each = product_data_bytes(&shape, shape.rows, 1);
     double bytes = gpu && !gpu->integrated ? COPIED_CHUNK_BYTES
-                   : gpu || json_has(settings, "a")
+                   : gpu || matmul_settings(settings)->a
                        ? CHUNK_BYTES
-                       : CHUNK_BYTES_PER_CPU_THREAD * fmax(1, json_get_real(settings, "threads"));
-    double matrices = ceil(bytes / each), streams = fmax(1, json_get_real(settings, "streams"));
+                       : CHUNK_BYTES_PER_CPU_THREAD * fmax(1, settings->threads);
+    double matrices = ceil(bytes / each), streams = fmax(1, settings->streams);
     /* Beside those on the streams, one chunk is being made and one is waiting to be copied. */
     double slots = !gpu ? 1 : gpu->integrated ? fmax(2, streams) : streams + 2;
     slots = fmin(slots, fmax(2, floor(RING_BYTES / (matrices * each))));

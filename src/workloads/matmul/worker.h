@@ -13,7 +13,7 @@ typedef struct {
 } Ring;
 
 /* For a rank with `rows` of C to form, on `gpu` or (NULL) the CPU. */
-Ring worker_ring(const json_t *settings, int64_t rows, const GpuInfo *gpu);
+Ring worker_ring(const Settings *settings, int64_t rows, const GpuInfo *gpu);
 
 typedef struct {
     const Problem *problem;

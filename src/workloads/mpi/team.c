@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "workloads/mpi/team_ranks.h"
+#include "workloads/random.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,4 +96,16 @@ char *team_list_texts(Task *task, const char *text) {
     json_decref(all);
     json_decref(distinct);
     return list;
+}
+
+/* Small enough that sums of them are exact. */
+static double boundary_hash(int64_t index) {
+    return (double)(random_bits(0, (uint64_t)index) >> 32);
+}
+
+/* Each inner boundary is one rank's end and another's beginning, so their hashes cancel. */
+bool team_ranges_cover(Task *task, Range mine, int64_t total) {
+    double sum = boundary_hash(mine.end) - boundary_hash(mine.begin);
+    team_sum(task, &sum, 1);
+    return sum == boundary_hash(total) - boundary_hash(0);
 }

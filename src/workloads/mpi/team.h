@@ -10,6 +10,9 @@ void team_barrier(Task *task);
 void team_sum(Task *task, double *values, int count);
 void team_max(Task *task, double *values, int count);
 
+/* Whether the ranks' ranges make up [0, total), with no gap and no overlap. */
+bool team_ranges_cover(Task *task, Range mine, int64_t total);
+
 /* Joins `value`, of `size` bytes, by a reduction of the workload's own; rank 0 gets the result. */
 typedef void TeamJoin(const void *from, void *into);
 void team_reduce(Task *task, void *value, size_t size, TeamJoin *join);

@@ -70,7 +70,9 @@ ALWAYS_INLINE void add_pairs(NbodyLaw law, Lanes *row, Lanes *column, RealVector
 }
 
 /* All pairs between two rows and a group of columns. On the diagonal, only the columns after
- * `lead`, the first row's place in the group. */
+ * `lead`, the first row's place in the group. Two rows, since each pair is a long chain and AVX2's
+ * 16 registers hold no more. Starting the next pairs early gains up to 15% there, but adds three
+ * subtractions, which Arm pays for in full. */
 ALWAYS_INLINE void add_group(NbodyLaw law, Lanes *first, Lanes *second, const RealVector *points,
                              RealVector *sums, RealVector softening, bool diagonal, int lead) {
     RealVector place = {0};

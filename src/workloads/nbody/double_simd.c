@@ -7,7 +7,8 @@ typedef Doubles RealVector;
 typedef int64_t Mask __attribute__((vector_size(SIMD_BYTES)));
 enum { LANES = DOUBLE_LANES };
 
-/* `estimate` gives 1 / sqrt to 14 bits or more. SSE2 and AVX2 have none for doubles. */
+/* `estimate` gives 1 / sqrt to 14 bits or more. SSE2 and AVX2 have none for doubles, and theirs
+ * for floats would hold only within a float's range, so they divide. */
 #ifdef __x86_64__
 #include <immintrin.h>
 #if SIMD_BYTES == 64

@@ -6,6 +6,8 @@ namespace {
 constexpr int MOST_WARPS = 4, THREADS = MOST_WARPS * WARP;
 
 // Row bodies in a thread's registers. A warp's are a section, and a tile has one for each warp.
+// On an H200, 4 or 16 floats were up to 5% slower. 8 doubles were up to 6% faster, but take 240
+// registers instead of 128.
 template <typename Real> constexpr int HELD = sizeof(Real) == 4 ? 8 : 4;
 
 // UNIT_MASSES leaves out multiplications by 1, so it changes no bit.

@@ -1,6 +1,5 @@
 /* Generated systems of total mass 1. They use only arithmetic and square roots, which round alike
  * on every node, as a maths library's other functions need not. */
-#include "base/text.h"
 #include "workloads/nbody/system.h"
 #include "workloads/random.h"
 
@@ -47,8 +46,8 @@ static void draw_plummer(Draws *draws, double gravity, Body *body) {
     draw_direction(draws, q * sqrt(2 * gravity * depth / scale), body->velocity);
 }
 
-void system_generate(NbodySystem *system, const char *model, uint64_t seed) {
-    const bool is_cube = text_equal(model, "cube");
+void system_generate(NbodySystem *system, NbodyModel model, uint64_t seed) {
+    const bool is_cube = model == MODEL_CUBE;
 #pragma omp parallel for schedule(static)
     for (int i = 0; i < system->count; i++) {
         Draws draws = {random_sequence(seed, (uint64_t)i), 0};

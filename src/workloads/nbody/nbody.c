@@ -47,7 +47,7 @@ static bool load(NbodySystem *system, const Task *task, NbodyHistory *history, E
     if (!task->checkpoint)
         return nbody_load(task->settings, system, error);
     return snapshot_read(task->checkpoint, system, history, error) &&
-           (system->step <= json_get_count(task->settings, "steps") ||
+           (system->step <= nbody_settings(task->settings)->steps ||
             fail(error, "cannot resume from %s: it is past the job's last step", task->checkpoint));
 }
 
@@ -95,7 +95,7 @@ static bool create_engine(State *state, Task *task, Error *error) {
         shares[rank] = json_number_value(json_array_get(state->history.shares, (size_t)rank));
     if (!(state->engine = engine_create(task, shares, plan, &state->system, error)))
         return false;
-    Range steps = {state->system.step, json_get_count(task->settings, "steps")};
+    Range steps = {state->system.step, nbody_settings(task->settings)->steps};
     state->engine->steps = steps;
     task->skipped_work = steps.begin > 0 ? (double)steps.begin / (double)steps.end : 0;
     return true;
@@ -115,9 +115,9 @@ static bool measure(State *state, Task *task, NbodyTotals *totals, Error *error)
                 (long long)state->system.step);
 }
 
-static void shorten(json_t *settings) {
-    json_set_count(settings, "steps", TRIAL_STEPS);
-    json_object_set_new(settings, "snapshot_every", json_null());
+static void shorten(Settings *settings) {
+    nbody_settings(settings)->steps = TRIAL_STEPS;
+    nbody_settings(settings)->snapshot_every = NONE;
 }
 
 static void *create(Task *task, Error *error) {
@@ -154,7 +154,7 @@ static bool measure_and_snapshot(State *state, Task *task, Error *error) {
     if (!engine_fetch(state->engine, error) || !measure(state, task, &now, error))
         return false;
     note_energy(state, &now);
-    if (task->rank == 0 && json_has(task->settings, "snapshot_every")) {
+    if (task->rank == 0 && nbody_settings(task->settings)->snapshot_every != NONE) {
         int digits = snprintf(NULL, 0, "%lld", (long long)state->engine->steps.end);
         AUTO_FREE char *name = text_format("snapshot-%0*lld.txt", digits > 6 ? digits : 6,
                                            (long long)state->system.step);
@@ -171,21 +171,22 @@ static bool measure_and_snapshot(State *state, Task *task, Error *error) {
 
 static bool run(void *opaque, Task *task, Error *error) {
     State *state = opaque;
-    const int64_t every = json_get_count(task->settings, "snapshot_every");
+    const int64_t every = nbody_settings(task->settings)->snapshot_every;
     const int64_t last = state->engine->steps.end;
-    const int64_t interval = every ? every : pictures_energy_interval(last);
+    const int64_t interval = every != NONE ? every : pictures_energy_interval(last);
     while (state->system.step < last) {
         int64_t stop = (state->system.step / interval + 1) * interval;
         if (!engine_advance(state->engine, stop < last ? stop : last, error) ||
-            ((stop < last || (every && stop == last)) && !measure_and_snapshot(state, task, error)))
+            ((stop < last || (every != NONE && stop == last)) &&
+             !measure_and_snapshot(state, task, error)))
             return false;
     }
     return true;
 }
 
 static bool drift_is_allowed(Task *task, double drift, Error *why_not) {
-    if (json_has(task->settings, "max_energy_drift")) {
-        double most = json_get_real(task->settings, "max_energy_drift");
+    if (!isnan(nbody_settings(task->settings)->max_energy_drift)) {
+        double most = nbody_settings(task->settings)->max_energy_drift;
         return drift <= most ||
                fail(why_not,
                     "the energy drifted by %s, past max_energy_drift (%s); use a smaller dt",
@@ -215,7 +216,7 @@ static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyEr
                                     .before = before,
                                     .is_open = engine->saved_is_open,
                                     .tile = engine->plan.tiling.tile,
-                                    .seed = (uint64_t)json_get_count(task->settings, "seed")};
+                                    .seed = (uint64_t)nbody_settings(task->settings)->seed};
     if ((has_steps && !before) || !nbody_find_errors(task, &evidence, errors, error))
         return false;
     if (has_steps && engine->saved_step != engine->steps.end - 1)
@@ -250,7 +251,8 @@ static void add_caveats(const State *state, Task *task, double rounding, Verdict
         task_warn(task,
                   "some bodies are too close for single precision to tell their distance, which "
                   "puts their forces over 0.1%% off; use precision=double");
-    for (int i = 0; i < system->count && json_has(task->settings, "max_energy_drift"); i++) {
+    for (int i = 0; i < system->count && !isnan(nbody_settings(task->settings)->max_energy_drift);
+         i++) {
         if (system->bodies[i].mass > 0)
             continue;
         task_warn(task, "max_energy_drift does not cover bodies of mass 0, which have no energy");
@@ -279,7 +281,7 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     verdict->passed =
         drift_is_allowed(task, totals_energy_drift(&state->history.start, &end), &verdict->why_not);
     /* A wrong answer must not replace a file. */
-    const char *output = json_get_text(task->settings, "output");
+    const char *output = nbody_settings(task->settings)->output;
     return !verdict->passed || task->rank != 0 || !output ||
            body_table_write(output, system->bodies, system->count, NULL, error);
 }
@@ -288,11 +290,12 @@ const Workload nbody_workload = {
     .name = "nbody",
     .summary = "Newtonian gravity between all pairs of bodies, by leapfrog",
     .keys = nbody_keys,
-    .size_key = "bodies",
+    .settings_size = sizeof(NbodySettings),
+    .size_key = NAME_OF(NbodySettings, bodies),
     .tiny_job = "bodies=300 steps=2",
     .rate_unit = "interactions/s",
     .main_answer = "energy_drift",
-    .growth = {"bodies", 2},
+    .growth = {NAME_OF(NbodySettings, bodies), 2},
     .pictures = nbody_pictures,
     .resolve = nbody_resolve,
     .most_ranks = nbody_most_ranks,

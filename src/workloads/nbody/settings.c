@@ -1,76 +1,47 @@
 #include "workloads/nbody/settings.h"
 
 #include "base/memory.h"
-#include "workloads/common_keys.h"
 #include "workloads/nbody/backend.h"
 #include "workloads/nbody/body_table.h"
 
 const Key nbody_keys[] = {
-    {.name = "bodies",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = NBODY_MOST_BODIES,
-     .fallback = "16384",
-     .help = "how many bodies to generate"},
-    {.name = "model",
-     .type = KEY_CHOICE,
-     .words = "plummer cube",
-     .fallback = "plummer",
+    {KEY(NbodySettings, bodies), .type = KEY_COUNT, .least = 1, .most = NBODY_MOST_BODIES,
+     .fallback = "16384", .help = "how many bodies to generate"},
+    {KEY(NbodySettings, model), .type = KEY_CHOICE, .words = "plummer cube", .fallback = "plummer",
      .help = "a Plummer sphere in standard units, or a cube of side 2 at rest"},
-    {.name = "steps",
-     .type = KEY_COUNT,
-     .least = 0,
-     .most = 1e11,
-     .fallback = "10",
+    {KEY(NbodySettings, steps), .type = KEY_COUNT, .least = 0, .most = 1e11, .fallback = "10",
      .help = "how many leapfrog steps"},
-    {.name = "dt",
-     .type = KEY_REAL,
-     .least = 1e-100,
-     .most = 1e100,
-     .fallback = "1e-3",
+    {KEY(NbodySettings, dt), .type = KEY_REAL, .least = 1e-100, .most = 1e100, .fallback = "1e-3",
      .help = "the length of a step"},
-    {.name = "softening",
-     .type = KEY_REAL,
-     .least = 0,
-     .most = 1e100,
-     .fallback = "0.01",
+    {KEY(NbodySettings, softening), .type = KEY_REAL, .least = 0, .most = 1e100, .fallback = "0.01",
      .help = "the Plummer softening length; 0 gives point masses"},
-    {.name = "gravity",
-     .type = KEY_REAL,
-     .least = 1e-100,
-     .most = 1e100,
-     .fallback = "1",
+    {KEY(NbodySettings, gravity), .type = KEY_REAL, .least = 1e-100, .most = 1e100, .fallback = "1",
      .help = "the constant G in your units: 6.6743e-11 in SI"},
-    PRECISION_KEY,
-    SEED_KEY,
-    {.name = "snapshot_every",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = 1e11,
+    PRECISION_KEY(NbodySettings),
+    SEED_KEY(NbodySettings),
+    {KEY(NbodySettings, snapshot_every), .type = KEY_COUNT, .least = 1, .most = 1e11,
      .help = "steps between snapshots, from which --resume goes on"},
-    {.name = "max_energy_drift",
-     .type = KEY_REAL,
-     .least = 0,
-     .most = 1e100,
+    {KEY(NbodySettings, max_energy_drift), .type = KEY_REAL, .least = 0, .most = 1e100,
      .help = "the relative change of energy past which the run fails"},
-    {.name = "input",
-     .type = KEY_INPUT,
+    {KEY(NbodySettings, input), .type = KEY_INPUT,
      .help = "a text, .csv or .npy table of m x y z vx vy vz, instead of generated bodies"},
-    {.name = "output", .type = KEY_OUTPUT, .help = "a text, .csv or .npy file for the final state"},
+    {KEY(NbodySettings, output), .type = KEY_OUTPUT,
+     .help = "a text, .csv or .npy file for the final state"},
     {0},
 };
 
-NbodySystem nbody_system(const json_t *settings) {
+NbodySystem nbody_system(const Settings *settings) {
+    const NbodySettings *own = settings->own;
     return (NbodySystem){
-        .count = (int)json_get_count(settings, "bodies"),
-        .dt = json_get_real(settings, "dt"),
-        .softening = json_get_real(settings, "softening"),
-        .gravity = json_get_real(settings, "gravity"),
-        .single = json_says(settings, "precision", "single"),
+        .count = (int)own->bodies,
+        .dt = own->dt,
+        .softening = own->softening,
+        .gravity = own->gravity,
+        .single = own->precision == PRECISION_SINGLE,
     };
 }
 
-static bool bodies_are_apart(const json_t *settings, const BodyTable *table, Error *error) {
+static bool bodies_are_apart(const Settings *settings, const BodyTable *table, Error *error) {
     NbodySystem system = nbody_system(settings);
     int pair[2];
     system.bodies = table->bodies;
@@ -80,31 +51,33 @@ static bool bodies_are_apart(const json_t *settings, const BodyTable *table, Err
     const double *a = table->bodies[pair[0]].position, *b = table->bodies[pair[1]].position;
     bool exactly = a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
     return fail(error, "%s: the bodies of %s and %s coincide%s, so their force is infinite; %s",
-                json_get_text(settings, "input"), body_table_label_place(table, pair[0]).text,
+                nbody_settings(settings)->input, body_table_label_place(table, pair[0]).text,
                 body_table_label_place(table, pair[1]).text, exactly ? "" : " in single precision",
                 exactly ? "move one, or set softening above 0"
                         : "use precision=double, or set softening above 0");
 }
 
-bool nbody_resolve(json_t *settings, const json_t *given, Error *error) {
+bool nbody_resolve(Settings *settings, const json_t *given, Error *error) {
+    NbodySettings *own = settings->own;
     AUTO_BODY_TABLE BodyTable table = {0};
-    if (!json_has(settings, "input"))
+    if (!own->input)
         return true;
-    if (!body_table_read(json_get_text(settings, "input"), &table, error))
+    if (!body_table_read(own->input, &table, error))
         return false;
-    if (json_has(given, "bodies") && json_get_count(settings, "bodies") != table.count)
+    if (KEY_PLACE(given, NbodySettings, bodies) && own->bodies != table.count)
         return fail(error,
                     "%s: bodies is %lld, but %s has %d; leave bodies out, as the file sets it",
-                    json_get_text(given, "bodies"), (long long)json_get_count(settings, "bodies"),
-                    json_get_text(settings, "input"), table.count);
-    json_set_count(settings, "bodies", table.count);
-    json_object_set_new(settings, "model", json_null());
-    json_object_set_new(settings, "seed", json_null());
+                    KEY_PLACE(given, NbodySettings, bodies), (long long)own->bodies, own->input,
+                    table.count);
+    own->bodies = table.count;
+    own->model = 0;
+    own->seed = NONE;
     return bodies_are_apart(settings, &table, error);
 }
 
-bool nbody_load(const json_t *settings, NbodySystem *system, Error *error) {
-    const char *path = json_get_text(settings, "input");
+bool nbody_load(const Settings *settings, NbodySystem *system, Error *error) {
+    const NbodySettings *own = settings->own;
+    const char *path = own->input;
     AUTO_BODY_TABLE BodyTable table = {0};
     if (path) {
         if (!body_table_read(path, &table, error))
@@ -116,8 +89,7 @@ bool nbody_load(const json_t *settings, NbodySystem *system, Error *error) {
     } else {
         if (!(system->bodies = memory_for_data((size_t)system->count, sizeof(Body), error)))
             return false;
-        system_generate(system, json_get_text(settings, "model"),
-                        (uint64_t)json_get_count(settings, "seed"));
+        system_generate(system, own->model, (uint64_t)own->seed);
     }
     system_choose_frame(system);
     return true;
@@ -125,18 +97,18 @@ bool nbody_load(const json_t *settings, NbodySystem *system, Error *error) {
 
 /* With fewer pairs to a rank, about 0.1 ms of them, exchanging the sums costs more than it saves.
  */
-int64_t nbody_most_ranks(const json_t *settings) {
-    int64_t bodies = json_get_count(settings, "bodies");
+int64_t nbody_most_ranks(const Settings *settings) {
+    int64_t bodies = nbody_settings(settings)->bodies;
     return bodies * bodies / (1 << 18) + 1;
 }
 
-MemoryNeed nbody_memory(const json_t *settings, double share, const GpuInfo *gpu) {
+MemoryNeed nbody_memory(const Settings *settings, double share, const GpuInfo *gpu) {
     (void)share;
     const NbodySystem system = nbody_system(settings);
     const NbodyPlan plan = nbody_plan(system.count, system.single, 1, 0);
     const double padded = (double)nbody_padded_bodies(&plan), sums = (double)nbody_sums_size(&plan);
-    const double slots = gpu ? NBODY_GPU_SLOTS * gpu->multiprocessors
-                             : NBODY_CPU_SLOTS * fmax(1, json_get_real(settings, "threads"));
+    const double slots =
+        gpu ? NBODY_GPU_SLOTS * gpu->multiprocessors : NBODY_CPU_SLOTS * fmax(1, settings->threads);
     const double arrays =
         padded * (double)(2 * sizeof(Body) + POINT_PARTS * real_size(system.single) +
                           SUM_PARTS * sizeof(double)) +
@@ -147,7 +119,7 @@ MemoryNeed nbody_memory(const json_t *settings, double share, const GpuInfo *gpu
     return gpu ? (MemoryNeed){.host = host, .device = arrays} : (MemoryNeed){.host = host + arrays};
 }
 
-double nbody_work(const json_t *settings) {
-    double bodies = json_get_real(settings, "bodies");
-    return bodies * bodies * json_get_real(settings, "steps");
+double nbody_work(const Settings *settings) {
+    double bodies = (double)nbody_settings(settings)->bodies;
+    return bodies * bodies * (double)nbody_settings(settings)->steps;
 }

@@ -1,18 +1,31 @@
 /* The keys, and what follows from them before anything runs. */
 #pragma once
 
+#include "workloads/common_keys.h"
 #include "workloads/nbody/system.h"
 #include "workloads/workload.h"
 
+typedef struct {
+    int64_t bodies, steps, seed, snapshot_every;
+    NbodyModel model;
+    double dt, softening, gravity, max_energy_drift;
+    Precision precision;
+    const char *input, *output;
+} NbodySettings;
+
+static inline NbodySettings *nbody_settings(const Settings *settings) {
+    return settings->own;
+}
+
 extern const Key nbody_keys[];
 
-bool nbody_resolve(json_t *settings, const json_t *given, Error *error);
-int64_t nbody_most_ranks(const json_t *settings);
-MemoryNeed nbody_memory(const json_t *settings, double share, const GpuInfo *gpu);
-double nbody_work(const json_t *settings);
+bool nbody_resolve(Settings *settings, const json_t *given, Error *error);
+int64_t nbody_most_ranks(const Settings *settings);
+MemoryNeed nbody_memory(const Settings *settings, double share, const GpuInfo *gpu);
+double nbody_work(const Settings *settings);
 
 /* With no bodies yet. */
-NbodySystem nbody_system(const json_t *settings);
+NbodySystem nbody_system(const Settings *settings);
 
 /* Reads or generates the bodies of step 0, which are the caller's to free. */
-bool nbody_load(const json_t *settings, NbodySystem *system, Error *error);
+bool nbody_load(const Settings *settings, NbodySystem *system, Error *error);

@@ -39,5 +39,7 @@ double totals_momentum_drift(const NbodyTotals *start, const NbodyTotals *end);
 /* Finds two bodies whose points coincide, with pair[0] < pair[1]. */
 bool system_find_coincident(const NbodySystem *system, int pair[2]);
 
-/* `model` is "plummer" or "cube". The bodies are already allocated. */
-void system_generate(NbodySystem *system, const char *model, uint64_t seed);
+typedef enum { MODEL_PLUMMER = 1, MODEL_CUBE } NbodyModel;
+
+/* The bodies are already allocated. */
+void system_generate(NbodySystem *system, NbodyModel model, uint64_t seed);

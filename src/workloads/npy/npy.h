@@ -68,5 +68,4 @@ bool npy_write_parts(Task *task, const char *path, NpyShape shape, bool single, 
                      Error *error);
 
 /* For `resolve`: refuses an output key whose file name promises text. */
-bool npy_check_output_name(const json_t *settings, const json_t *given, const char *key,
-                           Error *error);
+bool npy_check_output_name(const char *path, const json_t *given, const char *key, Error *error);

@@ -88,9 +88,8 @@ bool npy_write_parts(Task *task, const char *path, NpyShape shape, bool single, 
     return ok;
 }
 
-bool npy_check_output_name(const json_t *settings, const json_t *given, const char *key,
-                           Error *error) {
-    const char *path = json_get_text(settings, key);
+bool npy_check_output_name(const char *path, const json_t *given, const char *key, Error *error) {
+
     return !path || !(text_ends_with(path, ".csv") || text_ends_with(path, ".txt")) ||
            fail(error, "%s: %s is written in NumPy's format, not as text; name it *.npy",
                 json_get_text(given, key), key);

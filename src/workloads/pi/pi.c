@@ -9,19 +9,20 @@
 #include <math.h>
 #include <stdlib.h>
 
+typedef struct {
+    int64_t terms;
+    PiMethod method;
+} PiSettings;
+
+static const PiSettings *pi_settings(const Settings *settings) {
+    return settings->own;
+}
+
 static const Key keys[] = {
-    {.name = "terms",
-     .type = KEY_COUNT,
-     .least = 1,
-     .most = 1e15,
-     .fallback = "1e9",
+    {KEY(PiSettings, terms), .type = KEY_COUNT, .least = 1, .most = 1e15, .fallback = "1e9",
      .help = "how many terms of the series to sum"},
-    {.name = "method",
-     .type = KEY_CHOICE,
-     .words = "merged plain",
-     .fallback = "merged",
-     .formerly = "merged",
-     .changed_speed = true,
+    {KEY(PiSettings, method), .type = KEY_CHOICE, .words = "merged plain", .fallback = "merged",
+     .formerly = "merged", .changed_speed = true,
      .help = "neighbours over a common denominator, or one division a term"},
     {0},
 };
@@ -35,11 +36,11 @@ typedef struct {
     PiSum mine, total;
 } State;
 
-static double work(const json_t *settings) {
-    return json_get_real(settings, "terms");
+static double work(const Settings *settings) {
+    return (double)pi_settings(settings)->terms;
 }
 
-static MemoryNeed memory(const json_t *settings, double share, const GpuInfo *gpu) {
+static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *gpu) {
     (void)settings, (void)share;
     return (MemoryNeed){.device = gpu ? 1 << 20 : 0};
 }
@@ -83,8 +84,8 @@ static void destroy(void *opaque) {
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     state->backend = task->gpu ? IF_CUDA(&pi_gpu) : &pi_cpu;
-    state->slice = task_slice(task, task->rank, json_get_count(task->settings, "terms"));
-    state->method = json_says(task->settings, "method", "plain") ? PI_PLAIN : PI_MERGED;
+    state->slice = task_slice(task, task->rank, pi_settings(task->settings)->terms);
+    state->method = pi_settings(task->settings)->method;
     state->pace.piece = 2;
     task->idle = state->slice.begin == state->slice.end;
     if ((state->device = state->backend->create(task, error)) && warm_up(state, error))
@@ -124,7 +125,7 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     (void)error;
     const State *state = opaque;
     double mine = state->mine.high + state->mine.low, pi = state->total.high + state->total.low;
-    int64_t terms = json_get_count(task->settings, "terms");
+    int64_t terms = pi_settings(task->settings)->terms;
     verdict->passed = pi_slice_is_right(state->method, state->slice, mine, &verdict->why_not) &&
                       (task->rank != 0 || pi_total_is_right(terms, pi, &verdict->why_not));
     json_set_real(verdict->answer, "pi", pi);
@@ -136,10 +137,11 @@ const Workload pi_workload = {
     .name = "pi",
     .summary = "the Leibniz series, 4 (1 - 1/3 + 1/5 - ...)",
     .keys = keys,
-    .size_key = "terms",
+    .settings_size = sizeof(PiSettings),
+    .size_key = NAME_OF(PiSettings, terms),
     .tiny_job = "terms=1e6",
     .rate_unit = "terms/s",
-    .growth = {"terms", 1},
+    .growth = {NAME_OF(PiSettings, terms), 1},
     .memory = memory,
     .work = work,
     .create = create,

@@ -24,7 +24,7 @@
 #define PI_INLINE static inline
 #endif
 
-typedef enum { PI_MERGED, PI_PLAIN } PiMethod;
+typedef enum { PI_MERGED = 1, PI_PLAIN } PiMethod;
 
 enum {
     PI_GROUP_PAIRS = 25, /* odd, so that one is central */

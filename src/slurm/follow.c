@@ -1,29 +1,29 @@
-#include "cli/follow.h"
+#include "slurm/follow.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "report/table.h"
 #include "result/result.h"
 #include "slurm/copies.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     Submission *submission;
     QueueEntry entry;
-    char *said;    /* the last line about how the job stands */
-    Copies copies; /* to the node that writes the log, if it does not share the folder */
+    char *last_state; /* the last line about the job's state */
+    Copies copies;    /* to the node that writes the log, if it does not share the folder */
     size_t log_shown;
     int signal; /* for which the job was cancelled */
 } Follower;
 
-char *follow_standing(const Submission *submission, const QueueEntry *entry) {
+char *follow_state_text(const Submission *submission, const QueueEntry *entry) {
     char *text = text_format("Job %lld is ", submission_job(submission));
     bool pending = text_equal(entry->state, "PENDING");
     for (const char *c = pending ? "queued" : entry->state; *c; c++)
@@ -35,12 +35,13 @@ char *follow_standing(const Submission *submission, const QueueEntry *entry) {
     return text;
 }
 
-static void say(Follower *follower, const char *text) {
-    if (text_equal(text, follower->said))
+static void show_state(Follower *follower, const char *text) {
+    if (text_equal(text, follower->last_state))
         return;
-    print_safely(stderr, "%s\n", text);
-    free(follower->said);
-    follower->said = text_copy(text);
+    AUTO_FREE char *safe = text_for_terminal(text);
+    fprintf(stderr, "%s\n", safe);
+    free(follower->last_state);
+    follower->last_state = text_copy(text);
 }
 
 /* Its new whole lines. */
@@ -50,8 +51,11 @@ static void show_log(Follower *follower) {
     AUTO_FREE char *text = file_read(path, 64 << 20, NULL, &unused);
     const char *last = text ? strrchr(text, '\n') : NULL;
     size_t size = last ? (size_t)(last + 1 - text) : 0;
-    if (size > follower->log_shown)
-        print_safely(stderr, "%.*s", (int)(size - follower->log_shown), text + follower->log_shown);
+    if (size > follower->log_shown) {
+        text[size] = '\0';
+        AUTO_FREE char *safe = text_for_terminal(text + follower->log_shown);
+        fputs(safe, stderr);
+    }
     follower->log_shown = size;
 }
 
@@ -61,8 +65,8 @@ static void follow_log(Follower *follower) {
     Copies *copies = &follower->copies;
     if (!text_equal(follower->entry.state, "RUNNING"))
         return;
-    if (json_object_get(json_object_get(follower->submission->record, "holders"), host)) {
-        if (!json_object_get(copies->cluster.hosts, host)) {
+    if (json_object_get(follower->submission->holders, host)) {
+        if (copies->agents.count == 0 || !text_equal(copies->agents.connections->host, host)) {
             json_auto_t *hosts = json_pack("{sn}", host);
             copies_close(copies);
             copies_connect(copies, follower->submission, hosts);
@@ -84,7 +88,7 @@ static bool take_signal(Follower *follower, bool ours, Error *error) {
     if (!ours || follower->signal || signals_caught() == SIGHUP)
         return fail(error, "no longer following job %lld; 'clusterrun fetch %s' brings its result",
                     submission_job(submission), submission->folder);
-    print_safely(stderr, "Cancelling job %lld\n", submission_job(submission));
+    fprintf(stderr, "Cancelling job %lld\n", submission_job(submission));
     if (!queue_cancel(submission_job(submission), error))
         return false;
     follower->signal = signals_caught();
@@ -107,13 +111,13 @@ static bool follow(Follower *follower, bool ours, Error *error) {
             return collect(submission, &follower->entry, error);
         }
         Error why;
-        if (queue_is_hopeless(&follower->entry, &why))
+        if (queue_can_never_start(&follower->entry, &why))
             return queue_cancel(submission_job(submission), error) &&
                    collect_give_up(submission, EXIT_REFUSED, why.text, error);
-        AUTO_FREE char *text = answered ? follow_standing(submission, &follower->entry)
+        AUTO_FREE char *text = answered ? follow_state_text(submission, &follower->entry)
                                         : text_format("Still waiting, though %s", error->text);
         if (!follower->entry.is_over && !text_equal(follower->entry.state, "COMPLETING"))
-            say(follower, text);
+            show_state(follower, text);
         if (!answered) /* the job can finish without its controller */
             collect(submission, &follower->entry, error);
         follow_log(follower);
@@ -122,11 +126,10 @@ static bool follow(Follower *follower, bool ours, Error *error) {
 }
 
 bool follow_job(Submission *submission, bool ours, int *cancelled_for, Error *error) {
-    Follower follower = {.submission = submission,
-                         .log_shown = (size_t)json_get_count(submission->record, "log_start")};
+    Follower follower = {.submission = submission, .log_shown = (size_t)submission->log_start};
     bool ok = follow(&follower, ours, error);
     copies_close(&follower.copies);
-    free(follower.said);
+    free(follower.last_state);
     show_log(&follower);
     *cancelled_for = follower.signal;
     return ok;

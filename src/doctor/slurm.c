@@ -1,23 +1,21 @@
-#include "slurm/health.h"
+#include "doctor/slurm.h"
 
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "node/health.h"
 #include "slurm/partition.h"
 
 #include <string.h>
 
-static void add(json_t *findings, const char *host, FindingLevel level, const char *text,
+/* Not finding_add(), since Slurm's own words may hold a semicolon. */
+static void add(Findings *findings, const char *host, FindingLevel level, const char *text,
                 const char *remedy) {
-    json_array_append_new(findings, finding_create(host, "slurm", level, text, remedy));
+    LIST_ADD(*findings, (Finding){host ? text_copy(host) : NULL, text_copy("slurm"), level,
+                                  text_copy(text), text_copy(remedy)});
 }
 
-static void check_node(json_t *findings, const json_t *node) {
-    if (json_get_flag(node, "usable"))
-        return;
-    const char *host = json_get_text(node, "host"), *state = json_get_text(node, "state");
-    const char *reason = json_get_text(node, "reason");
+static void add_unusable(Findings *findings, const SlurmNode *node) {
+    const char *host = node->host, *state = node->state, *reason = node->reason;
     AUTO_FREE char *text = text_format("Slurm has it as %.*s%s%s%s", (int)strcspn(state, "*"),
                                        state, strchr(state, '*') ? " and not responding" : "",
                                        reason ? ": " : "", reason ? reason : "");
@@ -44,40 +42,38 @@ static bool srun_has_pmix(void) {
     return false;
 }
 
-json_t *partition_findings(const char *partition) {
-    Error error;
-    json_t *findings = json_array(), *node;
-    json_auto_t *nodes = partition_nodes(partition, &error);
-    if (!nodes) {
-        char *cut = strrchr(error.text, ';'); /* the remedy follows it */
-        if (cut)
-            *cut = '\0';
-        add(findings, NULL, FINDING_FAULT, error.text, cut ? cut + 2 : "check Slurm with 'sinfo'");
-        return findings;
-    }
-    if (!json_get_flag(json_array_get(nodes, 0), "open")) {
-        const char *name = json_get_text(json_array_get(nodes, 0), "partition");
-        AUTO_FREE char *text = text_format("Slurm's partition %s starts no jobs", name);
+static void check_partition(DoctorReport *report, const Partition *partition) {
+    Findings *findings = &report->findings;
+    if (!partition->open) {
+        AUTO_FREE char *text = text_format("Slurm's partition %s starts no jobs", partition->name);
         AUTO_FREE char *remedy =
-            text_format("run 'sudo scontrol update PartitionName=%s State=UP'", name);
+            text_format("run 'sudo scontrol update PartitionName=%s State=UP'", partition->name);
         add(findings, NULL, FINDING_FAULT, text, remedy);
     }
-    size_t i;
-    json_array_foreach (nodes, i, node)
-        check_node(findings, node);
+    FOR_EACH (node, partition->nodes)
+        FOR_EACH (checked, report->nodes)
+            if (!node->usable && text_equal(node->host, checked->node.host))
+                add_unusable(findings, node);
     if (!srun_has_pmix())
         add(findings, NULL, FINDING_NOTE,
             "srun has no PMIx, so 'srun clusterrun JOB.yaml' cannot work",
             "use 'clusterrun submit', or clusterrun without srun inside an allocation: neither "
             "needs it. For 'srun --mpi=pmix', install libpmix-dev and Slurm's PMIx plugin");
-    return findings;
 }
 
-json_t *slurm_hosts(const char *partition, Error *error) {
-    json_auto_t *nodes = partition_nodes(partition, error);
-    json_t *hosts = nodes ? json_object() : NULL, *node;
-    size_t i;
-    json_array_foreach (nodes, i, node)
-        json_object_set_new(hosts, json_get_text(node, "host"), json_null());
-    return hosts;
+void doctor_check_slurm(DoctorReport *report, const Cluster *cluster) {
+    FOR_EACH (checked, report->nodes)
+        doctor_note_check(report, checked->node.host, "slurm");
+    Partition partition;
+    Error error;
+    if (partition_of_cluster(&partition, cluster, &error)) {
+        check_partition(report, &partition);
+    } else {
+        char *cut = strrchr(error.text, ';'); /* the remedy follows it */
+        if (cut)
+            *cut = '\0';
+        add(&report->findings, NULL, FINDING_FAULT, error.text,
+            cut ? cut + 2 : "check Slurm with 'sinfo'");
+    }
+    partition_free(&partition);
 }

@@ -1,10 +1,10 @@
-/* --wait: follows a submitted job to its end, showing how it stands and its log. */
+/* --wait: follows a submitted job to its end, showing its state and its log on standard error. */
 #pragma once
 
 #include "slurm/collect.h"
 
 /* Such as "Job 7 is queued (Resources)"; the caller frees it. */
-char *follow_standing(const Submission *submission, const QueueEntry *entry);
+char *follow_state_text(const Submission *submission, const QueueEntry *entry);
 
 /* True once the result is home. If the job is `ours`, Ctrl-C cancels it, and `cancelled_for` is
  * that signal; otherwise 0. */

@@ -1,0 +1,34 @@
+/* Arrays that know their length. */
+#pragma once
+
+#include <stddef.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A growing array, for a typedef or a member. It starts as {0}. */
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        int count, capacity;                                                                       \
+    }
+
+typedef LIST(double) Reals;
+
+/* Declares `item` as a pointer to each item in turn. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_EACH(item, list)                                                                       \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Appends a value. Pointers to earlier items may then be stale. */
+#define LIST_ADD(list, ...)                                                                        \
+    ((list).items = list_grow((list).items, (list).count, &(list).capacity, sizeof *(list).items), \
+     (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
+
+/* Makes room for one more item. */
+void *list_grow(void *items, int count, int *capacity, size_t size)
+    __attribute__((returns_nonnull));
+
+/* Appends a copy of `count` numbers. */
+void reals_add(Reals *reals, const double *values, int count);

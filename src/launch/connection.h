@@ -1,0 +1,44 @@
+/* The launcher's connection to one agent. */
+#pragma once
+
+#include "base/transfer.h"
+#include "protocol/requests.h"
+
+#include <sys/types.h>
+
+/* Which check a node failed; `doctor` has a column for each. */
+typedef enum { FAULT_NONE, FAULT_LOGIN, FAULT_PROGRAM, FAULT_DISK, FAULT_LOST } FaultKind;
+
+typedef struct {
+    char *host;  /* as the user named it, less any USER@ */
+    char *login; /* for ssh; NULL where the agent is our own child or srun starts it */
+    int slots;
+    bool local; /* sees our files, so nothing is copied */
+
+    pid_t pid; /* of the agent, ssh or srun */
+    Channel *channel, *errors;
+    char *stderr_tail;
+    char *noise; /* the first line that a login script printed */
+    Outbox outbox;
+    Inbox inbox;
+
+    const char *program; /* its path on the node; NULL until the agent has said hello */
+    const char *folder;  /* there, for a run's files; NULL if the agent is local */
+    Reply reply;         /* to the last request; all unset until it has come */
+    bool asked, replied;
+    double timeout, waited; /* seconds; moving files starts the wait afresh */
+
+    char *address; /* on the network chosen for MPI */
+    FaultKind fault;
+    Error why;
+} Connection;
+
+/* How many of the run's ranks are on this agent's node. */
+int connection_ranks(const Connection *agent, const Run *run);
+
+/* The request is sent after any files in the agent's outbox. */
+void connection_ask(Connection *agent, const AgentRequest *request, double timeout);
+void connection_lose(Connection *agent, FaultKind kind, const char *format, ...) PRINTF_LIKE(3);
+
+/* False, with the host, if the agent has a fault, has not replied or has replied with an error. */
+bool connection_succeeded(const Connection *agent, Error *error);

@@ -1,0 +1,31 @@
+/* For src/launch only: all that differs between running a built-in workload and an external
+ * program. */
+#pragma once
+
+#include "launch/active_run.h"
+#include "launch/agents.h"
+
+typedef struct {
+    /* Returns the state that the others get, and how many times mpirun is to be started. */
+    void *(*begin)(const ActiveRun *active, int *launches);
+    /* Before each launch: gets files onto the nodes, and points `orders` at each node's. Adds the
+     * files to bring home from the first node to `outputs`: name there -> our path. */
+    bool (*stage)(void *state, Agents *agents, Orders **orders, json_t *outputs, Error *error);
+    /* Optional: once the agents have their orders. */
+    bool (*finish_staging)(void *state, Agents *agents, Error *error);
+    /* Optional: takes what a rank printed. */
+    void (*take_output)(void *state, int rank, const char *data, size_t size);
+    /* Optional: adds the last of that to a failure's reason; one rank's, or with NONE that of all.
+     */
+    void (*quote_output)(void *state, int rank, char **reason);
+    /* After a launch in which every rank was done. Ends the run, or is true if another follows. */
+    bool (*take_reports)(void *state, RankReports reports);
+    /* However the run ended. Frees the state. */
+    void (*end)(void *state, Agents *agents);
+
+    /* Whether a rank may have mpirun kill the others, as MPI_Abort does. The first one that is seen
+     * to die then need not be to blame. */
+    bool ranks_may_abort;
+} RunKind;
+
+extern const RunKind builtin_run_kind, external_run_kind;

@@ -1,0 +1,68 @@
+/* What ranks tell their agent, and agents the launcher, as JSON lines (base/channel.h). */
+#pragma once
+
+#include "base/channel.h"
+#include "result/run.h"
+
+/* In the environment of a run's processes: the socket of their node's agent. */
+#define AGENT_VARIABLE "CLUSTERRUN_AGENT"
+
+/* The name under which the program stands in for ssh. Each agent puts it on the PATH. */
+#define REMOTE_SHELL_NAME "clusterrun-rsh"
+
+/* A rank, agent or launcher that has been silent for this long is given up. */
+#define SILENCE_SECONDS 15
+
+#define EVENT_WORDS                                                                                \
+    "boot hello reply progress log exited signal rsh fault heartbeat started shares published "    \
+    "reports output done"
+
+/* Each names the members that it sets. An agent passes on those from EVENT_STARTED, with `rank`. */
+typedef enum {
+    EVENT_UNKNOWN,
+    EVENT_BOOT,      /* architecture, have: from the script that starts an agent */
+    EVENT_HELLO,     /* program, folder. From a rank: rank, which is answered with its Orders */
+    EVENT_REPLY,     /* reply: see requests.h */
+    EVENT_PROGRESS,  /* fraction, of the node's slowest rank */
+    EVENT_LOG,       /* text: a line that mpirun or a rank printed */
+    EVENT_EXITED,    /* status, of mpirun or of its daemon */
+    EVENT_SIGNAL,    /* number: the agent was told to stop */
+    EVENT_RSH,       /* address, command: mpirun wants a daemon on another node */
+    EVENT_FAULT,     /* text; of a rank also rank, and from_outside if a signal ended it */
+    EVENT_HEARTBEAT, /* fraction, timed: from a rank, ten times a second */
+    EVENT_STARTED,   /* the rank has exchanged data with the others */
+    EVENT_SHARES,    /* shares: from rank 0, once they are measured */
+    EVENT_PUBLISHED, /* name, checkpoint: a file in the rank's folder is finished */
+    EVENT_REPORTS,   /* reports: all ranks', from rank 0; an external program's ranks send their own
+                      */
+    EVENT_OUTPUT,    /* data: what an external program printed */
+    /* stretches, disposable. A run has succeeded only when every rank has said this. If all are
+     * disposable they are then killed, since MPI_Finalize takes longer than a small job does. */
+    EVENT_DONE,
+} EventKind;
+
+typedef struct {
+    EventKind event;
+    int rank;
+    const char *text, *name, *architecture, *program, *folder, *address, *command;
+    bool have, from_outside, timed, checkpoint, disposable;
+    int status, number;
+    double fraction;
+    Reals shares;
+    RankReports reports;
+    Stretches stretches;
+    json_t *reply;
+    const char *data; /* borrowed from the channel */
+    size_t bytes;
+} Event;
+
+/* For sending, with borrowed members: EVENT(EVENT_LOG, .text = line). A fault that is no rank's
+ * needs .rank = NONE. */
+#define EVENT(...) (&(Event){.event = __VA_ARGS__})
+
+json_t *event_json(const Event *event);
+void event_send(Channel *channel, const Event *event);
+
+/* From channel_next(). Refuses an event that lacks what its kind needs. */
+bool event_load(Event *event, const json_t *message, const char *data, Error *error);
+void event_free(Event *event);

@@ -1,0 +1,107 @@
+#include "protocol/requests.h"
+
+#include "base/text.h"
+
+static const Field orders_fields[] = {
+    {NESTED(Orders, settings, settings_schema)},
+    {FIELD(Orders, shares)},
+    {FIELD(Orders, measure)},
+    {LIST_OF(Orders, seats, seat_schema)},
+    {FIELD(Orders, folder)},
+    {FIELD(Orders, checkpoint)},
+    {FIELD(Orders, shared_memory)},
+    {FIELD(Orders, path)},
+    {FIELD(Orders, library_path)},
+    {0},
+};
+const Schema orders_schema = {sizeof(Orders), .fields = orders_fields};
+
+Orders orders_create(const Run *run, const char *host) {
+    Orders orders = {.settings = settings_copy(&run->settings),
+                     .measure = run_needs_measuring(run)};
+    FOR_EACH (seat, run->ranks) {
+        LIST_ADD(orders.shares, seat->share);
+        if (host && !text_equal(seat->host, host))
+            continue;
+        Seat copy;
+        schema_copy(&seat_schema, &copy, seat);
+        LIST_ADD(orders.seats, copy);
+    }
+    return orders;
+}
+
+void orders_free(Orders *orders) {
+    schema_free(&orders_schema, orders);
+}
+
+const Seat *orders_seat(const Orders *orders, int rank) {
+    FOR_EACH (seat, orders->seats)
+        if (seat->rank == rank)
+            return seat;
+    return NULL;
+}
+
+static const Field endpoint_fields[] = {
+    {FIELD(Endpoint, host)}, {FIELD(Endpoint, address)}, {FIELD(Endpoint, port)}, {0}};
+static const Schema endpoint_schema = {sizeof(Endpoint), .fields = endpoint_fields};
+
+static const Field input_fields[] = {{FIELD(WorkspaceInput, path)},
+                                     {FIELD(WorkspaceInput, executable)},
+                                     {FIELD(WorkspaceInput, modified_at)},
+                                     {0}};
+const Schema protocol_input_schema = {sizeof(WorkspaceInput), .fields = input_fields};
+
+#define ASKED(member) FIELD(AgentRequest, member), .if_unset = LEFT_OUT
+
+static const Field request_fields[] = {
+    {FIELD(AgentRequest, verb), .words = VERB_WORDS},
+    {ASKED(gpus)},
+    {ASKED(mpirun)},
+    {ASKED(disposable)},
+    {ASKED(by_size)},
+    {ASKED(name)},
+    {ASKED(original)},
+    {ASKED(command)},
+    {ASKED(folder)},
+    {ASKED(token)},
+    {ASKED(mark)},
+    {ASKED(attempt)},
+    {ASKED(program)},
+    {ASKED(size)},
+    {ASKED(unless_size)},
+    {NESTED(AgentRequest, endpoint, endpoint_schema)},
+    {LIST_OF(AgentRequest, targets, endpoint_schema)},
+    {NESTED(AgentRequest, orders, orders_schema)},
+    {ASKED(argv)},
+    {ASKED(collect)},
+    {ASKED(folders)},
+    {ASKED(executables)},
+    {ASKED(only)},
+    {ASKED(except)},
+    {ASKED(environment)},
+    {ASKED(inputs)},
+    {0},
+};
+const Schema protocol_request_schema = {sizeof(AgentRequest), .fields = request_fields};
+
+static const Field reply_fields[] = {
+    {FIELD(Reply, error)},
+    {NESTED(Reply, node, node_schema)},
+    {FIELD(Reply, port)},
+    {NESTED(Reply, unreachable, endpoint_schema)},
+    {FIELD(Reply, cause)},
+    {FIELD(Reply, path)},
+    {FIELD(Reply, mpirun_on_path)},
+    {FIELD(Reply, loopback_name)},
+    {FIELD(Reply, latency)},
+    {FIELD(Reply, bytes_per_second)},
+    {FIELD(Reply, disk_free)},
+    {FIELD(Reply, have)},
+    {FIELD(Reply, shares_folder)},
+    {FIELD(Reply, mps_failed)},
+    {FIELD(Reply, uid)},
+    {FIELD(Reply, attempt)},
+    {NESTED(Reply, sensors, sensors_schema)},
+    {0},
+};
+const Schema reply_schema = {sizeof(Reply), .fields = reply_fields};

@@ -1,0 +1,172 @@
+#include "runner/record.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "plan/resume.h"
+#include "report/console.h"
+#include "report/findings.h"
+#include "report/page.h"
+#include "report/summary.h"
+#include "report/table.h"
+#include "report/words.h"
+#include "result/folder.h"
+#include "result/study.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static bool is_sweep(const Record *record) {
+    return record->result.runs.count > 1;
+}
+
+/* "[2/6] ranks=2: ", or nothing for a single run. */
+static char *run_label(const Record *record, const Run *run) {
+    if (!is_sweep(record))
+        return text_copy("");
+    Runs runs = record->result.runs;
+    AUTO_FREE char *keys = words_for_keys(&run->settings, record->varied);
+    return text_format("[%td/%d] %s: ", run - runs.items + 1, runs.count, keys);
+}
+
+static void record_free(Record *record) {
+    if (record->lock >= 0)
+        close(record->lock);
+    result_free(&record->result);
+    json_decref(record->varied);
+    fingerprints_free(&record->files);
+    free(record->folder);
+}
+
+static bool take_folder(Record *record, const Job *job, Error *error) {
+    const RecordOptions *options = &record->options;
+    record->folder = options->resume
+                         ? text_copy(options->resume)
+                         : result_folder_create(options->out, job->name, job->as_run, error);
+    if (!record->folder)
+        return false;
+    record->lock = open(record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (record->lock >= 0 && flock(record->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return fail(error, "%s is in use by a job that is still running", record->folder);
+    if (!options->resume)
+        return true;
+    AUTO_RESULT Result earlier = {0};
+    return result_load(&earlier, record->folder, error) &&
+           ((resume_merge(&record->result, &earlier, error) &&
+             fingerprints_match(&record->result, record->files, &earlier, error)) ||
+            fail_within(error, "cannot resume %s", record->folder));
+}
+
+bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
+                 int node_count, Runs runs, Error *error) {
+    *record = (Record){.options = options,
+                       .result = result_create(job->name, nodes, node_count, runs),
+
+                       .varied = words_varied_keys(runs),
+                       .lock = -1};
+    record->files = fingerprints_take(&record->result);
+    if (!take_folder(record, job, error) || !result_save(&record->result, record->folder, error)) {
+        record_free(record);
+        return false;
+    }
+    FOR_EACH (run, record->result.runs) {
+        if (run->status != STATUS_SKIPPED)
+            continue;
+        AUTO_FREE char *label = run_label(record, run);
+        print_safely(stderr, "%swill be skipped: %s\n", label, run->reason);
+    }
+    return true;
+}
+
+static void save(void *opaque) {
+    Record *record = opaque;
+    Error error;
+    bool saved = result_save(&record->result, record->folder, &error);
+    if (!saved && !record->unsaved)
+        print_safely(stderr, "clusterrun: %s\n", error.text);
+    record->unsaved = !saved;
+}
+
+static void show_progress(void *opaque, double fraction) {
+    Record *record = opaque;
+    AUTO_FREE char *label = is_sweep(record) ? text_format("run %d of %d ", record->current + 1,
+                                                           record->result.runs.count)
+                                             : text_copy("");
+    progress_show(&record->progress, label, fraction);
+}
+
+static Run *next_queued(Record *record) {
+    for (; record->current < record->result.runs.count; record->current++)
+        if (record->result.runs.items[record->current].status == STATUS_QUEUED)
+            return &record->result.runs.items[record->current];
+    return NULL;
+}
+
+bool record_begin_run(Record *record) {
+    Run *run = next_queued(record);
+    if (!run)
+        return false;
+    run->status = STATUS_RUNNING;
+    record->began = clock_now();
+    record->active = (ActiveRun){
+        .run = run,
+        .folder = result_folder_of_run(record->folder, &record->result, record->current),
+        .outputs_in_folder = is_sweep(record),
+        .log_path = text_format("%s/logs/%03d.log", record->folder, record->current + 1),
+        .on_progress = show_progress,
+        .on_checkpoint = save,
+        .context = record};
+    return true;
+}
+
+void record_end_run(Record *record) {
+    Run *run = record->active.run;
+    run->phases.total = clock_now() - record->began;
+    if (is_sweep(record))
+        rmdir(record->active.folder); /* if the run wrote nothing */
+    text_set(&record->active.folder, NULL);
+    text_set(&record->active.log_path, NULL);
+    record->active.run = NULL;
+    progress_clear(&record->progress);
+    fingerprints_drop_written(&record->result, record->files);
+    AUTO_FREE char *label = run_label(record, run);
+    if (run->reason)
+        print_safely(stderr, "clusterrun: %s%s%s\n", label,
+                     run->status == STATUS_WRONG ? "wrong answer: " : "", run->reason);
+    else if (is_sweep(record))
+        print_safely(stderr, "%s%s\n", label, label_seconds(run->seconds.median).text);
+    if (record->current + 1 < record->result.runs.count)
+        save(record);
+}
+
+int record_close(Record *record) {
+    int code = result_conclude(&record->result, signals_caught());
+    study_complete(&record->result);
+    record->result.findings = findings_of(&record->result);
+    save(record);
+    /* The result is safe without its reports, so a failure there does not change the exit code. */
+    Error error;
+    if (!record->unsaved && !page_save_result(&record->result, record->folder, &error))
+        print_safely(stderr, "clusterrun: %s\n", error.text);
+    if (is_sweep(record))
+        fputc('\n', stderr);
+    FILE *stream = console_text_stream(record->options.json);
+    summary_print(stream, &record->result);
+    if (!record->unsaved)
+        print_safely(stream, "\nSaved in %s\n", record->folder);
+    if (!record->unsaved && (signals_caught() || next_queued(record))) {
+        AUTO_FREE char *folder = text_for_shell(record->folder);
+        print_safely(stream, "To go on, run the same command with --resume %s, and no --out\n",
+                     folder);
+    }
+    if (record->options.json)
+        console_print_result(&record->result);
+    bool unsaved = record->unsaved;
+    record_free(record);
+    return unsaved && code < EXIT_FAILED ? EXIT_FAILED : code;
+}

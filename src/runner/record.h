@@ -1,0 +1,38 @@
+/* A job's result folder while it runs, and what the user is told along the way. */
+#pragma once
+
+#include "launch/active_run.h"
+#include "plan/fingerprints.h"
+#include "report/progress.h"
+#include "spec/job.h"
+
+/* --out, --resume and --json. */
+typedef struct {
+    const char *out, *resume;
+    bool json;
+} RecordOptions;
+
+typedef struct {
+    RecordOptions options;
+    Result result;
+    json_t *varied;   /* the keys that tell the runs apart */
+    InputFiles files; /* that the runs read */
+    char *folder;
+    int lock;         /* held on the folder, so that two jobs cannot go on with one result */
+    ActiveRun active; /* its `run` is NULL between runs */
+    int current;
+    double began;
+    Progress progress;
+    bool unsaved; /* the last attempt to save failed */
+} Record;
+
+/* Takes over `runs`. Makes the folder or takes up the one to resume; announces skipped runs. */
+bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
+                 int node_count, Runs runs, Error *error);
+
+/* Marks the next queued run as running, and makes it the active one. False at the end. */
+bool record_begin_run(Record *record);
+void record_end_run(Record *record);
+
+/* Saves and prints the result, frees the record and returns the exit code. */
+int record_close(Record *record);
