@@ -28,7 +28,7 @@ only_jansson_2_11() {
 # Nor is Open MPI 2.1.1. It has the calls of 3.1 (both are MPI-3.1), but not all of its options.
 only_options_of_mpirun_2_1() {
     local used known='allow-run-as-root|oversubscribe|bind-to|mca|host|hostfile|np|x|wdir|timeout'
-    known+='|tag-output|leave-session-attached'
+    known+='|map-by|rank-by|tag-output|leave-session-attached'
     used=$(grep -ohP '"--?\K[a-z][a-z-]*(?=")' src/launch/mpirun*.c)
     if grep -vxE "$known" <<<"$used"; then fail 'list an option here once 2.1.1 is known to have it'; fi
 }

@@ -29,6 +29,8 @@ static json_t *base_environment(const Agent *agent) {
     json_set_text(changes, "TMPDIR", agent->run_scratch);
     json_set_text(changes, "PATH", with_scratch);
     json_set_text(changes, AGENT_VARIABLE, path_name(agent->scratch.path));
+    AUTO_FREE char *program = path_of_self();
+    json_set_text(changes, PROGRAM_VARIABLE, program);
     topology_skip_extras(changes);
     /* Seeing Slurm, Open MPI would start its daemons by srun, where we could not end them. */
     process_unset_variables(changes, "SLURM_");

@@ -58,6 +58,22 @@ static void add_settings(const Agents *agents, const Run *run, json_t *argv) {
     }
 }
 
+/* Addresses spare a name look-up. The program's path differs from node to node, but Debian 13's
+ * mpirun crashes on `a : b`, so a shell takes it from each node's agent. */
+static void add_ranks(const Agents *agents, const Run *run, json_t *argv) {
+    AUTO_FREE char *hosts = text_format("localhost:%d", connection_ranks(agents->connections, run));
+    for (int i = 1; i < run->settings.nodes; i++)
+        text_append(&hosts, ",%s:%d", agents->connections[i].address,
+                    connection_ranks(&agents->connections[i], run));
+    add_words(argv,
+              json_pack("[ssso]", "--host", hosts, "-np", json_sprintf("%d", run->ranks.count)));
+    if (run->settings.nodes > 1)
+        add_words(argv,
+                  json_pack("[sss]", "/bin/sh", "-c", "exec \"$" PROGRAM_VARIABLE "\" _rank"));
+    else
+        add_words(argv, json_pack("[os]", json_text(agents->connections[0].program), "_rank"));
+}
+
 json_t *mpirun_command(const Agents *agents, const Run *run) {
     const char *mpirun = agents->nodes[0].mpirun;
     json_t *argv = json_pack("[sss]", mpirun ? mpirun : CLUSTERRUN_MPIRUN, "--allow-run-as-root",
@@ -65,19 +81,12 @@ json_t *mpirun_command(const Agents *agents, const Run *run) {
     if (!lists(user_options(agents), "--bind-to"))
         add_words(argv, json_pack("[ss]", "--bind-to", "none")); /* ranks bind themselves */
     add_settings(agents, run, argv);
+    /* Ranks are numbered host by host, even under a mapping of the user's. */
+    const char *order = lists(user_options(agents), "--map-by") ? "--rank-by" : "--map-by";
+    if (run->settings.nodes > 1 && !lists(user_options(agents), order))
+        add_words(argv, json_pack("[ss]", order, "slot"));
     json_array_extend(argv, (json_t *)user_options(agents));
-    /* One program for each node fixes the ranks' order, and addresses spare a name look-up. */
-    FOR_EACH_AGENT (agent, agents) {
-        int ranks = connection_ranks(agent, run);
-        if (ranks == 0)
-            break;
-        if (agent > agents->connections)
-            json_append_text(argv, ":");
-        const char *address = agent == agents->connections ? "localhost" : agent->address;
-        add_words(argv,
-                  json_pack("[sosoos]", "--host", json_sprintf("%s:%d", address, ranks), "-np",
-                            json_sprintf("%d", ranks), json_text(agent->program), "_rank"));
-    }
+    add_ranks(agents, run, argv);
     return argv;
 }
 

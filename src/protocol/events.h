@@ -7,6 +7,9 @@
 /* In the environment of a run's processes: the socket of their node's agent. */
 #define AGENT_VARIABLE "CLUSTERRUN_AGENT"
 
+/* Where the program is on this node, for the shell by which mpirun starts a rank. */
+#define PROGRAM_VARIABLE "CLUSTERRUN_AGENT_PROGRAM"
+
 /* The name under which the program stands in for ssh. Each agent puts it on the PATH. */
 #define REMOTE_SHELL_NAME "clusterrun-rsh"
 

@@ -98,6 +98,7 @@ static bool run(const Orders *orders, int rank, Error *error) {
                  .keep_shares = keep_shares};
     if (external) {
         unsetenv(AGENT_VARIABLE);
+        unsetenv(PROGRAM_VARIABLE);
         restore_search_path("PATH", orders->path);
         restore_search_path("LD_LIBRARY_PATH", orders->library_path);
     } else if (!join_mpi(&task, rank, orders->shares.count, error)) {

@@ -18,6 +18,14 @@ TINY=(jobs/pi.yaml device=cpu terms=1e6 ranks_per_node=1)
     on n2 'test "$(stat -c %a .cache/clusterrun)" = 700 && test -z "$(find /tmp /dev/shm -maxdepth 1 -mindepth 1 -user tester)"'
 }
 
+@test "ranks are on the planned nodes, unevenly too, and under a mapping of the user's" {
+    for options in '' '--map-by, node'; do
+        printf 'nodes: [n3, n1, n2]\nmpirun_options: [%s]\n' "$options" | put cluster.yaml
+        succeeds jobs/pi.yaml device=cpu terms=1e6 nodes=3 ranks=5 oversubscribe=true --cluster cluster.yaml
+        holds '.runs[0] | .verified and [.ranks[].host] == ["n3", "n3", "n1", "n1", "n2"]'
+    done
+}
+
 @test "the head may be a node, and nodes may differ" {
     root_on n2 'taskset -cp "$(taskset -cp $$ | grep -o "[0-9]*$")" "$(cat /run/sshd.pid)"' >/dev/null
     printf 'n2\nhead\ntester@10.77.0.13 slots=1\n' | put hosts
