@@ -60,10 +60,8 @@ static int show_result(const Options *options, const Submission *submission, boo
 static int show_progress(const Options *options, const Submission *submission,
                          const QueueEntry *entry) {
     Error error;
-    if (queue_can_never_start(entry, &error)) {
-        error_set(&error, "%s, and run 'scancel %lld'", error.text, submission_job(submission));
+    if (queue_can_never_start(submission->job, entry, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
-    }
     AUTO_RESULT Result result = {0};
     result_load(&result, submission->folder, &error);
     int done = 0;
@@ -96,11 +94,11 @@ int fetch_job(const Options *options, Submission *submission, bool ours) {
     if (!options->wait || submission->exit != NONE)
         return fetch_once(options, submission);
     Error error;
-    int cancelled_for;
-    bool ok = follow_job(submission, ours, &cancelled_for, &error);
+    int cancelled_for, failure;
+    bool ok = follow_job(submission, ours, &cancelled_for, &failure, &error);
     renew_reports(submission);
-    int code = ok ? show_result(options, submission, true)
-                  : console_fail(options->json, EXIT_FAILED, &error);
+    int code =
+        ok ? show_result(options, submission, true) : console_fail(options->json, failure, &error);
     return cancelled_for ? EXIT_SIGNAL + cancelled_for : code;
 }
 

@@ -10,12 +10,34 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* A record of release 0.1.0 lacks Slurm's time, as does one made while squeue was silent. It was
+ * last saved just after sbatch, though by another clock, so the comment may vouch for the job too.
+ */
+static bool was_submitted_with(const Submission *submission, const QueueEntry *entry) {
+    if (submission->submitted != NONE)
+        return entry->submitted == submission->submitted;
+    struct stat record;
+    AUTO_FREE char *path = submission_path(submission, SUBMISSION_RECORD);
+    return !submission->comment || text_equal(entry->comment, submission->comment) ||
+           stat(path, &record) != 0 || entry->submitted <= record.st_mtime;
+}
 
 bool collect_look(const Submission *submission, QueueEntry *entry, Error *error) {
     *entry = (QueueEntry){.is_over = true};
-    return submission->job == NONE || submission->exit != NONE ||
-           queue_look(submission->job, submission->comment, entry, error);
+    if (submission->job == NONE || submission->exit != NONE)
+        return true;
+    bool answered = queue_look(submission->job, entry, error);
+    if (!*entry->state)
+        return answered;
+    bool is_ours = submission->user == NONE || entry->user == submission->user;
+    if (is_ours && !was_submitted_with(submission, entry))
+        answered = queue_was_requeued(submission->job, &is_ours, error);
+    if (!is_ours)
+        *entry = (QueueEntry){.is_over = answered};
+    return answered;
 }
 
 /* After a requeue there are several. `holder` stays NULL for one made in our own folder. */

@@ -4,7 +4,8 @@
 #include "slurm/queue.h"
 #include "slurm/submission.h"
 
-/* What Slurm says of the job. */
+/* What Slurm says of the job; false if it does not answer. Ids come round again, so the job is
+ * known by its id, its user and the time of its submission. */
 bool collect_look(const Submission *submission, QueueEntry *entry, Error *error);
 
 /* Brings what there is so far. If the job is over, that includes its files; the submission then

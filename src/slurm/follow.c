@@ -20,7 +20,8 @@ typedef struct {
     char *last_state; /* the last line about the job's state */
     Copies copies;    /* to the node that writes the log, if it does not share the folder */
     size_t log_shown;
-    int signal; /* for which the job was cancelled */
+    int signal;  /* for which the job was cancelled */
+    int failure; /* the exit code, should following fail */
 } Follower;
 
 char *follow_state_text(const Submission *submission, const QueueEntry *entry) {
@@ -32,6 +33,9 @@ char *follow_state_text(const Submission *submission, const QueueEntry *entry) {
         text_append(&text, " (%s)", entry->reason);
     else if (!pending && *entry->host)
         text_append(&text, ", with %s as its first node", entry->host);
+    if (queue_obstacle(entry))
+        text_append(&text, ": %s. It stays in the queue; 'scancel %lld' gives it up",
+                    queue_obstacle(entry), submission_job(submission));
     return text;
 }
 
@@ -89,7 +93,9 @@ static bool take_signal(Follower *follower, bool ours, Error *error) {
         return fail(error, "no longer following job %lld; 'clusterrun fetch %s' brings its result",
                     submission_job(submission), submission->folder);
     fprintf(stderr, "Cancelling job %lld\n", submission_job(submission));
-    if (!queue_cancel(submission_job(submission), error))
+    /* The id may have passed to another job while we were suspended. */
+    if (!collect_look(submission, &follower->entry, error) ||
+        (!follower->entry.is_over && !queue_cancel(submission_job(submission), error)))
         return false;
     follower->signal = signals_caught();
     signals_forget();
@@ -110,10 +116,10 @@ static bool follow(Follower *follower, bool ours, Error *error) {
             copies_close(&follower->copies);
             return collect(submission, &follower->entry, error);
         }
-        Error why;
-        if (queue_can_never_start(&follower->entry, &why))
-            return queue_cancel(submission_job(submission), error) &&
-                   collect_give_up(submission, EXIT_REFUSED, why.text, error);
+        if (!follower->signal && queue_can_never_start(submission->job, &follower->entry, error)) {
+            follower->failure = EXIT_REFUSED;
+            return false;
+        }
         AUTO_FREE char *text = answered ? follow_state_text(submission, &follower->entry)
                                         : text_format("Still waiting, though %s", error->text);
         if (!follower->entry.is_over && !text_equal(follower->entry.state, "COMPLETING"))
@@ -125,12 +131,15 @@ static bool follow(Follower *follower, bool ours, Error *error) {
     }
 }
 
-bool follow_job(Submission *submission, bool ours, int *cancelled_for, Error *error) {
-    Follower follower = {.submission = submission, .log_shown = (size_t)submission->log_start};
+bool follow_job(Submission *submission, bool ours, int *cancelled_for, int *failure, Error *error) {
+    Follower follower = {.submission = submission,
+                         .log_shown = (size_t)submission->log_start,
+                         .failure = EXIT_FAILED};
     bool ok = follow(&follower, ours, error);
     copies_close(&follower.copies);
     free(follower.last_state);
     show_log(&follower);
     *cancelled_for = follower.signal;
+    *failure = follower.failure;
     return ok;
 }

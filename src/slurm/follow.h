@@ -6,6 +6,6 @@
 /* Such as "Job 7 is queued (Resources)"; the caller frees it. */
 char *follow_state_text(const Submission *submission, const QueueEntry *entry);
 
-/* True once the result is home. If the job is `ours`, Ctrl-C cancels it, and `cancelled_for` is
- * that signal; otherwise 0. */
-bool follow_job(Submission *submission, bool ours, int *cancelled_for, Error *error);
+/* True once the result is home; otherwise `failure` is the exit code. If the job is `ours`, Ctrl-C
+ * cancels it, and `cancelled_for` is that signal; otherwise 0. Nothing else cancels it. */
+bool follow_job(Submission *submission, bool ours, int *cancelled_for, int *failure, Error *error);

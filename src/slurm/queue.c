@@ -1,6 +1,7 @@
 #include "slurm/queue.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -65,35 +66,56 @@ static bool is_final(const char *state) {
     return false;
 }
 
-bool queue_look(int64_t id, const char *comment, QueueEntry *entry, Error *error) {
-    json_auto_t *argv =
-        json_pack("[ssssso]", "squeue", "--all", "--noheader", "--states=all",
-                  "--format=job|%T|%B|%r|%k", json_sprintf("--jobs=%lld", (long long)id));
-    json_auto_t *environment = json_object();
+/* What squeue prints about one job: "" if it knows none with that id, and NULL if it fails. */
+static char *squeue(int64_t id, const char *format, Error *error) {
+    json_auto_t *argv = json_pack("[ssssso]", "squeue", "--all", "--noheader", "--states=all",
+                                  format, json_sprintf("--jobs=%lld", (long long)id));
+    json_auto_t *environment = json_pack("{ss}", "SLURM_TIME_FORMAT", "%s");
     process_unset_variables(environment, "SQUEUE_");
-    AUTO_FREE char *text = process_output(argv, environment, NULL, SLURM_COMMAND_SECONDS, error);
-    *entry = (QueueEntry){.is_over = text || strstr(error->text, "Invalid job id")};
-    bool answered = entry->is_over;
-    char *line = text ? strstr(text, "job|") : NULL, *field[4];
-    for (size_t i = 0; i < LENGTH(field); i++)
-        field[i] = strsep(&line, "|");
-    if (!line || (comment && !text_equal(text_trim(line), comment)))
-        return answered;
-    snprintf(entry->state, sizeof entry->state, "%s", field[1]);
-    snprintf(entry->host, sizeof entry->host, "%s", text_equal(field[2], "n/a") ? "" : field[2]);
-    snprintf(entry->reason, sizeof entry->reason, "%s", field[3]);
+    char *text = process_output(argv, environment, NULL, SLURM_COMMAND_SECONDS, error);
+    return !text && strstr(error->text, "Invalid job id") ? text_copy("") : text;
+}
+
+bool queue_look(int64_t id, QueueEntry *entry, Error *error) {
+    enum { MARK, STATE, HOST, USER, SUBMITTED, REASON, COMMENT, FIELDS };
+    AUTO_FREE char *text = squeue(id, "--format=job|%T|%B|%U|%V|%r|%k", error);
+    char *line = text ? strstr(text, "job|") : NULL, *field[FIELDS];
+    *entry = (QueueEntry){.is_over = text && !line};
+    if (!line)
+        return text != NULL;
+    for (int i = 0; i < FIELDS; i++)
+        field[i] = i < COMMENT ? strsep(&line, "|") : line;
+    if (!line || !number_parse_count(field[USER], &entry->user) ||
+        !number_parse_count(field[SUBMITTED], &entry->submitted))
+        return fail(error, "squeue's line about job %lld makes no sense", (long long)id);
+    snprintf(entry->state, sizeof entry->state, "%s", field[STATE]);
+    snprintf(entry->host, sizeof entry->host, "%s",
+             text_equal(field[HOST], "n/a") ? "" : field[HOST]);
+    snprintf(entry->reason, sizeof entry->reason, "%s", field[REASON]);
+    snprintf(entry->comment, sizeof entry->comment, "%s", text_trim(field[COMMENT]));
     entry->is_over = is_final(entry->state);
     return true;
 }
 
-bool queue_can_never_start(const QueueEntry *entry, Error *why) {
+bool queue_was_requeued(int64_t id, bool *requeued, Error *error) {
+    AUTO_FREE char *text = squeue(id, "--Format=restartcnt", error);
+    *requeued = false;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        *requeued = *requeued || strtol(line, NULL, 10) > 0;
+    return text != NULL;
+}
+
+/* All of these can pass: limits are lowered for a while, nodes come back, and without accounting
+ * Slurm 23.11 calls any job InvalidAccount until its backfill scheduler starts it. */
+const char *queue_obstacle(const QueueEntry *entry) {
     static const char *const causes[][2] = {
-        {"PartitionConfig", "it asks for more than the partition has"},
-        {"PartitionNodeLimit", "its count of nodes is outside the partition's limits"},
+        {"PartitionConfig", "it asks for more than the partition has at present"},
+        {"PartitionNodeLimit", "nodes are down, or its count of them is outside the partition's "
+                               "limits"},
         {"PartitionTimeLimit", "its time is past the partition's limit"},
-        {"BadConstraints", "no nodes meet its constraints"},
-        {"DependencyNeverSatisfied", "a job that it depends on did not end as required"},
-        {"InvalidAccount", "its account is not valid"},
+        {"BadConstraints", "no nodes meet its constraints at present"},
+        {"InvalidAccount", "its account is not valid, or this is Slurm 23.11, which says so of "
+                           "sound jobs for a minute"},
         {"InvalidQOS", "its quality of service is not valid"},
         {"NotAllowed", "its account or quality of service may not use the partition"},
         {"PerJob", "it is past a limit on each job of its account"},
@@ -101,11 +123,20 @@ bool queue_can_never_start(const QueueEntry *entry, Error *why) {
     };
     for (size_t i = 0; text_equal(entry->state, "PENDING") && i < LENGTH(causes); i++)
         if (strstr(entry->reason, causes[i][0]))
-            return !fail(why,
-                         "Slurm can never start the job, since %s (%s); change the slurm settings "
-                         "or the job's size",
-                         causes[i][1], entry->reason);
-    return false;
+            return causes[i][1];
+    return NULL;
+}
+
+bool queue_can_never_start(int64_t id, const QueueEntry *entry, Error *why) {
+    if (!text_equal(entry->state, "PENDING") ||
+        !text_equal(entry->reason, "DependencyNeverSatisfied"))
+        return false;
+    error_set(why,
+              "Slurm can never start the job, since one that it depends on did not end as required "
+              "(%s); run 'scontrol update JobId=%lld Dependency=' to start it anyway, or 'scancel "
+              "%lld'",
+              entry->reason, (long long)id, (long long)id);
+    return true;
 }
 
 bool queue_cancel(int64_t id, Error *error) {

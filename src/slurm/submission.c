@@ -22,6 +22,8 @@ static const Field submission_fields[] = {
     {FIELD(Submission, comment), .if_unset = LEFT_OUT},
     {FIELD(Submission, log_start)},
     {FIELD(Submission, job), .if_unset = LEFT_OUT},
+    {FIELD(Submission, user), .if_unset = LEFT_OUT},
+    {FIELD(Submission, submitted), .if_unset = LEFT_OUT},
     {FIELD(Submission, exit), .if_unset = LEFT_OUT},
     {FIELD(Submission, stored)},
     {0},

@@ -26,14 +26,15 @@
 typedef struct {
     char *folder; /* as the user knows it; not saved */
 
-    const char *token;   /* unique to the submission */
-    json_t *ssh;         /* the cluster file's settings */
-    json_t *logins;      /* host -> USER@host, where the cluster file names it so */
-    json_t *holders;     /* the nodes that have a copy, as in Cluster.hosts */
-    const char *comment; /* the job's in Slurm, unless the user set another */
-    int64_t log_start;   /* the log's size at submission, since a resumed job adds to it */
-    int64_t job;         /* Slurm's id; NONE before it is queued */
-    int exit;            /* the job's exit code; NONE until all is home */
+    const char *token;       /* unique to the submission */
+    json_t *ssh;             /* the cluster file's settings */
+    json_t *logins;          /* host -> USER@host, where the cluster file names it so */
+    json_t *holders;         /* the nodes that have a copy, as in Cluster.hosts */
+    const char *comment;     /* the job's in Slurm, unless the user set another */
+    int64_t log_start;       /* the log's size at submission, since a resumed job adds to it */
+    int64_t job;             /* Slurm's id; NONE before it is queued */
+    int64_t user, submitted; /* as in its first QueueEntry; NONE if Slurm gave none */
+    int exit;                /* the job's exit code; NONE until all is home */
     Stored stored;
 } Submission;
 

@@ -91,11 +91,16 @@ bool submitter_queue(Submitter *submitter, Error *error) {
     submission->job = id;
     QueueEntry entry;
     Error unused;
-    if (submission_save(submission, error) &&
-        !(collect_look(submission, &entry, &unused) && queue_can_never_start(&entry, error)))
-        return true;
-    queue_cancel(id, &unused);
-    return false;
+    if (!submission_save(submission, error)) {
+        queue_cancel(id, &unused); /* nothing could ever fetch it */
+        return false;
+    }
+    if (queue_look(id, &entry, &unused) && *entry.state) {
+        submission->user = entry.user;
+        submission->submitted = entry.submitted;
+        submission_save(submission, &unused); /* the record above will do too */
+    }
+    return true;
 }
 
 void submitter_give_up(Submitter *submitter, int code, const char *why) {

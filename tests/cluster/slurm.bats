@@ -166,15 +166,60 @@ END
     refuses 'n2 is left out, since Slurm has it as drained: fan' submit jobs/pi.yaml nodes=3
     on head 'test ! -e results'
     queue_is_empty
+}
 
-    # One that becomes so while it waits.
+@test "a job waits out what may pass, and is not cancelled even if it can never start" {
+    root_on head 'scontrol create PartitionName=short Nodes=ALL MaxTime=10'
     root_on head 'scontrol update PartitionName=short State=DOWN'
-    submits jobs/pi.yaml slurm.partition=short slurm.time=5m
+    submits jobs/pi.yaml terms=1e6 nodes=1 slurm.partition=short slurm.time=5m
     complains 'starts no jobs at present'
     root_on head 'scontrol update PartitionName=short State=UP MaxTime=1'
+    start fetch --wait --json "$folder"
+    within 90 complains "past the partition's limit. It stays in the queue; 'scancel $id'"
+    root_on head "scontrol update PartitionName=short MaxTime=10; scontrol update JobId=$id Priority=9"
+    finish
+    exited 0
+    holds '.status == "ok"'
+
+    # What Slurm 23.11 says of a sound job, in the place of another reason.
+    printf '#!/bin/sh\n/usr/bin/squeue "$@" | sed s/JobHeldUser/InvalidAccount/\n' | put bin/squeue
+    on head 'chmod +x bin/squeue'
+    start submit --wait --json jobs/pi.yaml terms=1e6 nodes=1 slurm.options=--hold
+    within 60 complains 'is queued (InvalidAccount)'
+    on head 'rm bin/squeue; scontrol release "$(squeue -h -t pending -o %i)"'
+    finish
+    exited 0
+
+    first=$(on head 'sbatch --parsable --hold -o /dev/null --wrap false')
+    submits jobs/pi.yaml terms=1e6 nodes=1 "slurm.options=--dependency=afterok:$first"
+    on head "scontrol release $first"
     refuses 'can never start the job' fetch --wait "$folder"
-    queue_is_empty
+    on head "scontrol update JobId=$id Dependency="
+    within 60 queue_is_empty
+    succeeds fetch "$folder"
+    holds '.status == "ok"'
     no_copy_is_left
+}
+
+@test "a job is known by id, user and submit time, whatever its comment" {
+    submits jobs/pi.yaml terms=1e6 nodes=1 slurm.options=--hold
+    on head "scontrol update JobId=$id Comment='mine|too'"
+    succeeds fetch "$folder"
+    holds '.status == "queued"'
+    on head "scontrol release $id"
+    succeeds fetch --wait "$folder"
+    holds '.status == "ok"'
+
+    # Slurm loses the job, and gives its id to a later one with the same user and comment.
+    submits jobs/pi.yaml terms=1e6 nodes=1 slurm.options=--hold
+    comment=$(on head "squeue -h -j $id -o %k")
+    sleep 1
+    vc slurm "FirstJobId=$id" >/dev/null
+    [[ $(on head "sbatch --parsable --hold --comment=$comment -o /dev/null --wrap true") == "$id" ]]
+    capture "$CLUSTERRUN" fetch "$folder"
+    exited 143
+    complains 'Slurm has forgotten it'
+    [[ $(on head 'squeue -h -o %T') == PENDING ]]
 }
 
 @test "the head may be a node, and a node that cannot be given the job is left out" {
