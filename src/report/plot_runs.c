@@ -141,15 +141,17 @@ static void add_picture(Plots *plots, const Picture *picture, const char *run_na
         fprintf(stream, "%.17g %.17g\n", json_number_value(json_array_get(point, 0)),
                 json_number_value(json_array_get(point, 1)));
     fclose(stream);
-    AUTO_FREE char *script = text_format(
-        "set xlabel %s\nset ylabel %s\n%s linetype 1 notitle", x, y,
-        picture->is_map ? map_script
+    AUTO_FREE char *script =
+        text_format("set xlabel %s\nset ylabel %s\n%s linetype 1 notitle", x, y,
+                    picture->kind == PICTURE_MAP
+                        ? map_script
                         : "plot data with linespoints linewidth 1.6 pointtype 7 pointsize 0.4");
-    AUTO_FREE char *caption =
-        text_format("%s%s%s", run_name, *run_name && picture->is_map ? ". " : "",
-                    picture->is_map ? "A sample; any that are far from the rest are cut off." : "");
-    gnuplot_add(plots, picture->field, picture->title, caption, picture->is_map ? 440 : 320, script,
-                data);
+    AUTO_FREE char *caption = text_format(
+        "%s%s%s", run_name, *run_name && picture->kind == PICTURE_MAP ? ". " : "",
+        picture->kind == PICTURE_MAP ? "A sample; any that are far from the rest are cut off."
+                                     : "");
+    gnuplot_add(plots, picture->field, picture->title, caption,
+                picture->kind == PICTURE_MAP ? 440 : 320, script, data);
 }
 
 /* A sweep solves much the same problem again and again, so each picture is of one run. */
@@ -160,7 +162,8 @@ static void add_pictures(Plots *plots, NamedRuns named) {
         for (const Picture *picture = workload ? workload->pictures : NULL;
              picture && picture->field; picture++) {
             const json_t *points = json_object_get(each->run->stored.unknown, picture->field);
-            if (json_array_size(points) == 0 || json_has(drawn, picture->field))
+            if (json_array_size(points) == 0 || picture->kind == PICTURE_MOTION ||
+                json_has(drawn, picture->field))
                 continue;
             json_object_set_new(drawn, picture->field, json_true());
             add_picture(plots, picture, each->name, points);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spec/key.h"
+#include "workloads/picture.h"
 #include "workloads/task.h"
 
 /* Bytes for the job's data. Planning adds each process's own needs and its CUDA context. */
@@ -30,12 +31,6 @@ typedef struct {
     bool (*judge)(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                   Error *error);
 } ExternalProgram;
-
-/* A plot in the report. Its data is a field of Verdict.extra: an array of [x, y] pairs. */
-typedef struct {
-    const char *field, *title, *x_label, *y_label;
-    bool is_map; /* dots on axes of one scale; otherwise a line */
-} Picture;
 
 typedef struct {
     const char *name;

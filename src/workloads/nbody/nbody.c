@@ -7,6 +7,7 @@
 #include "workloads/nbody/body_table.h"
 #include "workloads/nbody/check.h"
 #include "workloads/nbody/engine.h"
+#include "workloads/nbody/frames.h"
 #include "workloads/nbody/pictures.h"
 #include "workloads/nbody/settings.h"
 #include "workloads/nbody/snapshot.h"
@@ -24,6 +25,7 @@ typedef struct {
     NbodyHistory history;
     NbodyEngine *engine;
     json_t *energies; /* for the report */
+    Frames frames;
 } State;
 
 static void free_history(NbodyHistory *history) {
@@ -36,6 +38,7 @@ static void destroy(void *opaque) {
     engine_destroy(state->engine);
     free_history(&state->history);
     json_decref(state->energies);
+    json_decref(state->frames.taken);
     free(state->system.bodies);
     free(state);
 }
@@ -176,7 +179,7 @@ static bool run(void *opaque, Task *task, Error *error) {
     const int64_t interval = every != NONE ? every : pictures_energy_interval(last);
     while (state->system.step < last) {
         int64_t stop = (state->system.step / interval + 1) * interval;
-        if (!engine_advance(state->engine, stop < last ? stop : last, error) ||
+        if (!frames_advance(&state->frames, state->engine, stop < last ? stop : last, error) ||
             ((stop < last || (every != NONE && stop == last)) &&
              !measure_and_snapshot(state, task, error)))
             return false;
@@ -265,6 +268,20 @@ static void add_caveats(const State *state, Task *task, double rounding, Verdict
                   label_rate(state->history.largest_drift).text);
 }
 
+/* A replay leaves the timed run's bodies as they are, for the output. */
+static bool record_frames(State *state, Task *task, Verdict *verdict, Error *error) {
+    bool ok = true;
+    if (state->frames.mode == FRAMES_IN_REPLAY) {
+        const NbodySystem timed = state->system;
+        state->system.bodies = NULL;
+        ok = reset(state, task, error) && frames_replay(&state->frames, state->engine, error);
+        free(state->system.bodies);
+        state->system = timed;
+    }
+    pictures_record_frames(verdict->extra, state->frames.taken);
+    return ok;
+}
+
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     State *state = opaque;
     const NbodySystem *system = &state->system;
@@ -277,6 +294,8 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     record_answer(state, task, &end, errors.force, verdict);
     if (!verdict->passed)
         return true;
+    if (!record_frames(state, task, verdict, error))
+        return false;
     add_caveats(state, task, errors.rounding, verdict);
     verdict->passed =
         drift_is_allowed(task, totals_energy_drift(&state->history.start, &end), &verdict->why_not);

@@ -1,14 +1,21 @@
 #include "workloads/nbody/pictures.h"
 
+#include "base/memory.h"
+
 /* Measuring the energy costs about a step, so it adds 2% at most, and that is not timed. */
-enum { MOST_BODIES = 600, MOST_ENERGIES = 50, LEAST_INTERVAL = 50 };
+enum { MOST_ENERGIES = 50, LEAST_INTERVAL = 50 };
 
 const Picture nbody_pictures[] = {
+    {.field = "frames",
+     .title = "Bodies in motion",
+     .x_label = "x",
+     .y_label = "y",
+     .kind = PICTURE_MOTION},
     {.field = "positions",
      .title = "Bodies at the end",
      .x_label = "x",
      .y_label = "y",
-     .is_map = true},
+     .kind = PICTURE_MAP},
     {.field = "energies",
      .title = "Energy over time",
      .x_label = "simulated time",
@@ -34,11 +41,23 @@ void pictures_note_energy(json_t *energies, const NbodySystem *system, int64_t s
 
 void pictures_record(json_t *extra, const NbodySystem *system, json_t *energies) {
     json_t *positions = json_array();
-    int64_t shown = system->count < MOST_BODIES ? system->count : MOST_BODIES;
+    int64_t shown = system->count < PICTURES_MOST_BODIES ? system->count : PICTURES_MOST_BODIES;
     for (int64_t i = 0; i < shown; i++) {
         const double *position = system->bodies[i * system->count / shown].position;
         json_array_append_new(positions, json_pack("[f f]", position[0], position[1]));
     }
     json_object_set_new(extra, "positions", positions);
     json_object_set(extra, "energies", energies);
+}
+
+json_t *pictures_frame(const NbodySystem *sample) {
+    AUTO_FREE Position *points = memory_zeroed((size_t)sample->count, sizeof *points);
+    for (int i = 0; i < sample->count; i++)
+        points[i] = (Position){sample->bodies[i].position[0], sample->bodies[i].position[1]};
+    return frame_save((Frame){(double)sample->step * sample->dt, points, sample->count});
+}
+
+void pictures_record_frames(json_t *extra, json_t *frames) {
+    if (frames)
+        json_object_set(extra, "frames", frames);
 }

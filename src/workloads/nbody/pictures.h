@@ -4,6 +4,8 @@
 #include "workloads/nbody/system.h"
 #include "workloads/workload.h"
 
+enum { PICTURES_MOST_BODIES = 600 };
+
 extern const Picture nbody_pictures[];
 
 /* The steps between two measurements of the energy, in a run without snapshots. */
@@ -14,3 +16,9 @@ void pictures_note_energy(json_t *energies, const NbodySystem *system, int64_t s
                           const NbodyTotals *start, const NbodyTotals *now);
 
 void pictures_record(json_t *extra, const NbodySystem *system, json_t *energies);
+
+/* The sample as it is now, seen along z. */
+json_t *pictures_frame(const NbodySystem *sample);
+
+/* `frames` may be NULL. */
+void pictures_record_frames(json_t *extra, json_t *frames);
