@@ -301,7 +301,7 @@ bool field_load(const Field *field, void *owner, const json_t *json, Error *erro
     }
 }
 
-static void keep_unknown(const Schema *schema, Stored *stored, const json_t *json) {
+static void note_unknown(const Schema *schema, Stored *stored, const json_t *json) {
     json_t *unknown = json_copy((json_t *)json);
     FOR_EACH_ROW (field, schema) {
         const json_t *value = json_object_get(json, field->name);
@@ -322,7 +322,7 @@ static bool load_struct(const Schema *schema, void *value, const json_t *json, E
     FOR_EACH_ROW (field, schema) {
         const json_t *member = json_object_get(json, field->name);
         if (field->type == FIELD_STORED)
-            keep_unknown(schema, stored_of(schema, value), json);
+            note_unknown(schema, stored_of(schema, value), json);
         else if (!field_load(field, value, member, error))
             return false;
         if (field->required && (!member || json_is_null(member)))
@@ -346,4 +346,12 @@ void schema_copy(const Schema *schema, void *to, const void *from) {
         return;
     fprintf(stderr, "clusterrun: internal error: %s\n", error.text);
     abort();
+}
+
+void schema_keep_unknown(const Schema *schema, void *to, const void *from) {
+    json_t *unknown = json_copy(stored_of(schema, from)->unknown);
+    FOR_EACH_ROW (field, schema)
+        json_object_del(unknown, field->name);
+    json_decref(stored_of(schema, to)->unknown);
+    stored_of(schema, to)->unknown = unknown;
 }

@@ -106,6 +106,9 @@ json_t *schema_save(const Schema *schema, const void *value);
 /* Into a value that holds nothing, from one that would load. */
 void schema_copy(const Schema *schema, void *to, const void *from);
 
+/* Gives `to` the fields of `from` that no row has, in place of its own. */
+void schema_keep_unknown(const Schema *schema, void *to, const void *from);
+
 /* Leaves the value all zero, which may be freed again. */
 void schema_free(const Schema *schema, void *value);
 

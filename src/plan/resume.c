@@ -85,13 +85,18 @@ static void keep_shares(Run *run, const Run *old) {
     run_note(run, "the shares are those measured before the run was interrupted");
 }
 
-static void keep_absent_nodes(Nodes *nodes, Nodes earlier) {
-    json_auto_t *present = json_object();
-    FOR_EACH (node, *nodes)
-        json_object_set_new(present, node->host, json_true());
-    FOR_EACH (node, earlier)
-        if (!json_has(present, node->host))
+/* A node that is still there has been probed afresh, but keeps what only a newer release knows. */
+static void keep_nodes(Nodes *nodes, Nodes earlier) {
+    json_auto_t *places = json_object();
+    for (int i = 0; i < nodes->count; i++)
+        json_set_count(places, nodes->items[i].host, i);
+    FOR_EACH (node, earlier) {
+        if (json_has(places, node->host))
+            schema_keep_unknown(&node_schema, &nodes->items[json_get_count(places, node->host)],
+                                node);
+        else
             LIST_ADD(*nodes, node_copy(node));
+    }
 }
 
 bool resume_merge(Result *result, const Result *earlier, Error *error) {
@@ -114,6 +119,7 @@ bool resume_merge(Result *result, const Result *earlier, Error *error) {
     }
     if (earlier->started)
         text_set(&result->started, earlier->started);
-    keep_absent_nodes(&result->nodes, earlier->nodes);
+    keep_nodes(&result->nodes, earlier->nodes);
+    schema_keep_unknown(&result_schema, result, earlier);
     return true;
 }
