@@ -57,7 +57,8 @@ static bool check_output(const Draft *draft, const Key *key, Error *error) {
 
 bool draft_begin(Draft *draft, const JobRun *from_job, const Node *nodes, int node_count,
                  Error *error) {
-    *draft = (Draft){.from_job = from_job, .run = run_create((Settings){0})};
+    Settings none = {0};
+    *draft = (Draft){.from_job = from_job, .run = run_create(none)};
     Settings *settings = &draft->run.settings;
     if (!schema_load(&settings_schema, settings, from_job->settings, error))
         return false;
