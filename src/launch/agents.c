@@ -224,8 +224,9 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
     if (agents->count > 256 && getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     FOR_EACH_AGENT (agent, agents) {
-        AUTO_FREE char *gpus = allocation_gpus(agents->granted, agent->host);
-        login_start(agent, agents->cluster, gpus);
+        json_auto_t *srun_words = allocation_srun_words(agents->granted, agent->host);
+        agent->local = agent->local || allocation_needs_child(agents->granted, agent->host);
+        login_start(agent, agents->cluster, srun_words);
         connection_ask(
             agent,
             REQUEST(DO_PROBE, .gpus = with_gpus, .mpirun = !agent->local || agents->count > 1),

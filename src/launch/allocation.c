@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { SCONTROL_SECONDS = 5 };
+#define FIRST_SPECIAL_STEP 0xfffffff0ul
 
 /* The value of a field in a line such as "CPU_IDs=2-3 Mem=0 GRES=gpu:orin:1(IDX:0)". */
 static char *value_after(const char *line, const char *start, const char *ends) {
@@ -17,8 +18,65 @@ static char *value_after(const char *line, const char *start, const char *ends) 
     return found ? text_format("%.*s", (int)strcspn(found, ends), found) : NULL;
 }
 
-char *allocation_gpus(const json_t *granted, const char *host) {
-    return value_after(json_get_text(granted, host), "GRES=gpu:", "(, ");
+/* Before 22.05, a step shares neither gres nor memory with later ones, which would wait for ever.
+ */
+static bool is_inside_unsharing_step(void) {
+    static int major = NONE;
+    /* The batch script and salloc's interactive shell have ids of their own, and hold nothing. */
+    const char *step = getenv("SLURM_STEP_ID");
+    if (!step || strtoul(step, NULL, 10) >= FIRST_SPECIAL_STEP)
+        return false;
+    if (major == NONE) {
+        Error unused;
+        json_auto_t *argv = json_pack("[ss]", "srun", "--version");
+        AUTO_FREE char *text = process_output(argv, NULL, NULL, SCONTROL_SECONDS, &unused);
+        major = text ? (int)strtol(text + strcspn(text, "0123456789"), NULL, 10) : 0;
+    }
+    return major > 0 && major < 22;
+}
+
+/* Such as "GRES=gpu:1(IDX:0)", or in 17.11 "GRES_IDX=gpu(IDX:0)". */
+static bool has_gres(const char *line) {
+    return line && strchr(line, '(');
+}
+
+bool allocation_needs_child(const json_t *granted, const char *host) {
+    return text_equal(host, getenv("SLURMD_NODENAME")) && has_gres(json_get_text(granted, host)) &&
+           is_inside_unsharing_step();
+}
+
+/* What Slurm would have set for a step with the GPUs. */
+static void add_visible_gpus(json_t *words, const char *line) {
+    const char *gpus = strstr(line, "gpu"), *indices = gpus ? strstr(gpus, "(IDX:") : NULL;
+    if (!indices)
+        return;
+    indices += strlen("(IDX:");
+    AUTO_FREE char *ranges = text_format("%.*s", (int)strcspn(indices, ")"), indices), *list = NULL;
+    hwloc_bitmap_t set = cpus_from_text(ranges);
+    for (int i = hwloc_bitmap_first(set); i >= 0; i = hwloc_bitmap_next(set, i))
+        text_append(&list, "%s%d", list ? "," : "CUDA_VISIBLE_DEVICES=", i);
+    hwloc_bitmap_free(set);
+    if (list) {
+        json_append_text(words, "/usr/bin/env");
+        json_append_text(words, list);
+    }
+}
+
+json_t *allocation_srun_words(const json_t *granted, const char *host) {
+    json_t *words = json_array();
+    const char *line = json_get_text(granted, host);
+    AUTO_FREE char *gpus = value_after(line, "GRES=gpu:", "(, ");
+    if (granted && is_inside_unsharing_step()) {
+        json_append_text(words, "--mem=0"); /* all of the job's, without taking it */
+        if (has_gres(line)) {
+            json_append_text(words, "--gres=none");
+            add_visible_gpus(words, line);
+        }
+    } else if (gpus && (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK"))) {
+        /* A step inherits gres by node, but GPUs counted for the job or by task would not fit. */
+        json_array_append_new(words, json_sprintf("--gres=%s", gpus));
+    }
+    return words;
 }
 
 json_t *allocation_describe(void) {

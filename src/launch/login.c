@@ -78,14 +78,12 @@ static json_t *ssh_command(const Connection *agent, const Cluster *cluster, cons
     return argv;
 }
 
-static json_t *srun_command(const Connection *agent, const char *gpus, const char *script) {
+static json_t *srun_command(const Connection *agent, const json_t *srun_words, const char *script) {
     json_t *argv = json_pack("[ssssso]", "srun", "--nodes=1", "--ntasks=1", "--mpi=none",
                              "--chdir=/", json_sprintf("--nodelist=%s", agent->host));
     if (agent->slots)
         json_array_append_new(argv, json_sprintf("--cpus-per-task=%d", agent->slots));
-    /* A step inherits gres by node, but GPUs counted for the whole job or by task would not fit. */
-    if (gpus && (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK")))
-        json_array_append_new(argv, json_sprintf("--gres=%s", gpus));
+    json_array_extend(argv, (json_t *)srun_words);
     json_auto_t *rest = json_pack("[sss]", "/bin/sh", "-c", script);
     json_array_extend(argv, rest);
     return argv;
@@ -105,8 +103,8 @@ static json_t *srun_environment(void) {
     return changes;
 }
 
-static json_t *agent_command(const Connection *agent, const Cluster *cluster, const char *gpus,
-                             Error *error) {
+static json_t *agent_command(const Connection *agent, const Cluster *cluster,
+                             const json_t *srun_words, Error *error) {
     if (agent->local) {
         AUTO_FREE char *program = path_of_self();
         return json_pack("[os]", json_string_nocheck(program), "_agent");
@@ -114,12 +112,12 @@ static json_t *agent_command(const Connection *agent, const Cluster *cluster, co
     AUTO_FREE char *script = boot_script(error);
     return !script        ? NULL
            : agent->login ? ssh_command(agent, cluster, script)
-                          : srun_command(agent, gpus, script);
+                          : srun_command(agent, srun_words, script);
 }
 
-void login_start(Connection *agent, const Cluster *cluster, const char *gpus) {
+void login_start(Connection *agent, const Cluster *cluster, const json_t *srun_words) {
     Error error;
-    json_auto_t *argv = agent_command(agent, cluster, gpus, &error);
+    json_auto_t *argv = agent_command(agent, cluster, srun_words, &error);
     json_auto_t *environment = cluster->in_allocation ? srun_environment() : NULL;
     int in[2], out[2], err[2];
     if (!argv || pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) || pipe2(err, O_CLOEXEC)) {

@@ -11,8 +11,8 @@ bool login_is_this_machine(const char *host);
 /* Sets the agent's host and login. This machine needs one only as another user. */
 void login_name_agent(Connection *agent, const char *name, const Cluster *cluster);
 
-/* `gpus` are those that Slurm granted on the node, or NULL. */
-void login_start(Connection *agent, const Cluster *cluster, const char *gpus);
+/* `srun_words` are those of allocation_srun_words. */
+void login_start(Connection *agent, const Cluster *cluster, const json_t *srun_words);
 
 /* Sends the program if the node lacks it. False if it cannot run there. */
 bool login_continue(Connection *agent, const Event *boot);

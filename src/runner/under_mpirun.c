@@ -42,7 +42,19 @@ static bool has_mpi_starter(void) {
     return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK");
 }
 
+/* Under `srun -N3 --pty bash` the step has three tasks, but we were typed once, into the one with
+ * the terminal. Steps started from there inherit SLURM_PTY_PORT, but have no terminal. */
+static bool is_in_srun_shell(void) {
+    long task = count_from("SLURM_TASK_PID");
+    if (!getenv("SLURM_PTY_PORT") || getenv("OMPI_COMM_WORLD_SIZE") || task == getpid())
+        return false;
+    AUTO_FREE char *link = text_format("/proc/%ld/fd/0", task), *input = realpath(link, NULL);
+    return text_starts_with(input, "/dev/pts/");
+}
+
 bool runner_is_under_mpirun(void) {
+    if (is_in_srun_shell())
+        return false;
     return has_mpi_starter() || copies_started() > 1;
 }
 

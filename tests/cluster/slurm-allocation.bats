@@ -75,6 +75,49 @@ rank_has() {
     holds '.status == "interrupted"'
 }
 
+# typed_into 'SRUN OPTIONS' 'COMMANDS': for the shell of `srun --pty bash`, in the shared folder.
+typed_into() {
+    printf '%s\n' "PATH=$SHARED/bin:\$PATH" "$2" 'exit $?' >"$SHARED/typed"
+    # The terminal's input stays open, as a person's would.
+    on_head env -C "$SHARED" sh -c 'rm -f /tmp/keys; mkfifo /tmp/keys; echo ". ./typed" >/tmp/keys &
+        script -qec "srun $0 --pty bash --norc" /dev/null <>/tmp/keys' "$1"
+}
+
+@test "in the shell of srun --pty, clusterrun is typed once and uses the whole allocation" {
+    on head "cp -r bin jobs $SHARED; rm .ssh/id_ed25519"
+    local mpi job='clusterrun jobs/pi.yaml terms=1e6 device=cpu'
+    for mpi in none pmix; do
+        typed_into "-N3 --mpi=$mpi" "$job --out $mpi"
+        exited 0
+        holds '.status == "ok" and [.runs[0].ranks[].host] == ["n1", "n2", "n3"]' "$SHARED/$mpi/result.json"
+        within 30 queue_is_empty
+    done
+    # Copies that are started from there are still copies.
+    typed_into -N2 "SLURM_OVERLAP=1 srun --gres=none --mpi=none $job --out apart"
+    exited 2
+    prints '2 copies were started'
+    within 30 no_process_is_left
+}
+
+@test "a step that holds the job's GPUs and memory does not keep them from the ranks" {
+    vc slurm gpu SelectTypeParameters=CR_Core_Memory >/dev/null
+    on head "cp -r bin $SHARED"
+    # The rank's own variable, since a program for the CPU is shown no GPU.
+    cat >"$SHARED/job.yaml" <<'END'
+workload: command
+command: [sh, -c, 'grep -qxz CUDA_VISIBLE_DEVICES=0 /proc/$PPID/environ']
+device: cpu
+END
+    on_head env -C "$SHARED" srun -n1 --gres=gpu:1 --mem=500 bin/clusterrun job.yaml --json
+    exited 0
+    holds '.status == "ok" and [.runs[0].ranks[].host] == ["n1"]'
+    within 30 queue_is_empty
+    typed_into '-N2 --gres=gpu:1 --mem-per-cpu=500' 'clusterrun job.yaml --out two'
+    exited 0
+    holds '.status == "ok" and [.runs[0].ranks[].host] == ["n1", "n2"]' "$SHARED/two/result.json"
+    within 30 no_process_is_left
+}
+
 @test "srun --mpi=pmix makes one job of its tasks, and unconnected copies are refused" {
     on head "cp -r bin jobs $SHARED"
     local job=(bin/clusterrun jobs/pi.yaml terms=1e6 device=cpu)
