@@ -29,6 +29,12 @@ JOB=("$JOBS/pi.yaml" "method=merged,plain" terms=1000002 oversubscribe=true)
     ends_wrong "${JOB[@]}" device=cpu ranks=1 repeat=2
 }
 
+@test "pi: a repeat in the middle does nothing" {
+    plant pi/pi.c 'Range slice = state->slice;' \
+        'static int runs; if (++runs == 2) return true; Range slice = state->slice;'
+    ends_wrong "${JOB[@]}" device=cpu ranks=1 repeat=3
+}
+
 @test "pi: a rank's share that is lost on the way to rank 0" {
     plant pi/pi.c 'team_reduce(task, &state->total, sizeof state->total, join);' ''
     ends_wrong "${JOB[@]}" device=cpu ranks=2

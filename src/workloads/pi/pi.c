@@ -34,6 +34,7 @@ typedef struct {
     Range slice;
     Pace pace;
     PiSum mine, total;
+    Reals slice_sums, totals; /* of every repeat, for the check */
 } State;
 
 static double work(const Settings *settings) {
@@ -78,6 +79,8 @@ static void destroy(void *opaque) {
     State *state = opaque;
     if (state->device)
         state->backend->destroy(state->device);
+    free(state->slice_sums.items);
+    free(state->totals.items);
     free(state);
 }
 
@@ -87,6 +90,7 @@ static void *create(Task *task, Error *error) {
     state->slice = task_slice(task, task->rank, pi_settings(task->settings)->terms);
     state->method = pi_settings(task->settings)->method;
     state->pace.piece = 2;
+    state->total = (PiSum){NAN, NAN};
     task->idle = state->slice.begin == state->slice.end;
     if ((state->device = state->backend->create(task, error)) && warm_up(state, error))
         return state;
@@ -94,10 +98,12 @@ static void *create(Task *task, Error *error) {
     return NULL;
 }
 
-/* So that one repeat's sums cannot pass for the next one's. */
+/* Sets a repeat's sums aside, so that they cannot pass for the next one's. */
 static bool reset(void *opaque, Task *task, Error *error) {
     (void)task, (void)error;
     State *state = opaque;
+    LIST_ADD(state->slice_sums, state->mine.high + state->mine.low);
+    LIST_ADD(state->totals, state->total.high + state->total.low);
     state->mine = state->total = (PiSum){NAN, NAN};
     return true;
 }
@@ -122,12 +128,15 @@ static bool run(void *opaque, Task *task, Error *error) {
 }
 
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
-    (void)error;
-    const State *state = opaque;
-    double mine = state->mine.high + state->mine.low, pi = state->total.high + state->total.low;
+    State *state = opaque;
+    double pi = state->total.high + state->total.low;
     int64_t terms = pi_settings(task->settings)->terms;
-    verdict->passed = pi_slice_is_right(state->method, state->slice, mine, &verdict->why_not) &&
-                      (task->rank != 0 || pi_total_is_right(terms, pi, &verdict->why_not));
+    verdict->passed = reset(state, task, error);
+    for (int i = 0; verdict->passed && i < state->totals.count; i++)
+        verdict->passed = pi_slice_is_right(state->method, state->slice, state->slice_sums.items[i],
+                                            &verdict->why_not) &&
+                          (task->rank != 0 ||
+                           pi_total_is_right(terms, state->totals.items[i], &verdict->why_not));
     json_set_real(verdict->answer, "pi", pi);
     json_set_real(verdict->answer, "error", fabs(pi - M_PI));
     return true;
