@@ -4,7 +4,7 @@
 # make install       what was last built, under PREFIX (/usr/local) and DESTDIR; also uninstall, deb
 # make test | bench | docs | format | clean
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 
 # Otherwise `make CUDA_ARCH=87; sudo make install` would build again, as root and for other GPUs.
