@@ -22,13 +22,6 @@ const char *json_get_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-const json_t *json_at(const json_t *object, const char *path) {
-    AUTO_FREE char *keys = text_copy(path);
-    for (char *rest = keys, *key; (key = strsep(&rest, "."));)
-        object = json_object_get(object, key);
-    return json_is_null(object) ? NULL : object;
-}
-
 bool json_has(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return value && !json_is_null(value);

@@ -11,9 +11,6 @@ double json_get_real(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 const char *json_get_text(const json_t *object, const char *key);
 
-/* The value at a path such as "seconds.median"; NULL if it is missing or null. */
-const json_t *json_at(const json_t *object, const char *path);
-
 /* Whether the key holds anything but null, and whether it holds this text. */
 bool json_has(const json_t *object, const char *key);
 bool json_says(const json_t *object, const char *key, const char *text);

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <stdlib.h>
+
 void *list_grow(void *items, int count, int *capacity, size_t size) {
     if (items && count < *capacity)
         return items;
@@ -12,4 +14,16 @@ void *list_grow(void *items, int count, int *capacity, size_t size) {
 void reals_add(Reals *reals, const double *values, int count) {
     for (int i = 0; i < count; i++)
         LIST_ADD(*reals, values[i]);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double *reals_sorted(Reals reals) {
+    double *copy = memory_zeroed(reals.count, sizeof *copy);
+    for (int i = 0; i < reals.count; i++)
+        copy[i] = reals.items[i];
+    qsort(copy, reals.count, sizeof *copy, ascending);
+    return copy;
 }

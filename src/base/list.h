@@ -1,9 +1,9 @@
 /* Arrays that know their length. */
 #pragma once
 
-#include <stddef.h>
+#include "base/length.h"
 
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#include <stddef.h>
 
 /* A growing array, for a typedef or a member. It starts as {0}. */
 #define LIST(type)                                                                                 \
@@ -32,3 +32,6 @@ void *list_grow(void *items, int count, int *capacity, size_t size)
 
 /* Appends a copy of `count` numbers. */
 void reals_add(Reals *reals, const double *values, int count);
+
+/* A copy in ascending order, which the caller frees. */
+double *reals_sorted(Reals reals);

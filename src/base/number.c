@@ -1,6 +1,6 @@
 #include "base/number.h"
 
-#include "base/list.h"
+#include "base/length.h"
 
 #include <ctype.h>
 #include <math.h>

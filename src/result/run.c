@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/samples.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -121,6 +120,16 @@ static void take_extra(Run *run, const json_t *extra) {
     run->stored.unknown = own;
 }
 
+Times run_summarise_times(Reals samples) {
+    int count = samples.count;
+    AUTO_FREE double *times = reals_sorted(samples);
+    Times summary = {.median = times[(count - 1) / 2] / 2 + times[count / 2] / 2,
+                     .min = times[0],
+                     .max = times[count - 1]};
+    reals_add(&summary.samples, samples.items, count);
+    return summary;
+}
+
 static void set_rate(Rate *rate, double value, const char *unit) {
     rate->value = value > 0 ? value : NAN;
     text_set(&rate->unit, unit);
@@ -141,7 +150,7 @@ void run_complete(Run *run, RankReports reports) {
     run->verified = run->reason ? NO : YES;
     text_set(&run->check_remark, run->reason ? NULL : first->check_remark);
     run->answer = json_incref(first->answer);
-    run->seconds = samples_summarise(first->samples);
+    run->seconds = run_summarise_times(first->samples);
     if (workload->rate_unit)
         set_rate(&run->rate, work / run->seconds.median, workload->rate_unit);
     if (first->bytes > 0)

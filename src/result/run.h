@@ -174,6 +174,9 @@ bool run_needs_measuring(const Run *run);
 /* Gives each rank its share for good. With NULL they keep those that they have. */
 void run_fix_shares(Run *run, const double *shares);
 
+/* From one or more times, which it copies. */
+Times run_summarise_times(Reals samples);
+
 /* Ends the run as ok or wrong, or as failed if reports are lacking. */
 void run_complete(Run *run, RankReports reports);
 

@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdlib.h>
-
 bool samples_are_usable(const Run *run) {
     FOR_EACH (sample, run->seconds.samples)
         if (!(*sample > 0))
@@ -11,33 +9,11 @@ bool samples_are_usable(const Run *run) {
     return run->status == STATUS_OK && run->seconds.samples.count > 0 && run->seconds.median > 0;
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double *sorted(Reals samples) {
-    double *times = memory_zeroed(samples.count, sizeof *times);
-    for (int i = 0; i < samples.count; i++)
-        times[i] = samples.items[i];
-    qsort(times, samples.count, sizeof *times, ascending);
-    return times;
-}
-
-Times samples_summarise(Reals samples) {
-    int count = samples.count;
-    AUTO_FREE double *times = sorted(samples);
-    Times summary = {.median = times[(count - 1) / 2] / 2 + times[count / 2] / 2,
-                     .min = times[0],
-                     .max = times[count - 1]};
-    reals_add(&summary.samples, samples.items, count);
-    return summary;
-}
-
 /* Sorted, with the outer fifth on each side moved in to its neighbour: one repeat that something
  * else disturbed then hides nothing. */
 static double *winsorised(const Run *run) {
     size_t count = run->seconds.samples.count, cut = count / 5;
-    double *times = sorted(run->seconds.samples);
+    double *times = reals_sorted(run->seconds.samples);
     for (size_t i = 0; i < cut; i++) {
         times[i] = times[cut];
         times[count - 1 - i] = times[count - 1 - cut];

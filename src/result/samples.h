@@ -6,9 +6,6 @@
 /* With fewer, the noise cannot be judged. */
 enum { SAMPLES_NEEDED = 3 };
 
-/* From one or more times, which it copies. */
-Times samples_summarise(Reals samples);
-
 /* Whether the run passed, with times that can be divided by. */
 bool samples_are_usable(const Run *run);
 

@@ -1,24 +1,7 @@
 /* A job file and its overrides, checked and expanded into runs. */
 #pragma once
 
-#include "spec/key.h"
-
-enum { JOB_MOST_RUNS = 10000 };
-
-/* An array of these ends with one that has no name. */
-typedef struct {
-    const char *name;
-    const Key *keys;
-} WorkloadKeys;
-
-/* One run as the job states it. */
-typedef struct {
-    json_t *settings; /* every key, with words such as `all` that depend on the nodes */
-    json_t *given;    /* key -> the place where the user set it */
-    json_t *swept;    /* key -> true */
-} JobRun;
-
-typedef LIST(JobRun) JobRuns;
+#include "spec/job_types.h"
 
 extern const Schema job_run_schema;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/document.h"
-#include "spec/job.h"
+#include "spec/job_types.h"
 
 enum { LAYER_MOST_ENTRIES = 256 };
 

@@ -22,7 +22,7 @@ static Run noisy_run(uint64_t *seed, double seconds, int repeats) {
     for (int i = 0; i < repeats; i++)
         LIST_ADD(samples, seconds * exp(0.03 * random_normal(seed)));
     Run run = run_create((Settings){0});
-    run.seconds = samples_summarise(samples);
+    run.seconds = run_summarise_times(samples);
     free(samples.items);
     return run;
 }

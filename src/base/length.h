@@ -1,0 +1,3 @@
+#pragma once
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
