@@ -6,6 +6,7 @@
 #include "node/topology.h"
 #include "rank/balance.h"
 #include "rank/heartbeat.h"
+#include "rank/meter.h"
 #include "result/energy.h"
 #include "workloads/mpi/team.h"
 #include "workloads/mpi/team_ranks.h"
@@ -22,11 +23,14 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
     AUTO_FREE double *starts = memory_zeroed((size_t)repeat, sizeof *starts);
     AUTO_FREE double *uncounted = memory_zeroed((size_t)repeat, sizeof *uncounted);
     double whole = 0, transfer = 0, mpi = 0;
+    meter_reset();
     for (int i = -warmup; i < repeat; i++) {
         heartbeat_begin_part(i + warmup, warmup + repeat);
         heartbeat_progress(task, 0);
         if (i > -warmup && workload->reset && !workload->reset(state, task, error))
             return false;
+        task->count_traffic = i >= 0 ? meter_count : NULL;
+        task_count_traffic(task, true);
         team_barrier(task);
         task->seconds.transfer = task->seconds.mpi = task->seconds.uncounted = 0;
         heartbeat_set_timed(i >= 0);
@@ -43,7 +47,12 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
         whole += samples[i];
         transfer += task->seconds.transfer;
         mpi += task->seconds.mpi;
+        /* Only if it must, since a pause between short repeats costs them their energy figure. */
+        if (workload->reset || i + 1 == repeat)
+            task_count_traffic(task, false);
     }
+    task->count_traffic = NULL;
+    report->traffic = (Traffic){meter_total().sent / repeat, meter_total().received / repeat};
     heartbeat_progress(task, 1);
     report->seconds.compute = fmax(whole - transfer - mpi, 0) / repeat;
     report->seconds.transfer = transfer / repeat;
@@ -140,11 +149,16 @@ static bool run_built_in(Task *task, const Seat *seat, bool measure, double *sha
 
 static bool run_external(const ExternalProgram *program, Task *task, int gpu, RankReport *report,
                          Error *error) {
+    const bool uses_network = task->settings->nodes > 1;
+    if (uses_network)
+        report->link_before = traffic_of_link();
     heartbeat_set_timed(true);
     double began = clock_now();
     if (!program->start(task, gpu, &report->finds, &report->seconds.wall, error))
         return false;
     heartbeat_set_timed(false);
+    if (uses_network)
+        report->link_after = traffic_of_link();
     energy_add_stretch(&report->stretches, began, began + report->seconds.wall);
     return true;
 }
@@ -182,6 +196,7 @@ bool rank_execute(Task task, const Orders *orders, RankReports *reports, Error *
         (program ? run_external(program, &task, seat->gpu, &report, error)
                  : run_built_in(&task, seat, orders->measure, shares.items, began, &report, error));
     report.cpus = topology_binding();
+    report.link_rate = orders->settings.nodes > 1 ? traffic_link_rate() : NAN;
     gpu_close(task.gpu);
     ok = ok && collect_reports(&task, &report, !program, reports, error);
     schema_free(&run_report_schema, &report);

@@ -39,6 +39,9 @@ static const struct {
     {"energy_source", {FIELD(Run, energy.source)}},
     {"total_seconds", {FIELD(Run, phases.total)}},
     {"reason", {FIELD(Run, reason)}},
+    {"most_bytes_sent", {FIELD(Run, study.most_sent)}},
+    {"most_bytes_received", {FIELD(Run, study.most_received)}},
+    {"link_busy", {FIELD(Run, study.link_busy)}},
 };
 
 /* A spreadsheet takes text that begins like a formula for one, even in quotes, unless an apostrophe

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "report/groups.h"
+#include "report/network_findings.h"
 #include "report/words.h"
 #include "result/samples.h"
 #include "result/study.h"
@@ -42,7 +43,7 @@ static double ratio_of(const Run *run) {
 static const Run *fastest(const Measured *group, double (*speed)(const Run *), const Run *except) {
     const Run *best = NULL;
     FOR_EACH (run, group->members)
-        if (*run != except && (!best || speed(*run) > speed(best)))
+        if ((!except || *run != except) && (!best || speed(*run) > speed(best)))
             best = *run;
     return best;
 }
@@ -113,6 +114,7 @@ static void tell_limit(json_t *lines, const Measured *group) {
         text_append(&line, " Ranks that share a %s, as in run %d, add no hardware.",
                     label_word(UNIT_WORDS, shared->study.unit).text, number_of(group, shared));
     json_append_text(lines, line);
+    network_tell_paying_size(lines, group->all, largest);
 }
 
 static void tell_scaling(json_t *lines, const Measured *group) {
@@ -161,6 +163,7 @@ json_t *findings_of(const Result *result) {
     json_t *lines = json_array();
     tell_large_baselines(lines, result->runs);
     tell_groups(lines, result->runs, baseline_of, tell_scaling);
+    network_tell_busy_links(lines, result->runs);
     tell_groups(lines, result->runs, ratio_to_of, tell_ratio);
     return lines;
 }

@@ -5,6 +5,7 @@
 #include "report/machines.h"
 #include "report/table.h"
 #include "report/words.h"
+#include "result/traffic.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,18 @@ static char *words_for_energy(const Energy *energy, const char *rate_unit) {
     return text;
 }
 
+static char *words_for_network(const Run *run) {
+    const Traffic most = traffic_most(run);
+    const NodeTraffic *busiest = traffic_busiest(run);
+    if (isnan(most.sent + most.received))
+        return NULL;
+    char *text = text_format("a node sent up to %s and received up to %s",
+                             label_bytes(most.sent).text, label_bytes(most.received).text);
+    if (busiest)
+        text_append(&text, "; the busiest link was %.0f%% busy", 100 * traffic_busy(run, busiest));
+    return text;
+}
+
 static char *words_for_phases(const Phases *phases) {
     json_auto_t *times = json_object();
     json_set_real(times, NAME_OF(Phases, launch), phases->launch);
@@ -77,6 +90,7 @@ static void add_measures(json_t *table, const Run *run) {
     add_row(table, "rate", words_for_rate(run->rate));
     add_row(table, "energy", words_for_energy(&run->energy, run->rate.unit));
     add_row(table, "bandwidth", words_for_rate(run->bandwidth));
+    add_row(table, "network", words_for_network(run));
     json_auto_t *further = run_workload_fields(run);
     for (size_t i = 0; i < LENGTH(places); i++)
         json_object_set_new(further, places[i].name, field_save(&places[i], run));

@@ -21,6 +21,10 @@ static char *as_three_digits(const json_t *value) {
     return text_copy(label_rate(json_number_value(value)).text);
 }
 
+static char *as_bytes(const json_t *value) {
+    return text_copy(label_bytes(json_number_value(value)).text);
+}
+
 static char *as_percent(const json_t *value) {
     return text_format("%.1f%%", 100 * json_number_value(value));
 }
@@ -91,6 +95,8 @@ static const Column details[] = {
     {"mpi", {FIELD(Run, study.mpi)}, .show = as_percent},
     {"idle", {FIELD(Run, study.idle)}, .show = as_percent},
     {"imbalance", {FIELD(Run, study.imbalance)}, .show = as_percent},
+    {"sent", {FIELD(Run, study.most_sent)}, .show = as_bytes},
+    {"link busy", {FIELD(Run, study.link_busy)}, .show = as_percent},
     {"joules", {FIELD(Run, energy.joules)}, .show = as_three_digits},
     {"watts", {FIELD(Run, energy.watts)}, .show = as_three_digits},
     {"work/joule", {FIELD(Run, energy.work_per_joule)}, .show = as_three_digits},

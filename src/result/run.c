@@ -155,6 +155,7 @@ void run_complete(Run *run, RankReports reports) {
         set_rate(&run->rate, work / run->seconds.median, workload->rate_unit);
     if (first->bytes > 0)
         set_rate(&run->bandwidth, first->bytes / run->seconds.median / 1e9, "GB/s");
+    run_record_traffic(run, reports);
     take_extra(run, first->extra);
 }
 

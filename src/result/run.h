@@ -2,6 +2,7 @@
 #pragma once
 
 #include "node/trace.h"
+#include "node/traffic.h"
 #include "workloads/settings.h"
 
 #define STATUS_WORDS "queued running ok wrong failed interrupted skipped"
@@ -53,6 +54,14 @@ typedef struct {
     Stored stored;
 } Sensors;
 
+/* A node's bytes on the job's link, for one repeat. */
+typedef struct {
+    const char *host;
+    double sent, received;
+    double link_rate; /* bytes a second */
+    Stored stored;
+} NodeTraffic;
+
 typedef struct {
     double setup, compute, transfer, mpi;
     double wall; /* in place of those, of an external program */
@@ -87,6 +96,7 @@ typedef struct {
     int series, baseline; /* `baseline` and `ratio_to` number the runs from 1 */
     double ideal, serial_fraction, ratio;
     int ratio_to;
+    double most_sent, most_received, link_busy;
     Stored stored;
 } Study;
 
@@ -105,6 +115,7 @@ typedef struct {
     Study study;
     Energy energy;
     LIST(Sensors) sensors;
+    LIST(NodeTraffic) network;
     Seats ranks;
     bool cores_shared, sharing_is_auto, shares_fixed;
     json_t *memory;       /* host -> bytes */
@@ -130,6 +141,9 @@ typedef struct {
     Maybe idle;
     RankTimes seconds;
     Stretches stretches;
+    Traffic traffic;                 /* its own, for one repeat */
+    Traffic link_before, link_after; /* in place of that, around an external program */
+    double link_rate;
     double check_seconds;
     const char *wrong; /* why its check failed */
     json_t *warnings;
@@ -144,7 +158,7 @@ typedef struct {
 typedef LIST(RankReport) RankReports;
 
 extern const Schema run_schema, seat_schema, sensors_schema, study_schema, stretch_schema,
-    run_report_schema;
+    node_traffic_schema, run_report_schema;
 
 /* Queued, with nothing measured. Takes over `settings`. */
 Run run_create(Settings settings);
@@ -179,6 +193,9 @@ Times run_summarise_times(Reals samples);
 
 /* Ends the run as ok or wrong, or as failed if reports are lacking. */
 void run_complete(Run *run, RankReports reports);
+
+/* Part of that: sets `network`, if every one of several nodes was measured. */
+void run_record_traffic(Run *run, RankReports reports);
 
 /* How many different GPUs its ranks are on: by UUID, since two may each see another device as 0. */
 int run_gpu_count(const Run *run);

@@ -44,6 +44,16 @@ static const Field sensors_fields[] = {
 };
 const Schema sensors_schema = {sizeof(Sensors), .fields = sensors_fields};
 
+static const Field node_traffic_fields[] = {
+    {FIELD(NodeTraffic, host), .required = true},
+    {FIELD(NodeTraffic, sent), .not_negative = true},
+    {FIELD(NodeTraffic, received), .not_negative = true},
+    {FIELD(NodeTraffic, link_rate), .not_negative = true},
+    {FIELD(NodeTraffic, stored)},
+    {0},
+};
+const Schema node_traffic_schema = {sizeof(NodeTraffic), .fields = node_traffic_fields};
+
 static const Field rank_times_fields[] = {
     {FIELD(RankTimes, setup)},
     {FIELD(RankTimes, compute)},
@@ -72,15 +82,27 @@ static const Field seat_fields[] = {
 const Schema seat_schema = {sizeof(Seat), .fields = seat_fields};
 
 static const Field study_fields[] = {
-    {FIELD(Study, hardware)},   {FIELD(Study, unit), .words = UNIT_WORDS},
-    {FIELD(Study, with_cores)}, {FIELD(Study, shared)},
-    {FIELD(Study, spread)},     {FIELD(Study, compute)},
-    {FIELD(Study, transfer)},   {FIELD(Study, mpi)},
-    {FIELD(Study, idle)},       {FIELD(Study, imbalance)},
-    {FIELD(Study, series)},     {FIELD(Study, baseline)},
-    {FIELD(Study, ideal)},      {FIELD(Study, serial_fraction)},
-    {FIELD(Study, ratio)},      {FIELD(Study, ratio_to)},
-    {FIELD(Study, stored)},     {0},
+    {FIELD(Study, hardware)},
+    {FIELD(Study, unit), .words = UNIT_WORDS},
+    {FIELD(Study, with_cores)},
+    {FIELD(Study, shared)},
+    {FIELD(Study, spread)},
+    {FIELD(Study, compute)},
+    {FIELD(Study, transfer)},
+    {FIELD(Study, mpi)},
+    {FIELD(Study, idle)},
+    {FIELD(Study, imbalance)},
+    {FIELD(Study, series)},
+    {FIELD(Study, baseline)},
+    {FIELD(Study, ideal)},
+    {FIELD(Study, serial_fraction)},
+    {FIELD(Study, ratio)},
+    {FIELD(Study, ratio_to)},
+    {FIELD(Study, most_sent), .if_unset = LEFT_OUT},
+    {FIELD(Study, most_received), .if_unset = LEFT_OUT},
+    {FIELD(Study, link_busy), .if_unset = LEFT_OUT},
+    {FIELD(Study, stored)},
+    {0},
 };
 const Schema study_schema = {sizeof(Study), .fields = study_fields};
 
@@ -107,6 +129,7 @@ static const Field run_fields[] = {
     {FIELD(Run, work), .not_negative = true, .measured = true},
     {NESTED(Run, study, study_schema), .measured = true},
     {LIST_OF(Run, sensors, sensors_schema), .measured = true},
+    {LIST_OF(Run, network, node_traffic_schema), .measured = true},
     {FIELD(Run, shares_fixed)},
     {FIELD(Run, check_remark), .measured = true},
     {NESTED(Run, bandwidth, rate_schema), .if_unset = LEFT_OUT},
@@ -143,6 +166,9 @@ static const Field stretch_fields[] = {
     {FIELD(Stretch, from), .required = true}, {FIELD(Stretch, to), .required = true}, {0}};
 const Schema stretch_schema = {sizeof(Stretch), .fields = stretch_fields};
 
+static const Field traffic_fields[] = {{FIELD(Traffic, sent)}, {FIELD(Traffic, received)}, {0}};
+static const Schema traffic_schema = {sizeof(Traffic), .fields = traffic_fields};
+
 static const Field rank_report_fields[] = {
     {FIELD(RankReport, cpus)},
     {FIELD(RankReport, gpu_uuid)},
@@ -150,6 +176,10 @@ static const Field rank_report_fields[] = {
     {MAYBE(RankReport, idle)},
     {NESTED(RankReport, seconds, rank_times_schema)},
     {LIST_OF(RankReport, stretches, stretch_schema)},
+    {NESTED(RankReport, traffic, traffic_schema)},
+    {NESTED(RankReport, link_before, traffic_schema)},
+    {NESTED(RankReport, link_after, traffic_schema)},
+    {FIELD(RankReport, link_rate)},
     {FIELD(RankReport, check_seconds)},
     {FIELD(RankReport, wrong)},
     {TEXTS(RankReport, warnings), .if_unset = AS_EMPTY},

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "result/samples.h"
+#include "result/traffic.h"
 
 #define SHORT_SECONDS 0.01
 #define MOST_NOISE 0.1
@@ -110,6 +111,13 @@ static void split_time(Run *run) {
     run->study.imbalance = fmax(busiest / (compute + transfer) - 1, 0);
 }
 
+static void sum_up_traffic(Run *run) {
+    const NodeTraffic *busiest = traffic_busiest(run);
+    run->study.most_sent = traffic_most(run).sent;
+    run->study.most_received = traffic_most(run).received;
+    run->study.link_busy = busiest ? traffic_busy(run, busiest) : NAN;
+}
+
 /* The figures that need no other run. False if it gets no study. */
 static bool study_alone(Run *run, Nodes nodes) {
     run->speedup = run->efficiency = NAN;
@@ -119,6 +127,7 @@ static bool study_alone(Run *run, Nodes nodes) {
         return false;
     count_hardware(run, nodes);
     split_time(run);
+    sum_up_traffic(run);
     if (run->seconds.samples.count > 1)
         run->study.spread = (run->seconds.max - run->seconds.min) / run->seconds.median;
     return true;

@@ -44,7 +44,16 @@ typedef struct Task {
     void (*log)(struct Task *task, const char *bytes, size_t size);
     /* Not for workloads: saves newly measured shares in the result. */
     void (*keep_shares)(struct Task *task, Reals shares);
+    /* See task_count_traffic(). NULL outside the timed repeats. */
+    void (*count_traffic)(struct Task *task, bool counting);
 } Task;
+
+/* All ranks call it with false before an `uncounted` part that sends data, and with true after it,
+ * which keeps those bytes out of the run's `network`. Its own time belongs to that part. */
+static inline void task_count_traffic(Task *task, bool counting) {
+    if (task->count_traffic)
+        task->count_traffic(task, counting);
+}
 
 /* The half-open range [begin, end). */
 typedef struct {

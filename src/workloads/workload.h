@@ -48,6 +48,9 @@ typedef struct {
         const char *key;
         int power;
     } growth;
+    /* Optional: the bytes between nodes grow with this lower power of that count. A study can then
+     * say from what size its nodes would pay. */
+    int traffic_power;
     /* Optional: a key whose `auto` becomes `roomy` where that fits in memory, else `frugal`. */
     struct {
         const char *key, *roomy, *frugal;
