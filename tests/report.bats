@@ -104,7 +104,7 @@ lacks() {
     succeeds "$JOBS/nbody-figure8.yaml" device=cpu repeat=2 --out out
     holds '.runs[0] | (.positions | length) == 3 and (.energies | length) == 21
         and (.energies[-1][1] | fabs) == .answer.energy_drift and (.energies[-1][0] - 6.32591398 | fabs < 1e-9)'
-    grep -q 'Bodies at the end' out/report.html
+    grep -q 'Bodies in motion' out/report.html
     [[ $(grep -c '<svg' out/report.html) == 2 && $(grep -vc '^#' out/plots/energies.dat) == 21 ]]
     succeeds "$JOBS/nbody.yaml" device=cpu bodies=1 steps=1 --out one
     [[ $(grep -c '<svg' one/report.html) == 2 ]]

@@ -37,6 +37,12 @@ void gnuplot_add(Plots *plots, const char *name, const char *title, const char *
                             text_copy(data), NULL});
 }
 
+void gnuplot_add_drawn(Plots *plots, const char *name, const char *title, const char *caption,
+                       const char *svg, const char *data) {
+    LIST_ADD(*plots, (Plot){text_copy(name), text_copy(title), text_copy(caption), NULL,
+                            text_copy(data), text_copy(svg)});
+}
+
 void gnuplot_free(Plots *plots) {
     FOR_EACH (plot, *plots) {
         char *texts[] = {plot->name,   plot->title, plot->caption,
@@ -98,7 +104,8 @@ static bool run_scripts(Plots plots, const char *folder, Error *error) {
         json_pack("[s s s s o s s]", "sh", "-c", "cd \"$1\" && shift && exec \"$@\"", "sh",
                   json_string_nocheck(whole), "gnuplot", "--default-settings");
     FOR_EACH (plot, plots)
-        json_array_append_new(argv, json_sprintf("%s.gp", plot->name));
+        if (plot->script)
+            json_array_append_new(argv, json_sprintf("%s.gp", plot->name));
     AUTO_FREE char *output = process_output(argv, NULL, NULL, PATIENCE_SECONDS, error);
     return output || fail_within(error, "gnuplot could not draw them");
 }
@@ -111,13 +118,16 @@ bool gnuplot_draw(Plots plots, const char *folder, Error *error) {
     FOR_EACH (plot, plots) {
         AUTO_FREE char *stale = path_of(folder, plot, "svg");
         unlink(stale);
-        if (!write_part(folder, plot, plot->script, "gp", error) ||
+        if (!(plot->script ? write_part(folder, plot, plot->script, "gp", error)
+                           : write_part(folder, plot, plot->svg, "svg", error)) ||
             !write_part(folder, plot, plot->data, "dat", error))
             return false;
     }
     if (!run_scripts(plots, folder, error))
         return false;
     FOR_EACH (plot, plots) {
+        if (!plot->script)
+            continue;
         AUTO_FREE char *path = path_of(folder, plot, "svg");
         AUTO_FREE char *svg = file_read(path, 64 << 20, NULL, error);
         if (!svg)

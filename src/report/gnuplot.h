@@ -14,6 +14,9 @@ typedef LIST(Plot) Plots;
 /* Copies the texts. The script reads the file `data`. */
 void gnuplot_add(Plots *plots, const char *name, const char *title, const char *caption, int height,
                  const char *script, const char *data);
+/* The same for one that needs no script. */
+void gnuplot_add_drawn(Plots *plots, const char *name, const char *title, const char *caption,
+                       const char *svg, const char *data);
 void gnuplot_free(Plots *plots);
 
 /* Users' text in double quotes, for a script or a data file; the caller frees it. */

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/pictures.h"
 #include "report/words.h"
 
 #include <stdlib.h>
@@ -115,60 +116,12 @@ static void add_bars(Plots *plots, const Bars *kind, NamedRuns named) {
     gnuplot_add(plots, kind->name, kind->title, caption, 100 + BAR_HEIGHT * shown, script, data);
 }
 
-/* A few far points must not shrink the rest to a speck. */
-static const char map_script[] =
-    "stats data nooutput\n"
-    "reach = 2 * (STATS_up_quartile_x - STATS_lo_quartile_x + STATS_up_quartile_y - "
-    "STATS_lo_quartile_y)\n"
-    "if (reach > 0) {\n"
-    "    set xrange [(STATS_median_x - reach) < * : * < (STATS_median_x + reach)]\n"
-    "    set yrange [(STATS_median_y - reach) < * : * < (STATS_median_y + reach)]\n"
-    "}\n"
-    "set size ratio -1\n"
-    "plot data with points pointtype 7 pointsize (STATS_records > 50 ? 0.25 : 0.8)";
-
-static void add_picture(Plots *plots, const Picture *picture, const char *run_name,
-                        const json_t *points) {
-    AUTO_FREE char *x = gnuplot_quote(picture->x_label), *y = gnuplot_quote(picture->y_label);
-    AUTO_FREE char *data = NULL;
-    size_t size, i;
-    FILE *stream = open_memstream(&data, &size);
-    if (!stream)
-        return;
-    fprintf(stream, "# %s %s\n", x, y);
-    json_t *point;
-    json_array_foreach (points, i, point)
-        fprintf(stream, "%.17g %.17g\n", json_number_value(json_array_get(point, 0)),
-                json_number_value(json_array_get(point, 1)));
-    fclose(stream);
-    AUTO_FREE char *script =
-        text_format("set xlabel %s\nset ylabel %s\n%s linetype 1 notitle", x, y,
-                    picture->kind == PICTURE_MAP
-                        ? map_script
-                        : "plot data with linespoints linewidth 1.6 pointtype 7 pointsize 0.4");
-    AUTO_FREE char *caption = text_format(
-        "%s%s%s", run_name, *run_name && picture->kind == PICTURE_MAP ? ". " : "",
-        picture->kind == PICTURE_MAP ? "A sample; any that are far from the rest are cut off."
-                                     : "");
-    gnuplot_add(plots, picture->field, picture->title, caption,
-                picture->kind == PICTURE_MAP ? 440 : 320, script, data);
-}
-
-/* A sweep solves much the same problem again and again, so each picture is of one run. */
 static void add_pictures(Plots *plots, NamedRuns named) {
-    json_auto_t *drawn = json_object();
-    FOR_EACH (each, named) {
-        const Workload *workload = settings_workload(&each->run->settings);
-        for (const Picture *picture = workload ? workload->pictures : NULL;
-             picture && picture->field; picture++) {
-            const json_t *points = json_object_get(each->run->stored.unknown, picture->field);
-            if (json_array_size(points) == 0 || picture->kind == PICTURE_MOTION ||
-                json_has(drawn, picture->field))
-                continue;
-            json_object_set_new(drawn, picture->field, json_true());
-            add_picture(plots, picture, each->name, points);
-        }
-    }
+    FOR_EACH (each, named)
+        if (pictures_have_frames(each->run))
+            pictures_add(plots, each->run, each->name);
+    FOR_EACH (each, named)
+        pictures_add(plots, each->run, each->name);
 }
 
 void plots_add_runs(Plots *plots, LabelledResults results) {

@@ -9,6 +9,7 @@
 #include "report/console.h"
 #include "report/findings.h"
 #include "report/page.h"
+#include "report/pictures.h"
 #include "report/summary.h"
 #include "report/table.h"
 #include "report/words.h"
@@ -133,6 +134,7 @@ void record_end_run(Record *record) {
     text_set(&record->active.log_path, NULL);
     record->active.run = NULL;
     progress_clear(&record->progress);
+    pictures_drop_spare_frames(record->result.runs, run);
     fingerprints_drop_written(&record->result, record->files);
     AUTO_FREE char *label = run_label(record, run);
     if (run->reason)

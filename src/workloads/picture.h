@@ -3,17 +3,16 @@
 
 #include "base/json.h"
 
-typedef enum {
-    PICTURE_LINE,   /* an array of [x, y] */
-    PICTURE_MAP,    /* the same, as dots on axes of one scale */
-    PICTURE_MOTION, /* an array of frames: trails of a few points, or an animation of many */
-} PictureKind;
-
 enum { PICTURE_MOST_TRAILS = 12 };
 
 typedef struct {
-    const char *field, *title, *x_label, *y_label;
-    PictureKind kind;
+    const char *field; /* an array of [x, y] pairs */
+    const char *title, *x_label, *y_label;
+    bool is_map; /* dots on axes of one scale; otherwise a line */
+    /* Optional, of a map: an array of frames that lead up to it. They give trails to a few points,
+     * and an animation to many. */
+    const char *frames_field, *motion_title;
+    const char *start_field; /* optional: the step at which a resumed run's data begins */
 } Picture;
 
 typedef struct {

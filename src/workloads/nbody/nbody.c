@@ -125,7 +125,7 @@ static void shorten(Settings *settings) {
 
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
-    state->energies = json_pack("[[f f]]", 0.0, 0.0);
+    state->energies = task->checkpoint ? json_array() : json_pack("[[f f]]", 0.0, 0.0);
     if (load(&state->system, task, &state->history, error) && create_engine(state, task, error) &&
         engine_start(state->engine, error) &&
         (task->checkpoint || measure(state, task, &state->history.start, error)))

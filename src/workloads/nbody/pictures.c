@@ -6,20 +6,19 @@
 enum { MOST_ENERGIES = 50, LEAST_INTERVAL = 50 };
 
 const Picture nbody_pictures[] = {
-    {.field = "frames",
-     .title = "Bodies in motion",
-     .x_label = "x",
-     .y_label = "y",
-     .kind = PICTURE_MOTION},
     {.field = "positions",
      .title = "Bodies at the end",
      .x_label = "x",
      .y_label = "y",
-     .kind = PICTURE_MAP},
+     .is_map = true,
+     .frames_field = "frames",
+     .motion_title = "Bodies in motion",
+     .start_field = "resumed_from_step"},
     {.field = "energies",
      .title = "Energy over time",
      .x_label = "simulated time",
-     .y_label = "relative change"},
+     .y_label = "relative change",
+     .start_field = "resumed_from_step"},
     {0},
 };
 
