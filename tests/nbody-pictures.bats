@@ -3,7 +3,7 @@
 load helpers
 load nbody
 
-CUBE=("$JOBS/nbody-cube.yaml" bodies=200 oversubscribe=true)
+CUBE=("$JOBS/nbody-cube.yaml" oversubscribe=true)
 
 needs_gnuplot() {
     command -v gnuplot >/dev/null || skip 'gnuplot is not installed'
@@ -31,7 +31,7 @@ frames_are_true() {
     frame_shows 32 out/snapshot-000064.txt 0.008
 }
 
-# Under 32 steps a run has no frames, so it is the same as this one but for them.
+# Under 32 steps a run takes no frames, so two such runs in a row are the one to compare with.
 frames_change_no_bit() {
     rm -rf short
     succeeds "${CUBE[@]}" steps=62 output=framed.txt "$@"
@@ -62,25 +62,25 @@ frames_change_no_bit() {
 }
 
 @test "frames show the bodies as the snapshots have them, on one rank or several" {
-    frames_are_true device=cpu ranks=1
+    frames_are_true device=cpu ranks=1 bodies=200
     frames_are_true device=cpu ranks=3 bodies=600 precision=double warmup=1
 }
 
 @test "frames change no bit, whether they are taken in the run or in a replay" {
-    frames_change_no_bit device=cpu ranks=1
-    frames_change_no_bit device=cpu ranks=2 bodies=3000 precision=double
+    frames_change_no_bit device=cpu ranks=1 bodies=200
+    frames_change_no_bit device=cpu ranks=2 bodies=4000
 }
 
 @test "GPU: frames are true and change no bit, with fused steps and with tiles" {
     needs_gpu
-    frames_are_true device=gpu ranks=1
-    frames_change_no_bit device=gpu ranks=1
+    frames_are_true device=gpu ranks=1 bodies=200
+    frames_change_no_bit device=gpu ranks=1 bodies=200
     frames_change_no_bit device=gpu ranks=1 bodies=100000
 }
 
 @test "twenty snapshots give an animation, in a page that needs no other file and no script" {
     needs_gnuplot
-    succeeds "${CUBE[@]}" device=cpu steps=20 dt=0.05 snapshot_every=1 --out out
+    succeeds "${CUBE[@]}" device=cpu bodies=200 steps=20 dt=0.05 snapshot_every=1 --out out
     grep -q '200 of them, at 21 moments from time 0 to 1,' out/report.html
     grep -q "<animate attributeName='d'" out/report.html out/plots/frames.svg
     [[ $(grep -cE '<script|<img| src=|href="[^#]' out/report.html) == 0 ]]
@@ -90,14 +90,14 @@ frames_change_no_bit() {
 
 @test "a sweep keeps one run's frames, and draws that run" {
     needs_gnuplot
-    succeeds "${CUBE[@]}" device=cpu steps=5,40,50 --out out
+    succeeds "${CUBE[@]}" device=cpu bodies=200 steps=5,40,50 --out out
     holds '[.runs[] | has("frames")] == [false, true, false]'
     [[ $(grep -c '<figcaption>run 2: steps=40' out/report.html) == 3 ]]
 }
 
 @test "a resumed run's pictures say where they start, and draw nothing before it" {
     needs_gnuplot
-    succeeds "${CUBE[@]}" device=cpu steps=100 --out out
+    succeeds "${CUBE[@]}" device=cpu bodies=200 steps=100 --out out
     succeeds --resume out steps=300
     holds '.runs[0] | (.frames[0] | startswith("0.5 ")) and .energies[0][0] >= 0.5'
     [[ $(grep -c 'resumed at step 100, and earlier steps are not shown' out/report.html) == 2 ]]
@@ -121,7 +121,7 @@ frames_change_no_bit() {
 
 @test "damaged frames are left out of the report" {
     needs_gnuplot
-    succeeds "${CUBE[@]}" device=cpu steps=32 --out out
+    succeeds "${CUBE[@]}" device=cpu bodies=200 steps=32 --out out
     for damage in '.[3] = 7' '.[3] += " 1"' '.[3] += " 1 2"' '.[3] = .[2]' '.[0] = "0 0 0 1e308 9 9"' '{}'; do
         jq ".runs[0].frames |= ($damage)" out/result.json >damaged.json
         rm -rf page

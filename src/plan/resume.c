@@ -1,10 +1,13 @@
 #include "plan/resume.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "result/folder.h"
 #include "spec/inputs.h"
 
 #include <math.h>
+#include <unistd.h>
 
 /* Files may have moved, as Slurm's copies do: fingerprints tell whether they are the same. Those in
  * a run's folder must keep their names there. */
@@ -27,7 +30,31 @@ static json_t *stated_settings(const Run *run) {
     return json;
 }
 
-static bool same_problem(const Run *run, const Run *old_run, Error *error) {
+/* A run that never reached a checkpoint and has no answer loses nothing by starting afresh. */
+static bool can_extend(const Key *key, json_int_t count, json_int_t old_count, const Run *old,
+                       const char *folder, Error *error) {
+    if (count < old_count)
+        return fail(error,
+                    "%s is %lld, but was %lld; a run can only be extended, so give at least "
+                    "that, or start a new job",
+                    key->name, (long long)count, (long long)old_count);
+    if (old->status == STATUS_WRONG)
+        return fail(error, "it failed its check, so it cannot be extended; start a new job");
+    if (!old->checkpoint)
+        return old->status != STATUS_OK ||
+               fail(error,
+                    "it left no snapshot from which to go on to more %s; start a new job, "
+                    "with %s set",
+                    key->name, key->extends_with);
+    AUTO_FREE char *path = path_absolute(folder, old->checkpoint);
+    return access(path, R_OK) == 0 ||
+           fail(error, "its last snapshot, %s, cannot be read; put it back, or start a new job",
+                path);
+}
+
+/* `folder` is the run's own. */
+static bool same_problem(const Run *run, const Run *old_run, const char *folder, bool *is_extended,
+                         Error *error) {
     if ((run->settings.scaling == SCALING_WEAK) != (old_run->settings.scaling == SCALING_WEAK))
         return fail(error, "scaling is not what it was; start a new job to change it");
     if (!text_equal(old_run->settings.workload, run->settings.workload))
@@ -37,8 +64,14 @@ static bool same_problem(const Run *run, const Run *old_run, Error *error) {
         json_auto_t *old = without_places(key, json_object_get(before, key->name));
         json_auto_t *new = without_places(key, json_object_get(now, key->name));
         /* A key may be newer than the result. */
-        if (old && key->type != KEY_OUTPUT && !key->gpu_only && !json_equal(new, old))
+        if (!old || key->type == KEY_OUTPUT || key->gpu_only || json_equal(new, old))
+            continue;
+        if (!key->extends_with)
             return fail(error, "%s is not what it was; start a new job to change it", key->name);
+        if (!can_extend(key, json_integer_value(new), json_integer_value(old), old_run, folder,
+                        error))
+            return false;
+        *is_extended = true;
     }
     return true;
 }
@@ -99,7 +132,9 @@ static void keep_nodes(Nodes *nodes, Nodes earlier) {
     }
 }
 
-bool resume_merge(Result *result, const Result *earlier, Error *error) {
+bool resume_merge(Result *result, const Result *earlier, const char *folder, bool *any_extended,
+                  Error *error) {
+    *any_extended = false;
     if (earlier->runs.count == 0)
         return true; /* it was queued, and never began */
     if (earlier->runs.count != result->runs.count)
@@ -108,9 +143,12 @@ bool resume_merge(Result *result, const Result *earlier, Error *error) {
     for (int i = 0; i < result->runs.count; i++) {
         Run *run = &result->runs.items[i];
         const Run *old = &earlier->runs.items[i];
-        if (!same_problem(run, old, error))
+        AUTO_FREE char *run_folder = result_folder_of_run(folder, result, i);
+        bool is_extended = false;
+        if (!same_problem(run, old, run_folder, &is_extended, error))
             return fail_within(error, "run %d", i + 1);
-        if (old->status == STATUS_OK || old->status == STATUS_WRONG) {
+        *any_extended = *any_extended || is_extended;
+        if (!is_extended && (old->status == STATUS_OK || old->status == STATUS_WRONG)) {
             keep_finished(run, old);
         } else {
             text_set(&run->checkpoint, old->checkpoint);

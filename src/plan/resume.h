@@ -4,5 +4,6 @@
 
 /* Brings into a freshly planned result the runs that `earlier` finished, and the checkpoints and
  * measured shares of those it did not. The layout may have changed and files may have moved, but
- * not what is computed. */
-bool resume_merge(Result *result, const Result *earlier, Error *error);
+ * not what is computed, except that a run may be extended: see Key.extends_with. */
+bool resume_merge(Result *result, const Result *earlier, const char *folder, bool *any_extended,
+                  Error *error);

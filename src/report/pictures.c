@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Around a map, in pixels. They add up to gnuplot.c's width with the widest view. */
-enum { WIDTH = 480, LEFT = 80, TOP = 30, BELOW = 54, MOST_FRAMES = 2000 };
+enum { WIDTH = 480, LEFT = 80, TOP = 30, BELOW = 58, MOST_FRAMES = 2000 };
 
 typedef LIST(Frame) Frames;
 
@@ -100,7 +100,7 @@ static char *view_script(const Picture *picture, const View *view) {
     AUTO_FREE char *x = gnuplot_quote(picture->x_label), *y = gnuplot_quote(picture->y_label);
     /* Above its axis, y's name is out of the way of long numbers. */
     char *script = text_format(
-        "set xlabel %s offset 0,1\nset label %s at graph 0,1 center offset 0,0.8\n", x, y);
+        "set xlabel %s offset 0,0.6\nset label %s at graph 0,1 center offset 0,0.8\n", x, y);
     text_append(&script,
                 "set xrange [%.17g:%.17g]\nset yrange [%.17g:%.17g]\n"
                 "set xtics %.1g\nset ytics %.1g\nset format '%%.%dg'\n"

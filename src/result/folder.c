@@ -95,6 +95,47 @@ char *result_folder_create(const char *wanted, const char *name, const json_t *j
     return NULL;
 }
 
+/* The extension will write them anew. */
+static bool keep_outputs(const char *folder, const char *kept, const Result *earlier, int index,
+                         Error *error) {
+    const Settings *settings = &earlier->runs.items[index].settings;
+    AUTO_FREE char *from = result_folder_of_run(folder, earlier, index);
+    AUTO_FREE char *to = result_folder_of_run(kept, earlier, index);
+    for (const Key *key = settings_own_keys(settings); key->name; key++) {
+        const char *stated = key->type == KEY_OUTPUT ? *settings_path(settings, key) : NULL;
+        if (!stated)
+            continue;
+        AUTO_FREE char *path =
+            path_absolute(from, earlier->runs.count > 1 ? path_name(stated) : stated);
+        AUTO_FREE char *copy = text_format("%s/%s", to, path_name(stated));
+        if (access(path, F_OK) == 0 && !(folder_make(to, error) && file_copy(path, copy, error)))
+            return false;
+    }
+    return true;
+}
+
+bool result_folder_extend(const char *folder, const Result *result, Result *earlier,
+                          const json_t *job_as_run, Error *error) {
+    AUTO_FREE char *kept = NULL;
+    for (int number = 1; !kept || access(kept, F_OK) == 0; number++) {
+        free(kept);
+        kept = text_format("%s/earlier/%d", folder, number);
+    }
+    AUTO_FREE char *job = text_format("%s/job.yaml", folder);
+    AUTO_FREE char *kept_job = text_format("%s/job.yaml", kept);
+    AUTO_FREE char *text = document_text(job_as_run);
+    for (int i = 0; i < earlier->runs.count; i++)
+        if (earlier->runs.items[i].status == STATUS_OK &&
+            result->runs.items[i].status != STATUS_OK &&
+            !keep_outputs(folder, kept, earlier, i, error))
+            return false;
+    if (earlier->status == STATUS_QUEUED) /* submitting the extension has marked it so */
+        result_conclude(earlier, 0);
+    return folder_make(kept, error) && result_save(earlier, kept, error) &&
+           (access(job, F_OK) != 0 || file_copy(job, kept_job, error)) &&
+           file_write(job, text, strlen(text), error);
+}
+
 char *result_folder_of_run(const char *folder, const Result *result, int index) {
     char *path = path_absolute(NULL, folder);
     if (result->runs.count > 1)

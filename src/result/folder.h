@@ -14,3 +14,8 @@ char *result_folder_create(const char *wanted, const char *name, const json_t *j
 /* For a run's own files: the result folder itself, or runs/NNN in a sweep. Absolute, and not made.
  */
 char *result_folder_of_run(const char *folder, const Result *result, int index);
+
+/* Before runs are extended: keeps the earlier result, its job and those runs' outputs in
+ * earlier/N/, and writes the new job. */
+bool result_folder_extend(const char *folder, const Result *result, Result *earlier,
+                          const json_t *job_as_run, Error *error);

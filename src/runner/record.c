@@ -57,9 +57,12 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
     if (!options->resume)
         return true;
     AUTO_RESULT Result earlier = {0};
+    bool is_extended;
     return result_load(&earlier, record->folder, error) &&
-           ((resume_merge(&record->result, &earlier, error) &&
-             fingerprints_match(&record->result, record->files, &earlier, error)) ||
+           ((resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
+             fingerprints_match(&record->result, record->files, &earlier, error) &&
+             (!is_extended || result_folder_extend(record->folder, &record->result, &earlier,
+                                                   job->as_run, error))) ||
             fail_within(error, "cannot resume %s", record->folder));
 }
 

@@ -125,7 +125,7 @@ bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error) {
     } else if (what == BRING_RESULT_AND_LOGS) {
         request.only = json_pack("[ss]", "result.json", "logs/");
     } else {
-        request.except = json_pack("[sssss]", "job.yaml", SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
+        request.except = json_pack("[ssss]", SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
                                    SUBMISSION_RECORD, SUBMISSION_ATTEMPT);
     }
     *copies->failure.text = '\0';

@@ -18,10 +18,12 @@
 typedef struct {
     const char *name;
     JobRuns runs;
+    json_t *as_run;
 } FrozenJob;
 
 static const Field frozen_fields[] = {{FIELD(FrozenJob, name), .required = true},
                                       {LIST_OF(FrozenJob, runs, job_run_schema), .required = true},
+                                      {MAP(FrozenJob, as_run)},
                                       {0}};
 static const Schema frozen_schema = {sizeof(FrozenJob), .fields = frozen_fields};
 
@@ -103,7 +105,7 @@ static void resolve_outputs(JobRuns runs) {
 
 static bool freeze_job(const Submission *submission, const Job *job, Error *error) {
     FrozenJob frozen;
-    schema_copy(&frozen_schema, &frozen, &(FrozenJob){job->name, job->runs});
+    schema_copy(&frozen_schema, &frozen, &(FrozenJob){job->name, job->runs, job->as_run});
     resolve_outputs(frozen.runs);
     json_auto_t *document = schema_save(&frozen_schema, &frozen);
     schema_free(&frozen_schema, &frozen);
@@ -137,7 +139,7 @@ bool submission_load_job(const Submission *submission, Job *job, Error *error) {
     if (!document || !schema_load(&frozen_schema, &frozen, document, error))
         return fail(error, "%s is damaged: %s; submit the job again", path,
                     document ? error->text : problem.text);
-    *job = (Job){.name = (char *)frozen.name, .runs = frozen.runs};
+    *job = (Job){.name = (char *)frozen.name, .runs = frozen.runs, .as_run = frozen.as_run};
     return redirect(submission, job->runs, false, error) &&
            redirect(submission, job->runs, true, error);
 }

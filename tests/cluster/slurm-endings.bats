@@ -107,4 +107,12 @@ was_interrupted() {
     holds '.runs[0] | .verified and .resumed_from_step >= 10 and (.warnings | tostring | contains("bits") | not)'
     succeeds "${job[@]}" --hosts n1,n2 output=unbroken.txt
     on head 'cmp resumed.txt unbroken.txt'
+
+    succeeds submit --resume out steps=2015 --wait
+    holds '.runs[0] | .verified and .resumed_from_step == 2000'
+    on head 'grep -q 2015 out/job.yaml && grep -q 2000 out/earlier/1/job.yaml'
+    succeeds report out/earlier/1
+    holds '.status == "ok" and .runs[0].settings.steps == 2000'
+    succeeds "${job[@]/steps=2000/steps=2015}" --hosts n1,n2 output=unbroken.txt
+    on head 'cmp resumed.txt unbroken.txt'
 }

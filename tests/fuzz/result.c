@@ -53,7 +53,8 @@ bool fuzz_result(const char *bytes, size_t size) {
     report(&result); /* as `fetch` does, with the study that the file has */
     study_complete(&result);
     report(&result);
-    if (!resume_merge(&planned, &earlier, &error)) {
+    bool is_extended;
+    if (!resume_merge(&planned, &earlier, ".", &is_extended, &error)) {
         REQUIRE(*error.text);
         return true;
     }
