@@ -150,8 +150,8 @@ lacks() {
 }
 
 @test "bandwidth, a workload's own fields, and a program's files and log follow the rate" {
-    made r.json '[run({}; 1 | steady) + {log: "logs/a", files: "runs/001", method: "syevd", launch: null,
-        bandwidth: {value: 2.5, unit: "GB/s"}}]'
+    made r.json '[run({}; 1 | steady) + {bandwidth: {value: 2.5, unit: "GB/s"}, method: "syevd",
+        files: "runs/001", log: "logs/a", launch: null}]'
     reports r.json
     [[ $(sed -n '/^  rate/,/^  total/p' .out | awk '{ printf "%s ", $1 }') == 'rate bandwidth method files log total ' ]]
     grep -qE 'bandwidth +2.5 GB/s' .out

@@ -27,29 +27,18 @@ static bool read_format(const char *typed, Format *format, Error *error) {
     return fail(error, "--format must be table, csv, markdown or html, not '%s'", typed);
 }
 
-/* The results of the command line, one for each argument. */
-typedef struct {
-    Result *results;
-    int count;
-    json_t *labels; /* a set, which owns those in `labelled` */
-    LabelledResults labelled;
-} Loaded;
+typedef LIST(Result) Results;
 
-static void loaded_free(Loaded *loaded) {
-    for (int i = 0; i < loaded->count; i++)
-        result_free(&loaded->results[i]);
-    free(loaded->results);
-    free(loaded->labelled.items);
-    json_decref(loaded->labels);
+static void results_free(Results *results) {
+    LIST_FREE(result_schema, *results);
 }
 
-static bool load_all(const Options *options, Loaded *loaded, Error *error) {
+static bool load_all(const Options *options, Results *loaded, Error *error) {
     if (options->argument_count == 0)
         return fail(error, "no result is given; try 'clusterrun report results/NAME-latest'");
-    loaded->count = options->argument_count;
-    loaded->results = memory_zeroed(loaded->count, sizeof(Result));
-    for (int i = 0; i < loaded->count; i++) {
-        Result *result = &loaded->results[i];
+    for (int i = 0; i < options->argument_count; i++) {
+        LIST_ADD(*loaded, (Result){0});
+        Result *result = &loaded->items[i];
         if (!result_load(result, options->arguments[i], error))
             return false;
         if (result->runs.count == 0)
@@ -68,24 +57,21 @@ static char *folder_of(const char *result) {
     return folder;
 }
 
-/* Results go by their names where those differ, then by their folders', then by their places. */
-static void label_all(const Options *options, Loaded *loaded) {
-    json_t *labels = loaded->labels = json_object(), *unused;
-    for (int attempt = 0; (int)json_object_size(labels) < loaded->count; attempt++) {
+/* Results go by their names where those differ, then by their folders', then by their places. The
+ * set `labels` owns the texts. */
+static void label_all(const Options *options, Results loaded, json_t *labels, LabelledResult *out) {
+    for (int attempt = 0; (int)json_object_size(labels) < loaded.count; attempt++) {
         json_object_clear(labels);
-        for (int i = 0; i < loaded->count; i++) {
+        for (int i = 0; i < loaded.count; i++) {
             AUTO_FREE char *folder = folder_of(options->arguments[i]);
             AUTO_FREE char *numbered = text_format("%d: %s", i + 1, folder);
-            json_auto_t *label = json_text(attempt == 0   ? loaded->results[i].name
-                                           : attempt == 1 ? path_name(folder)
-                                                          : numbered);
-            json_object_set_new(labels, json_string_value(label), json_true());
+            json_t *label = json_text(attempt == 0   ? loaded.items[i].name
+                                      : attempt == 1 ? path_name(folder)
+                                                     : numbered);
+            out[i] = (LabelledResult){json_string_value(label), &loaded.items[i]};
+            json_object_set_new(labels, out[i].label, label);
         }
     }
-    const Result *next = loaded->results;
-    const char *label;
-    json_object_foreach (labels, label, unused)
-        LIST_ADD(loaded->labelled, (LabelledResult){label, next++});
 }
 
 /* A lone result's own folder may have its report renewed; any other must be empty. */
@@ -128,27 +114,30 @@ static bool print(const Options *options, Format format, LabelledResults results
     return true;
 }
 
-static void print_json(const Loaded *loaded) {
+static void print_json(Results loaded) {
     json_auto_t *all = json_array();
-    for (Result *result = loaded->results; result < loaded->results + loaded->count; result++) {
+    FOR_EACH (result, loaded) {
         json_decref(result->findings);
         result->findings = findings_of(result);
         json_array_append_new(all, result_json(result));
     }
-    console_print_json(loaded->count == 1 ? json_array_get(all, 0) : all);
+    console_print_json(loaded.count == 1 ? json_array_get(all, 0) : all);
 }
 
 int cli_report(const Options *options) {
     Error error;
     Format format;
-    __attribute__((cleanup(loaded_free))) Loaded loaded = {0};
+    __attribute__((cleanup(results_free))) Results loaded = {0};
     if (!read_format(options->format, &format, &error) || !load_all(options, &loaded, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
-    label_all(options, &loaded);
-    if ((options->out && !save(options, loaded.labelled, &error)) ||
-        !print(options, format, loaded.labelled, &error))
+    json_auto_t *labels = json_object();
+    AUTO_FREE LabelledResult *labelled = memory_zeroed(loaded.count, sizeof *labelled);
+    label_all(options, loaded, labels, labelled);
+    LabelledResults results = {.items = labelled, .count = loaded.count};
+    if ((options->out && !save(options, results, &error)) ||
+        !print(options, format, results, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
     if (options->json)
-        print_json(&loaded);
+        print_json(loaded);
     return EXIT_OK;
 }

@@ -88,18 +88,6 @@ static json_t *flattened(json_t *object) {
     return flat;
 }
 
-/* Columns that depend on the runs: the settings, or the answers. */
-typedef struct {
-    json_t *keys; /* an object with every key that some run has */
-    json_t *rows; /* an object for each run */
-} Section;
-
-static void add_row(Section section, json_t *object) {
-    json_t *row = flattened(object);
-    json_object_update_missing(section.keys, row);
-    json_array_append_new(section.rows, row);
-}
-
 static void print_titles(FILE *stream, json_t *keys, const char *prefix) {
     const char *key;
     json_t *unused;
@@ -110,11 +98,11 @@ static void print_titles(FILE *stream, json_t *keys, const char *prefix) {
     }
 }
 
-static void print_section(FILE *stream, Section section, size_t row) {
+static void print_section(FILE *stream, json_t *keys, const json_t *values) {
     const char *key;
     json_t *unused;
-    json_object_foreach (section.keys, key, unused)
-        print_value(stream, json_object_get(json_array_get(section.rows, row), key));
+    json_object_foreach (keys, key, unused)
+        print_value(stream, json_object_get(values, key));
 }
 
 static void print_measures(FILE *stream, const Run *run) {
@@ -129,31 +117,33 @@ static void print_measures(FILE *stream, const Run *run) {
 }
 
 void csv_print(FILE *stream, LabelledResults results) {
-    json_auto_t *setting_keys = json_object(), *setting_rows = json_array();
-    json_auto_t *answer_keys = json_object(), *answer_rows = json_array();
-    Section settings = {setting_keys, setting_rows}, answers = {answer_keys, answer_rows};
+    json_auto_t *settings = json_object(), *answers = json_object(); /* every key that a run has */
+    json_auto_t *rows = json_array();                                /* each run's settings */
     FOR_EACH (each, results) {
         FOR_EACH (run, each->result->runs) {
-            json_auto_t *all = settings_json(&run->settings);
-            add_row(settings, all);
-            add_row(answers, run->answer);
+            json_auto_t *all = settings_json(&run->settings), *answer = flattened(run->answer);
+            json_auto_t *own = flattened(all);
+            json_array_append(rows, own);
+            json_object_update_missing(settings, own);
+            json_object_update_missing(answers, answer);
         }
     }
     fputs("result,run", stream);
-    print_titles(stream, settings.keys, "");
+    print_titles(stream, settings, "");
     fputs(",status", stream);
     for (size_t i = 0; i < LENGTH(measures); i++)
         fprintf(stream, ",%s", measures[i].title);
-    print_titles(stream, answers.keys, "answer_");
+    print_titles(stream, answers, "answer_");
     fputc('\n', stream);
     size_t row = 0;
     FOR_EACH (each, results) {
-        for (int i = 0; i < each->result->runs.count; i++, row++) {
+        FOR_EACH (run, each->result->runs) {
+            json_auto_t *answer = flattened(run->answer);
             print_text(stream, each->label);
-            fprintf(stream, ",%d", i + 1);
-            print_section(stream, settings, row);
-            print_measures(stream, &each->result->runs.items[i]);
-            print_section(stream, answers, row);
+            fprintf(stream, ",%td", run - each->result->runs.items + 1);
+            print_section(stream, settings, json_array_get(rows, row++));
+            print_measures(stream, run);
+            print_section(stream, answers, answer);
             fputc('\n', stream);
         }
     }

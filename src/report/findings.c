@@ -39,23 +39,20 @@ static double ratio_of(const Run *run) {
     return run->study.ratio;
 }
 
-/* The fastest member other than `except`, and the first among equals; NULL if there is none. */
-static const Run *fastest(const Measured *group, double (*speed)(const Run *), const Run *except) {
-    const Run *best = NULL;
-    FOR_EACH (run, group->members)
-        if ((!except || *run != except) && (!best || speed(*run) > speed(best)))
-            best = *run;
-    return best;
-}
-
 static char *tell_fastest(const Measured *group, double (*speed)(const Run *)) {
-    const Run *best = fastest(group, speed, NULL), *next = fastest(group, speed, best);
+    const Run *best = group->members.items[0], *next = best; /* the first among equals */
+    FOR_EACH (run, group->members)
+        if (speed(*run) > speed(best))
+            best = *run;
+    FOR_EACH (run, group->members)
+        if (*run != best && (next == best || speed(*run) > speed(next)))
+            next = *run;
     AUTO_FREE char *keys = words_for_keys(&best->settings, group->varied);
     char *line = text_format("Fastest: run %d (%s)", number_of(group, best), keys);
     if (best != group->base && isfinite(speed(best)))
         text_append(&line, ", at %s the speed of run %d", words_for_factor(speed(best)).text,
                     number_of(group, group->base));
-    if (next && samples_ratio(next, best).low <= 1)
+    if (next != best && samples_ratio(next, best).low <= 1)
         text_append(&line, "; run %d is as fast within the noise", number_of(group, next));
     text_append(&line, ".");
     return line;
