@@ -2,6 +2,8 @@
 # A kernel takes the longer of its instructions and its bytes, and nothing stalls. A large product
 # counts n^3 multiply-adds and eigen 7n^3/3, at the full FP64 rate.
 
+include "nbody-step";
+
 # A core's cycles: for a term, a pair, and a 5x5 product. llvm-mca 22 predicts them for gcc 12's
 # NEON loops. It has no Cortex-A78, so a Neoverse N1 stands in.
 def cortex_a57: {"pi-merged": (605 / 400), "pi-plain": (66 / 2),
@@ -16,9 +18,7 @@ def boards: [
     {name: "Orin Nano", arch: "87", sms: 8, fp64: 2, gpu_hz: 1.02e9, bytes: 102e9, cpu: cortex_a78, cpu_hz: 1.7e9},
     {name: "AGX Orin", arch: "87", sms: 16, fp64: 2, gpu_hz: 1.3e9, bytes: 204.8e9, cpu: cortex_a78, cpu_hz: 2.2e9}];
 
-# Assumed: gigabit Ethernet, and the least time of a step.
-def network: {bytes: 117e6, latency: 100e-6, message: 20e-6};
-# On any board, the steps of up to 128 bodies share their launches.
+# Assumed: the least time of a step. On any board, the steps of up to 128 bodies share their launches.
 def least_gpu_step: if .bodies <= 128 then 10e-6 else 40e-6 end;
 
 def counts: [$counts | split("\n")[] | split(" ") |
@@ -49,16 +49,9 @@ def seconds($board):
                    else cpu_seconds($board; $kernel) end] | max)
     end;
 
-# A band's sums cross the network while later bands are computed. Early bands have the most pairs.
 def step_seconds($board; $nodes):
-    (.bodies * .bodies / 2 * gpu_seconds($board; "nbody-\(.precision)") / $nodes) as $compute |
-    ([8, (.bodies / 4096 | floor)] | min) as $bands |
-    (3 * .bodies * (if .precision == "single" then 4 else 8 end) / $bands / $nodes) as $part |
-    (2 * ($nodes - 1) * ($part / network.bytes + network.message) + 2 * network.latency) as $exchange |
-    if $nodes == 1 then $compute
-    else reduce range(1; $bands + 1) as $band
-        (0; ([., $compute * (1 - pow(1 - $band / $bands; 2))] | max) + $exchange)
-    end;
+    (.bodies * .bodies / 2 * gpu_seconds($board; "nbody-\(.precision)")) as $alone |
+    if $nodes == 1 then $alone else nbody_step($alone; $nodes) + least_gpu_step end;
 
 def two_digits: pow(10; (log10 | floor) - 1) as $unit |
     if $unit < 1 then (. / $unit | round) / (1 / $unit | round) else (. / $unit | round) * $unit end;

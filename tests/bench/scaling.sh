@@ -41,14 +41,17 @@ measure_together() {
         "$scratch/result/result.json"
 }
 
-# NAME NODES SECONDS SPEED-UP TARGET BYTES; N-body's seconds are a step's, and its bytes are the
-# most that a node sent, for a body and a step.
+# NAME NODES SECONDS SPEED-UP TARGET BYTES, and the bytes and speed-up by the boards' model.
+# N-body's seconds are a step's, and its bytes are the most that a node sent, for a body and a step.
 scaling_table() {
-    jq -rs 'map(.seconds = .run.seconds.median / (.keys.steps // 1)) | group_by(.name)[]
+    jq -rs -L scripts/jetson --arg rate "$link_rate" 'include "nbody-step";
+        map(.seconds = .run.seconds.median / (.keys.steps // 1)) | group_by(.name)[]
         | sort_by(.keys.nodes) | .[0].seconds as $alone | .[]
         | [.name, .keys.nodes, .seconds, $alone / .seconds, .target // "-",
            if .keys.bodies and .run.network
-           then (.run.network | map(.sent) | max) / .keys.bodies / .keys.steps else "-" end]
+           then (.run.network | map(.sent) | max) / .keys.bodies / .keys.steps else "-" end,
+           (.keys | if .bodies and .nodes > 1 and $rate == "1gbit"
+            then nbody_bytes_a_body(.nodes), $alone / nbody_step($alone; .nodes) else "-", "-" end)]
         | map(tostring) | join(" ")' "$1"
 }
 
@@ -66,9 +69,9 @@ else
         while read -r runs; do measure_together "$runs"; done >"$saved.json"
     scaling_table "$saved.json" >"$saved.dat"
     echo "Nodes are $percent% slices of one GPU, not boards; links: $link_rate. N-body's times are a step's."
-    awk 'BEGIN { format = "%-22s %5s %10s %9s %14s %20s\n"
-            printf format, "row", "nodes", "ms", "speed-up", "target", "bytes a body a step" }
-        { printf format, $1, $2, sprintf("%.2f", 1e3 * $3), sprintf("%.2fx", $4),
-            $5 == "-" ? $5 : $5 "x, " ($4 >= $5 ? "met" : "missed"), $6 == "-" ? $6 : sprintf("%.2f", $6) }' \
-        "$saved.dat"
+    awk 'function figure(value, unit) { return value == "-" ? value : sprintf("%.2f%s", value, unit) }
+        BEGIN { format = "%-20s %5s %9s %9s %8s %13s %20s %6s\n"
+            printf format, "row", "nodes", "ms", "speed-up", "model", "target", "bytes a body a step", "model" }
+        { printf format, $1, $2, figure(1e3 * $3), figure($4, "x"), figure($8, "x"),
+            $5 == "-" ? $5 : $5 "x, " ($4 >= $5 ? "met" : "missed"), figure($6), figure($7) }' "$saved.dat"
 fi

@@ -53,8 +53,9 @@ three_megabytes_were_counted() {
 
 @test "built-in ranks count what the link's own counters show, for one repeat" {
     local job=(jobs/nbody.yaml bodies=4096 precision=single nodes=3 ranks_per_node=2 "${CPUS[@]}") sent=()
-    # The first job also copies the program. The other two differ only by 30 timed steps.
-    for steps in 0 10 40; do
+    # The first job also copies the program. The other two differ only by 20 timed steps: they
+    # are too short to take frames for the report.
+    for steps in 0 10 30; do
         succeeds "${job[@]}" steps=$steps --out "steps-$steps"
         sent+=("$(on n2 'cat /sys/class/net/eth0/statistics/tx_bytes')" "$(value '.runs[0].network[1].sent')")
     done
