@@ -215,6 +215,42 @@ END
     refuses 'limit of 4096 hosts' "${plan[@]}" --hosts 'n[1-999999]x[1-999999]'
 }
 
+@test "counts after a colon, and the other words and comments of Open MPI's hostfiles" {
+    # has 'HOST:RANKS ...' OPTION...
+    has() {
+        succeeds plan "$JOBS/pi.yaml" "${MACHINE[@]}" "${@:2}"
+        holds "[.nodes[].host as \$h | \"\\(\$h):\\([.runs[0].ranks[] | select(.host == \$h)] | length)\"] | join(\" \") == \"$1\""
+    }
+    file_has() { printf '%b' "$2" >hosts && has "$1" --cluster hosts; }
+    file_refused() { printf '%b' "$2" >hosts && refuses "$1" plan "$JOBS/pi.yaml" "${MACHINE[@]}" --cluster hosts; }
+
+    has 'a:3 b:8 n1:2 n2:2 c:8' --hosts 'a:2,b,b,a:1,me@n[1-2]:2,c:*'
+    file_has 'a:3 b:8 c:2' 'a:2\r\nb\r\nb\r\na:1 # note: more\r\nc slots=2\r\nc'
+    file_has 'a:3 b:8' 'nodes:\n- a:2\n- b\n- a:1\n'
+    file_has 'a:8' '{"nodes":["a"]}'
+    file_has 'a:8' 'nodes: [a] # /*\nssh_options: [-i, /*/key, -F, //config]'
+    file_has 'a:2 c:3 d:1' '// note: x\na cpu=2 // y: z\n/* b\nnote: b */ c count = 3 # /*\nd /**/ slots=1'
+    file_has 'a:1 b:2 c:3 d:4' 'a slots-max=1\nb max_cpu=2\nc:5 count_max=3\nd slots=4 sockets=1 user-name=u port=22'
+    file_has 'n1:8 n3:8' '^n2\nhead slots=0\nn[1-3]'
+    "$CLUSTERRUN" init a:2 'n[1-2]:1' --cluster made.yaml
+    has 'a:2 n1:1 n2:1' --cluster made.yaml
+
+    file_refused 'hosts:2:1: this comment is never closed' 'a\n/* b\nc'
+    file_refused 'hosts:3:1: ' '/*\n*/\na:two'
+    file_refused 'count of a is given twice' 'a:2 slots=3'
+    file_refused 'a has two ports' 'a port=1\na port=2'
+    file_refused 'cannot be a user name' 'a username=-oProxyCommand'
+    file_refused "not 'cpu_set'" 'a cpu_set=0-1'
+    file_refused 'no nodes are named' 'a\n^a'
+    for host in a: a:0 a:-1 a:1:2 a:1.5; do
+        refuses 'only a count of slots' plan "$JOBS/pi.yaml" "${MACHINE[@]}" --hosts $host
+    done
+    for host in ::1 fd77:: fd77::12 me@fd77::12 '[fd77::12]:2' fe80::1%eth0 1:2:3:4:5:6:7:8:2; do
+        refuses 'is an IPv6 address' plan "$JOBS/pi.yaml" "${MACHINE[@]}" --hosts "$host"
+        file_refused 'is an IPv6 address' "$host slots=2"
+    done
+}
+
 @test "the cluster is taken from the option, the job, the variable, then the user's file" {
     mkdir -p "$HOME/.config/clusterrun" folder
     for source in option job variable; do echo "$source" >"folder/$source"; done

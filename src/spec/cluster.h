@@ -3,12 +3,14 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "spec/hosts.h"
 
-enum { MOST_SLOTS = 1000000 };
+/* In `settings`, though no key of the file: host, less any USER@ -> a hostfile's port for ssh. */
+#define CLUSTER_PORTS "ports"
 
 typedef struct {
     char *source;       /* where it came from, for messages; NULL for this machine by default */
-    json_t *hosts;      /* an object, in order: name -> a hostfile's slots, or null */
+    json_t *hosts;      /* an object, in order: name -> its slots, or null for all cores */
     json_t *settings;   /* the other cluster_keys that are set; "slurm" is there only if it is */
     bool in_allocation; /* of Slurm's, so nodes are reached with srun */
 } Cluster;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,8 @@ enum { LONGEST_NAME = 255 };
 typedef struct {
     const char *pattern;
     json_t *hosts;
-    int named; /* repeats included, so that they cannot take for ever */
+    int64_t slots; /* of the item at hand; 0 if it has no count */
+    int named;     /* repeats included, so that they cannot take for ever */
     Error *error;
 } Expansion;
 
@@ -29,6 +31,14 @@ bool hosts_check_user(const char *user, Error *error) {
                 user);
 }
 
+bool hosts_add(json_t *hosts, const char *name, int64_t slots, Error *error) {
+    int64_t sum = slots + json_get_count(hosts, name);
+    if (sum > MOST_SLOTS)
+        return fail(error, "%s passes the limit of %d slots", name, MOST_SLOTS);
+    json_object_set_new(hosts, name, sum ? json_integer(sum) : json_null());
+    return true;
+}
+
 static bool add_host(Expansion *expansion, const char *name) {
     const char *at = strrchr(name, '@');
     if (!is_plain(name, "._-@") || *name == '@' || (at && !is_plain(at + 1, "._-")))
@@ -36,8 +46,8 @@ static bool add_host(Expansion *expansion, const char *name) {
                     "'%.80s' cannot be a host name: use letters, digits, '.', '_' and '-', and "
                     "no '-' in front",
                     name);
-    if (!json_object_get(expansion->hosts, name))
-        json_object_set_new(expansion->hosts, name, json_null());
+    if (!hosts_add(expansion->hosts, name, expansion->slots, expansion->error))
+        return false;
     return (++expansion->named <= MOST_HOSTS && json_object_size(expansion->hosts) <= MOST_HOSTS) ||
            fail(expansion->error, "'%.80s' passes the limit of %d hosts", expansion->pattern,
                 MOST_HOSTS);
@@ -72,6 +82,39 @@ static bool expand(Expansion *expansion, const char *name) {
     return true;
 }
 
+/* With or without brackets, a zone and a count. */
+static bool is_ipv6(const char *host) {
+    host += *host == '[';
+    AUTO_FREE char *address = text_format("%.*s", (int)strcspn(host, "%]"), host);
+    struct in6_addr unused;
+    if (inet_pton(AF_INET6, address, &unused) == 1)
+        return true;
+    char *count = strrchr(address, ':');
+    if (count)
+        *count = '\0';
+    return inet_pton(AF_INET6, address, &unused) == 1;
+}
+
+/* PATTERN[:SLOTS]. For all of a node's cores, Open MPI has :auto and :*. */
+static bool expand_item(Expansion *expansion, char *item) {
+    if (is_ipv6(hosts_without_user(item)))
+        return fail(expansion->error,
+                    "'%.80s' is an IPv6 address, but clusterrun needs IPv4; give the node's IPv4 "
+                    "address or its name",
+                    item);
+    char *count = item;
+    const char *pattern = strsep(&count, ":");
+    long slots = 0;
+    if (count && !text_equal(count, "auto") && !text_equal(count, "*") &&
+        (!parse_index(count, &slots) || slots < 1))
+        return fail(expansion->error,
+                    "'%.80s:%.40s' cannot be a host name: only a count of slots may follow the "
+                    "colon, as in n1:2",
+                    pattern, count);
+    expansion->slots = slots;
+    return expand(expansion, pattern);
+}
+
 bool hosts_expand(const char *text, json_t *hosts, Error *error) {
     AUTO_FREE char *copy = text_copy(text);
     Expansion expansion = {.pattern = text, .hosts = hosts, .error = error};
@@ -82,7 +125,7 @@ bool hosts_expand(const char *text, json_t *hosts, Error *error) {
             continue;
         bool last = !*c;
         *c = '\0';
-        if (!expand(&expansion, text_trim(start)))
+        if (!expand_item(&expansion, text_trim(start)))
             return false;
         if (last)
             return true;

@@ -72,7 +72,7 @@ const Key *common_key_find(const char *name) {
 const Key cluster_keys[] = {
     {.name = "nodes",
      .type = KEY_LIST,
-     .help = "host names, addresses or ranges: \"jetson-[1-4]\""},
+     .help = "host names, addresses or ranges: \"jetson-[1-4]\"; HOST:N uses N cores"},
     {.name = "user", .type = KEY_TEXT, .help = "the account on the nodes; by default ssh's choice"},
     {.name = "network",
      .type = KEY_TEXT,

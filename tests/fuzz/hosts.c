@@ -16,13 +16,16 @@ static bool read_list(const char *text) {
     }
     REQUIRE(json_object_size(hosts) >= 1 && json_object_size(hosts) <= MOST_HOSTS);
     const char *name;
-    json_t *unused;
-    json_object_foreach (hosts, name, unused) {
+    json_t *slots;
+    json_object_foreach (hosts, name, slots) {
         /* Neither a shell nor ssh may take it for anything else. */
         AUTO_FREE char *quoted = text_for_shell(name);
         REQUIRE(text_equal(quoted, name) && !strchr("-@", *name));
         REQUIRE(!strrchr(name, '@') || !strchr("-", strrchr(name, '@')[1]));
-        REQUIRE(hosts_expand(name, again, &error));
+        AUTO_FREE char *item = json_is_null(slots)
+                                   ? text_copy(name)
+                                   : text_format("%s:%lld", name, json_integer_value(slots));
+        REQUIRE(hosts_expand(item, again, &error));
     }
     REQUIRE(json_equal(hosts, again));
     return true;
