@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "node/probe.h"
+#include "protocol/folders.h"
 #include "result/result.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static bool probe(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
@@ -101,17 +103,28 @@ static void poll_once(Agent *agent) {
         report_fault(agent, &error);
 }
 
-/* The scratch folder goes on the PATH and holds sockets, so its path must be short, with no colon.
- */
-static const char *place_for_scratch(void) {
-    const char *temporary = getenv("TMPDIR");
-    bool usable = temporary && temporary[0] == '/' && strlen(temporary) < 32 &&
-                  !strchr(temporary, ':') && access(temporary, W_OK) == 0;
-    return usable ? temporary : "/tmp";
+static bool has_room(const char *folder) {
+    enum { ENOUGH_BYTES = 32 << 20 }; /* Open MPI keeps a few MiB there for each run */
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 &&
+           (double)disk.f_bavail * (double)disk.f_frsize >= ENOUGH_BYTES;
+}
+
+/* In the first place with room or, failing that, the first at all. The folder goes on the PATH and
+ * holds sockets, so its path must be short, with no colon. */
+static bool make_scratch(Scratch *scratch, Error *error) {
+    const char *own = getenv("TMPDIR");
+    bool usable = own && own[0] == '/' && strlen(own) < 32 && !strchr(own, ':');
+    const char *const places[] = {usable ? own : "/tmp", "/tmp", "/var/tmp", "/dev/shm"};
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < LENGTH(places); i++)
+            if ((pass > 0 || has_room(places[i])) && scratch_make(scratch, places[i], error))
+                return true;
+    return false;
 }
 
 static bool start_up(Agent *agent, Error *error) {
-    if (!scratch_make(&agent->scratch, place_for_scratch(), error))
+    if (!make_scratch(&agent->scratch, error))
         return false;
     const char *name = path_name(agent->scratch.path);
     if ((agent->listener = local_socket_listen(name, error)) < 0)
@@ -150,6 +163,7 @@ int agent_main(const char *cache) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
     Error error;
     bool ok = start_up(&agent, &error), silent = false;
+    int status = ok ? EXIT_OK : agent.scratch.path ? EXIT_FAILED : EXIT_NO_FOLDER;
     if (!ok)
         fprintf(stderr, "%s\n", error.text);
     while (ok && !signals_caught() && !channel_ended(agent.launcher) && !silent) {
@@ -172,7 +186,7 @@ int agent_main(const char *cache) {
     free(agent.run_scratch);
     free(agent.folder);
     workspace_free(&agent.workspace);
-    return ok ? EXIT_OK : EXIT_FAILED;
+    return status;
 }
 
 int agent_remote_shell_main(const char *socket, const char *address, char *const *command,

@@ -1,10 +1,14 @@
 /* Copies of the launcher's files, each at CACHE/FINGERPRINT/NAME. */
 #include "agent/state.h"
 
+#include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "protocol/folders.h"
 
 #include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <time.h>
@@ -50,6 +54,31 @@ bool cache_sync(Agent *agent, const AgentRequest *request, Reply *reply, Error *
     *error = agent->inbox_error;
     agent->inbox_error.text[0] = '\0';
     return error->text[0] == '\0';
+}
+
+static bool has(const char *cache, const char *name) {
+    AUTO_FREE char *path = path_absolute(cache, name);
+    return access(path, F_OK) == 0;
+}
+
+/* A home can fill up, or be mended, between two logins. */
+char *cache_holding(const char *cache, const char *name) {
+    if (has(cache, name))
+        return text_copy(cache);
+    const char *home = getenv("HOME");
+    AUTO_FREE char *usual = text_format("%s/" HOME_CACHE "/%s", home ? home : "", machine_name());
+    if (has(usual, name))
+        return text_copy(usual);
+    AUTO_FREE char *parents = text_copy(SPARE_PARENTS);
+    for (char *rest = parents, *parent; (parent = strsep(&rest, " "));) {
+        AUTO_FREE char *folder = text_format("%s/" SPARE_CACHE "%u", parent, geteuid());
+        AUTO_FREE char *spare = path_absolute(folder, machine_name());
+        struct stat status;
+        if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+            has(spare, name))
+            return text_copy(spare);
+    }
+    return text_copy(cache);
 }
 
 void cache_expire(const char *cache) {

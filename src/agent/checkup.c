@@ -1,6 +1,7 @@
 /* Facts that only `doctor` asks for, because they take time to find. */
 #include "agent/state.h"
 
+#include "base/lookup.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -17,11 +18,14 @@ static double free_bytes(const char *folder) {
 }
 
 static bool resolves_to_loopback(const char *name) {
-    struct addrinfo *found;
-    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0)
-        return false;
-    uint32_t address = ntohl(((const struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr);
-    freeaddrinfo(found);
+    Lookup *lookup = lookup_start(name);
+    lookup_wait(lookup, 2);
+    const struct addrinfo *found = lookup_addresses(lookup);
+    while (found && found->ai_family != AF_INET)
+        found = found->ai_next;
+    uint32_t address =
+        found ? ntohl(((const struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr) : 0;
+    lookup_free(lookup);
     return address >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 

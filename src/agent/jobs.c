@@ -12,8 +12,9 @@
 
 /* A cluster's head may be one of its nodes, and its agent has no cache. */
 static char *copy_path(const Agent *agent, const AgentRequest *request, const char *inside) {
-    return text_format("%s/" JOB_COPIES "/%s/%s", agent->cache ? agent->cache : agent->scratch.path,
-                       request->token, inside);
+    AUTO_FREE char *copy = text_format(JOB_COPIES "/%s", request->token);
+    AUTO_FREE char *cache = cache_holding(agent->cache ? agent->cache : agent->scratch.path, copy);
+    return text_format("%s/%s/%s", cache, copy, inside);
 }
 
 bool jobs_look(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {

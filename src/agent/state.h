@@ -95,3 +95,5 @@ void cache_store(Agent *agent, const Chunk *chunk);
 
 /* Removes copies that no job has used for a week. */
 void cache_expire(const char *cache);
+/* Whichever of this node's caches has `name`, or else `cache`. The caller frees it. */
+char *cache_holding(const char *cache, const char *name);

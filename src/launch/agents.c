@@ -7,9 +7,12 @@
 #include "base/text.h"
 #include "launch/allocation.h"
 #include "launch/login.h"
+#include "launch/ssh_failure.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -30,6 +33,53 @@ Agents agents_create(const Cluster *cluster) {
         login_name_agent(agent, name, cluster);
     }
     return agents;
+}
+
+typedef struct {
+    Agents *agents;
+    void (*visit)(Connection *agent);
+    atomic_int next;
+    double end;
+} Visits;
+
+static void *make_visits(void *context) {
+    Visits *visits = context;
+    for (int i; (i = visits->next++) < visits->agents->count;)
+        if (!signals_caught() && clock_now() < visits->end)
+            visits->visit(&visits->agents->connections[i]);
+    return NULL;
+}
+
+/* For steps that mostly wait. Nodes whose turn has not come after VISIT_SECONDS go without. */
+static void visit_at_once(Agents *agents, void (*visit)(Connection *agent)) {
+    enum { MOST_THREADS = 64, VISIT_SECONDS = 10 };
+    Visits visits = {.agents = agents, .visit = visit, .end = clock_now() + VISIT_SECONDS};
+    pthread_t threads[MOST_THREADS];
+    int started = 0;
+    while (started < MOST_THREADS && started < agents->count - 1 &&
+           pthread_create(&threads[started], NULL, make_visits, &visits) == 0)
+        started++;
+    make_visits(&visits);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+}
+
+void agents_locate(Agents *agents) {
+    visit_at_once(agents, login_locate);
+    /* The head is one node under however many names, and its counts add up. */
+    Connection *head = NULL, *kept = agents->connections;
+    FOR_EACH_AGENT (agent, agents) {
+        if (agent->local && head) {
+            head->slots = (int)fmin(head->slots + agent->slots, MOST_SLOTS);
+            free(agent->host);
+            route_free(&agent->route);
+            schema_free(&reply_schema, &agent->reply);
+            continue;
+        }
+        head = agent->local ? kept : head;
+        *kept++ = *agent;
+    }
+    agents->count = (int)(kept - agents->connections);
 }
 
 void agents_free(Agents *agents) {
@@ -53,6 +103,7 @@ void agents_free(Agents *agents) {
         schema_free(&reply_schema, &agent->reply);
         free(agent->host);
         free(agent->login);
+        route_free(&agent->route);
         free(agent->stderr_tail);
         free(agent->noise);
         free(agent->address);
@@ -68,6 +119,11 @@ void agents_free(Agents *agents) {
 static void read_stderr(Connection *agent) {
     channel_pump(agent->errors);
     for (const char *line; (line = channel_next_line(agent->errors));) {
+        if (text_ends_with(line, LOGIN_DONE_LINE)) {
+            free(agent->stderr_tail);
+            agent->stderr_tail = NULL;
+            continue;
+        }
         if (!*line || *line == '@')
             continue;
         text_append(&agent->stderr_tail, "%s%s", agent->stderr_tail ? " " : "", line);
@@ -151,6 +207,8 @@ static void pump_one(Agents *agents, Connection *agent, double elapsed) {
             "the node is lost: it has been silent for %d s; check its power and network",
             SILENCE_SECONDS);
     } else if (agent->asked && agent->waited > agent->timeout) {
+        const Lookup *lookup = agent->booted ? NULL : agent->route.lookup;
+        agent->ssh_failed = lookup && !lookup_addresses(lookup);
         connection_lose(agent, agent->program ? FAULT_LOST : FAULT_LOGIN,
                         "no answer in %g s%s%s; check that a plain login works and finishes",
                         agent->timeout, agent->stderr_tail ? ", only: " : "",
@@ -217,12 +275,18 @@ bool agents_await(Agents *agents, Error *error) {
     return true;
 }
 
+static void explain_if_ssh_failed(Connection *agent) {
+    if (agent->ssh_failed)
+        ssh_failure_explain(agent);
+}
+
 bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
     if (agents->cluster->in_allocation && !agents->granted)
         agents->granted = allocation_describe();
     struct rlimit files;
     if (agents->count > 256 && getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    agents_locate(agents);
     FOR_EACH_AGENT (agent, agents) {
         json_auto_t *srun_words = allocation_srun_words(agents->granted, agent->host);
         agent->local = agent->local || allocation_needs_child(agents->granted, agent->host);
@@ -233,7 +297,9 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
             agent->local ? PROBE_SECONDS : LOGIN_SECONDS);
     }
     agents_wait(agents, NULL, NULL);
+    visit_at_once(agents, explain_if_ssh_failed);
     FOR_EACH_AGENT (agent, agents) {
+        agents->refused |= agent->ssh_failed && route_is_ipv6_only(&agent->route);
         if (agent->reply.error)
             connection_lose(agent, FAULT_PROGRAM, "%s", agent->reply.error);
         if (agent->reply.error || !agent->reply.node.host)
@@ -245,4 +311,22 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
         allocation_narrow(agents->granted, node);
     }
     return agents_await(agents, error);
+}
+
+static bool is_shared(const Agents *agents, const Node *node, const char *address) {
+    for (const Node *other = agents->nodes; other < agents->nodes + agents->count; other++)
+        FOR_EACH (interface, other->interfaces)
+            if (other != node && text_equal(interface->address, address))
+                return true;
+    return false;
+}
+
+/* The addresses that every Jetson has, on l4tbr0 and docker0, do not count. */
+bool agents_is_ipv6_only(const Agents *agents, int index) {
+    const Node *node = &agents->nodes[index];
+    FOR_EACH (interface, node->interfaces)
+        if (!route_is_ipv6_only(&agents->connections[index].route) ||
+            !is_shared(agents, node, interface->address))
+            return false;
+    return true;
 }

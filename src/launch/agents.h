@@ -31,6 +31,10 @@ typedef struct {
 Agents agents_create(const Cluster *cluster);
 void agents_free(Agents *agents);
 
+/* Finds which names mean this machine, with look-ups of limited time, and keeps the first of them.
+ * agents_probe() begins with this. */
+void agents_locate(Agents *agents);
+
 /* Starts all agents at once and has each describe its node. It waits for every node, so that after
  * a failure each one's fault is known. */
 bool agents_probe(Agents *agents, bool with_gpus, Error *error);
@@ -47,3 +51,6 @@ bool agents_await(Agents *agents, Error *error);
 
 /* False, naming each, if any agent has a fault. */
 bool agents_are_healthy(const Agents *agents, Error *error);
+
+/* After agents_probe(): whether that node has no IPv4 address for others to reach it at. */
+bool agents_is_ipv6_only(const Agents *agents, int index);

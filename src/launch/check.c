@@ -1,7 +1,6 @@
 #include "launch/check.h"
 
 #include "base/text.h"
-#include "launch/login.h"
 #include "launch/network.h"
 #include "node/interfaces.h"
 
@@ -38,7 +37,7 @@ static bool has_fitting_mpi(const Node *node, const Node *typical, Error *why) {
 
 /* A tunnel also arrives by loopback, but at a machine with other addresses. */
 static bool leads_back_here(const Connection *agent, const Node *node) {
-    if (!agent->login || login_is_this_machine(agent->host) || !node->login_by_loopback)
+    if (!agent->login || agent->is_head || !node->login_by_loopback)
         return false;
     Interfaces ours = interfaces_list(), theirs = node->interfaces;
     bool same = ours.count <= theirs.count;
@@ -59,6 +58,11 @@ const char *launch_failed_check(const Agents *agents, int index, Error *why) {
         error_set(why,
                   "its name resolves to loopback, so it leads back to this machine; correct "
                   "/etc/hosts here, or use the node's address (for this machine, use localhost)");
+        return "network";
+    }
+    if (agents->count > 1 && agents_is_ipv6_only(agents, index)) {
+        error_set(why, "it has no IPv4 address of its own, and clusterrun cannot use IPv6-only "
+                       "nodes; give it an IPv4 address on the other nodes' subnet");
         return "network";
     }
     return has_fitting_mpi(&agents->nodes[index], typical_node(agents), why) ? NULL : "mpi";

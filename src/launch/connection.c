@@ -35,6 +35,10 @@ void connection_lose(Connection *agent, FaultKind kind, const char *format, ...)
     agent->asked = false;
 }
 
+const char *connection_last_words(const Connection *agent) {
+    return agent->stderr_tail ? agent->stderr_tail : "the connection closed";
+}
+
 bool connection_succeeded(const Connection *agent, Error *error) {
     if (agent->asked)
         return signals_none_caught(error) && fail(error, "%s: it has not replied", agent->host);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/transfer.h"
+#include "launch/route.h"
 #include "protocol/requests.h"
 
 #include <sys/types.h>
@@ -13,12 +14,16 @@ typedef struct {
     char *host;  /* as the user named it, less any USER@ */
     char *login; /* for ssh; NULL where the agent is our own child or srun starts it */
     int slots;
-    bool local; /* sees our files, so nothing is copied */
+    bool local;                    /* sees our files, so nothing is copied */
+    bool is_head, as_another_user; /* with both, it is this machine but needs ssh */
+    Route route;
 
     pid_t pid; /* of the agent, ssh or srun */
     Channel *channel, *errors;
     char *stderr_tail;
-    char *noise; /* the first line that a login script printed */
+    bool booted;     /* the script that starts the agent is running, so the login worked */
+    bool ssh_failed; /* before that; the cause has yet to be found */
+    char *noise;     /* the first line that a login script printed */
     Outbox outbox;
     Inbox inbox;
 
@@ -39,6 +44,9 @@ int connection_ranks(const Connection *agent, const Run *run);
 /* The request is sent after any files in the agent's outbox. */
 void connection_ask(Connection *agent, const AgentRequest *request, double timeout);
 void connection_lose(Connection *agent, FaultKind kind, const char *format, ...) PRINTF_LIKE(3);
+
+/* The end of its standard error, for a message. */
+const char *connection_last_words(const Connection *agent);
 
 /* False, with the host, if the agent has a fault, has not replied or has replied with an error. */
 bool connection_succeeded(const Connection *agent, Error *error);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "protocol/folders.h"
 #include "spec/hosts.h"
 
 #include <errno.h>
@@ -11,19 +12,12 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define SELF "/proc/self/exe"
 
-bool login_is_this_machine(const char *host) {
-    const char *own = machine_name();
-    size_t short_length = strcspn(own, ".");
-    return text_equal(host, "localhost") || text_equal(host, "127.0.0.1") ||
-           strcasecmp(host, own) == 0 ||
-           (strlen(host) == short_length && strncasecmp(host, own, short_length) == 0);
-}
+enum { EXIT_OF_SSH = 255 }; /* any other code is the remote command's */
 
 static bool names_another_user(const char *name) {
     const struct passwd *us = strchr(name, '@') ? getpwuid(geteuid()) : NULL;
@@ -31,19 +25,50 @@ static bool names_another_user(const char *name) {
     return strchr(name, '@') && !text_starts_with(name, ours);
 }
 
+/* ssh keeps the first value of an option, so a hostfile's port goes in front. The flags that would
+ * cut ssh off from us cannot be undone by others, and are left out. */
+static json_t *ssh_options(const Cluster *cluster, const char *host) {
+    int64_t port = json_get_count(json_object_get(cluster->settings, CLUSTER_PORTS), host);
+    json_t *options = json_array(), *word;
+    if (port)
+        json_array_append_new(options, json_sprintf("-oPort=%d", (int)port));
+    size_t i;
+    json_array_foreach (json_object_get(cluster->settings, "ssh_options"), i, word) {
+        const char *text = json_string_value(word);
+        if (!text_equal(text, "-n") && !text_equal(text, "-N") && !text_equal(text, "-f"))
+            json_array_append(options, word);
+    }
+    return options;
+}
+
 void login_name_agent(Connection *agent, const char *name, const Cluster *cluster) {
     const char *host = hosts_without_user(name);
     const char *user = host != name ? NULL : json_get_text(cluster->settings, "user");
-    agent->local =
-        !cluster->in_allocation && login_is_this_machine(host) && !names_another_user(name);
+    agent->as_another_user = names_another_user(name);
+    agent->local = !cluster->in_allocation && route_is_own_name(host) && !agent->as_another_user;
     agent->host = text_copy(cluster->source ? host : machine_name());
-    if (!agent->local && !cluster->in_allocation)
-        agent->login = text_format("%s%s%s", user ? user : "", user ? "@" : "", name);
+    if (agent->local || cluster->in_allocation)
+        return;
+    agent->login = text_format("%s%s%s", user ? user : "", user ? "@" : "", name);
+    agent->route.options = ssh_options(cluster, host);
 }
 
-/* One line for sh, which says what the node is, receives the program unless it has it, and becomes
- * the agent. It holds nothing of the user's, and no single quote or '!', so any login shell passes
- * it on. The folder is per host, since nodes may share a home. */
+void login_locate(Connection *agent) {
+    if (!agent->login || agent->route.settings)
+        return;
+    route_find(&agent->route, agent->login);
+    agent->is_head = route_is_own_name(agent->host) || route_leads_here(&agent->route, agent->host);
+    if (agent->is_head && !agent->as_another_user) {
+        agent->local = true;
+        free(agent->login);
+        agent->login = NULL;
+    }
+}
+
+/* One line for sh, which says what the node is, finds a folder (protocol/folders.h), receives the
+ * program unless it is there, and becomes the agent. It holds nothing of the user's, and no single
+ * quote or '!', so any login shell passes it on. Only writing shows whether a quota has room, so
+ * the program may be asked for once for each folder, and is always read to its end. */
 static char *boot_script(Error *error) {
     static char fingerprint[64];
     struct stat program;
@@ -55,25 +80,47 @@ static char *boot_script(Error *error) {
     }
     stat(SELF, &program);
     return text_format(
-        "umask 077; c=$HOME/.cache/clusterrun/$(uname -n); d=$c/%s; p=$d/clusterrun; "
-        "size=%lld; m=$(uname -m); have=false; "
-        "test -x \"$p\" && test $(wc -c <\"$p\") = $size && have=true; echo; "
-        "echo \"{\\\"event\\\":\\\"boot\\\",\\\"architecture\\\":\\\"$m\\\",\\\"have\\\":$have}\"; "
-        "test \"$m\" = %s || exit; "
-        "$have || { mkdir -p \"$d\" && head -c $size >\"$p.$$\" && "
-        "test $(wc -c <\"$p.$$\") = $size && chmod +x \"$p.$$\" && mv \"$p.$$\" \"$p\" || "
-        "{ rm -f \"$p.$$\"; exit 1; }; }; "
-        "touch \"$d\"; exec \"$p\" _agent \"$c\"",
-        fingerprint, (long long)program.st_size, machine_architecture());
+        "umask 077; size=%lld; m=$(uname -m); n=$(uname -n); "
+        "boot() { echo; "
+        "echo \"{\\\"event\\\":\\\"boot\\\",\\\"architecture\\\":\\\"$m\\\",\\\"have\\\":$1}\"; }; "
+        "whole() { test -x \"$1\" && test $(wc -c <\"$1\") = $size; }; "
+        "receive() { mkdir -p \"$d\" && echo >\"$t\" && chmod +x \"$t\" && "
+        "{ test -x \"$t\" || { echo \"$c is noexec\" >&2; false; }; } && boot false && "
+        "head -c $size | { head -c $size >\"$t\"; wc -c >/dev/null; } && "
+        "whole \"$t\" && mv \"$t\" \"$p\" || { rm -f \"$t\"; false; }; }; "
+        "use() { c=$1/$n; d=$c/%s; p=$d/clusterrun; t=$p.$$; "
+        "{ whole \"$p\" || receive; } && touch \"$d\" && "
+        "echo \"" LOGIN_DONE_LINE "\" >&2 && exec \"$p\" _agent \"$c\"; }; "
+        "boot true; test \"$m\" = %s || exit; "
+        "use \"$HOME/" HOME_CACHE "\"; "
+        "for b in " SPARE_PARENTS "; do b=$b/" SPARE_CACHE "$(id -u); mkdir -p $b || continue; "
+        "if test -h $b; then false; else test -O $b; fi && use $b; done; exit %d",
+        (long long)program.st_size, fingerprint, machine_architecture(), EXIT_NO_FOLDER);
 }
 
-/* ssh keeps the first value of an option, so users can change our time limits but not BatchMode. */
-static json_t *ssh_command(const Connection *agent, const Cluster *cluster, const char *script) {
-    json_t *argv = json_pack("[ssss]", "ssh", "-T", "-x", "-oBatchMode=yes");
-    json_array_extend(argv, json_object_get(cluster->settings, "ssh_options"));
-    json_auto_t *rest = json_pack("[sssssso]", "-oConnectTimeout=5", "-oServerAliveInterval=4",
-                                  "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "--",
-                                  agent->login, json_sprintf("exec sh -c '%s'", script));
+/* OpenSSH knows these only from 8.7 on, so each is undone only where ssh says that it is set. */
+static void undo_newer_settings(json_t *argv, const Route *route) {
+    static const char *const needed[][2] = {
+        {"sessiontype", "default"}, {"stdinnull", "no"}, {"forkafterauthentication", "no"}};
+    for (size_t i = 0; i < LENGTH(needed); i++) {
+        const char *value = route_setting(route, needed[i][0]);
+        if (value && !text_equal(value, needed[i][1]))
+            json_array_append_new(argv, json_sprintf("-o%s=%s", needed[i][0], needed[i][1]));
+    }
+}
+
+/* ssh keeps the first value of an option, so ssh_options can change only those that follow it. All
+ * come before ~/.ssh/config. We use a master connection that is open, but never become one: ending
+ * it would end the user's other sessions. */
+static json_t *ssh_command(const Connection *agent, const char *script) {
+    json_t *argv = json_pack("[ssss]", "ssh", "-x", "-oBatchMode=yes", "-oRemoteCommand=none");
+    undo_newer_settings(argv, &agent->route);
+    json_array_extend(argv, agent->route.options);
+    json_auto_t *rest =
+        json_pack("[sssssssssso]", "-T", "-oConnectTimeout=5", "-oServerAliveInterval=4",
+                  "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "-oPermitLocalCommand=no",
+                  "-oControlMaster=no", "-oLogLevel=ERROR", "--", agent->login,
+                  json_sprintf("exec sh -c '%s'", script));
     json_array_extend(argv, rest);
     return argv;
 }
@@ -103,21 +150,20 @@ static json_t *srun_environment(void) {
     return changes;
 }
 
-static json_t *agent_command(const Connection *agent, const Cluster *cluster,
-                             const json_t *srun_words, Error *error) {
+static json_t *agent_command(const Connection *agent, const json_t *srun_words, Error *error) {
     if (agent->local) {
         AUTO_FREE char *program = path_of_self();
         return json_pack("[os]", json_string_nocheck(program), "_agent");
     }
     AUTO_FREE char *script = boot_script(error);
     return !script        ? NULL
-           : agent->login ? ssh_command(agent, cluster, script)
+           : agent->login ? ssh_command(agent, script)
                           : srun_command(agent, srun_words, script);
 }
 
 void login_start(Connection *agent, const Cluster *cluster, const json_t *srun_words) {
     Error error;
-    json_auto_t *argv = agent_command(agent, cluster, srun_words, &error);
+    json_auto_t *argv = agent_command(agent, srun_words, &error);
     json_auto_t *environment = cluster->in_allocation ? srun_environment() : NULL;
     int in[2], out[2], err[2];
     if (!argv || pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) || pipe2(err, O_CLOEXEC)) {
@@ -141,6 +187,7 @@ void login_start(Connection *agent, const Cluster *cluster, const json_t *srun_w
 }
 
 bool login_continue(Connection *agent, const Event *boot) {
+    agent->booted = true;
     if (!text_equal(boot->architecture, machine_architecture())) {
         connection_lose(agent, FAULT_PROGRAM,
                         "its architecture is %s, but this clusterrun is for %s; run the job from "
@@ -158,53 +205,68 @@ bool login_continue(Connection *agent, const Event *boot) {
     return true;
 }
 
-static const struct {
-    const char *sign;
-    FaultKind kind;
-    const char *cause, *remedy; /* HOST stands for the login */
-} endings[] = {
-    {"has changed and you have", FAULT_LOGIN, "its host key has changed",
-     "if the board was flashed anew, run 'ssh-keygen -R HOST' and then 'ssh HOST' once"},
-    {"Host key verification failed", FAULT_LOGIN, "its host key is unknown",
-     "run 'ssh HOST' once, and accept the key"},
-    {"Permission denied (", FAULT_LOGIN, "ssh wants a password",
-     "run 'ssh-copy-id HOST' (after 'ssh-keygen', if you have no key), and check the cluster "
-     "file's user"},
-    {"command-line", FAULT_LOGIN, "ssh refuses its options",
-     "make each word an item of ssh_options, as in [-p, 2222]"},
-    {"Could not resolve", FAULT_LOGIN, "its name is unknown",
-     "check the spelling, add it to /etc/hosts, or use its address"},
-    {"Connection refused", FAULT_LOGIN, "no sshd answers",
-     "install and start openssh-server there, and check that the name is not for loopback"},
-    {"No route to host", FAULT_LOGIN, "it is off or unreachable", "check its power and cable"},
-    {"Network is unreachable", FAULT_LOGIN, "it is unreachable",
-     "check its address and our network"},
-    {"timed out", FAULT_LOGIN, "it does not answer", "check its power, cable and firewall"},
-    {"No space left", FAULT_DISK, "its disk is full",
-     "free some space for ~/.cache/clusterrun and /tmp"},
-    {"quota exceeded", FAULT_DISK, "its disk quota is used up",
-     "free some space for ~/.cache/clusterrun"},
-    {"mkdir:", FAULT_DISK, "~/.cache/clusterrun cannot be made",
-     "give the account a writable home there"},
-    {"libmpi", FAULT_PROGRAM, "our version of Open MPI is missing",
-     "run 'sudo apt install openmpi-bin' there; all nodes need one JetPack"},
-    {"shared libraries", FAULT_PROGRAM, "a library is missing",
-     "run scripts/quickstart there once, or install the clusterrun package"},
-    {"' not found (required by", FAULT_PROGRAM, "its libraries are older than ours",
-     "build clusterrun on the oldest node; all nodes need one JetPack"},
-};
+/* The program is there, and did not start. All that it printed is the loader's, which tells its
+ * failures apart only in words, and never translates them. */
+static void explain_program_end(Connection *agent, const char *words) {
+    if (strstr(words, "' not found (required by"))
+        connection_lose(agent, FAULT_PROGRAM,
+                        "its libraries are older than ours (%s); build clusterrun on the oldest "
+                        "node; all nodes need one JetPack",
+                        words);
+    else if (!strstr(words, "error while loading shared libraries: "))
+        connection_lose(agent, FAULT_PROGRAM,
+                        "the program was copied, but does not start (%s); run scripts/quickstart "
+                        "there once, and check the account's limits with 'ulimit -a'",
+                        words);
+    else if (strstr(words, "libmpi."))
+        connection_lose(agent, FAULT_PROGRAM,
+                        "our version of Open MPI is missing (%s); run 'sudo apt install "
+                        "openmpi-bin' there; all nodes need one JetPack",
+                        words);
+    else
+        connection_lose(agent, FAULT_PROGRAM,
+                        "a library is missing (%s); run scripts/quickstart there once, or install "
+                        "the clusterrun package",
+                        words);
+}
 
-static char *with_login(const char *remedy, const Connection *agent) {
-    char *text = text_copy("");
-    for (const char *mark; (mark = strstr(remedy, "HOST")); remedy = mark + strlen("HOST"))
-        text_append(&text, "%.*s%s", (int)(mark - remedy), remedy,
-                    agent->login ? agent->login : agent->host);
-    text_append(&text, "%s", remedy);
-    return text;
+/* The cause follows from how far the start came, and from the exit code. */
+static void explain_failed_start(Connection *agent, const char *words) {
+    int status = process_wait(agent->pid, 2);
+    if (status >= 0)
+        agent->pid = 0;
+    bool by_ssh = agent->login && status == EXIT_OF_SSH;
+    if (status == EXIT_NO_FOLDER) {
+        connection_lose(agent, FAULT_DISK,
+                        "its disk is full, read-only or noexec wherever clusterrun can put its "
+                        "files (%s); free some space for ~/" HOME_CACHE " and /tmp, or give the "
+                        "account a home that can hold and run programs",
+                        words);
+    } else if (by_ssh && agent->booted) {
+        connection_lose(agent, FAULT_LOGIN,
+                        "the connection broke after the login (%s); check its power and network",
+                        words);
+    } else if (by_ssh) {
+        agent->ssh_failed = true;
+        connection_lose(agent, FAULT_LOGIN, "ssh cannot log in (%s); try 'ssh -v %s true'", words,
+                        agent->login);
+    } else if (agent->booted) {
+        explain_program_end(agent, words);
+    } else if (agent->login) {
+        connection_lose(agent, FAULT_LOGIN,
+                        "the login works, but runs no command (%s); make 'ssh %s echo ok' print "
+                        "ok: check the account's shell and password expiry, ~/.bashrc, and any "
+                        "forced command",
+                        agent->stderr_tail || !agent->noise ? words : agent->noise, agent->login);
+    } else {
+        connection_lose(agent, FAULT_LOGIN,
+                        "the agent did not start (%s); check that a plain command runs there",
+                        words);
+    }
 }
 
 void login_explain_end(Connection *agent) {
-    const char *words = agent->stderr_tail ? agent->stderr_tail : "the connection closed";
+    const char *words = connection_last_words(agent);
     if (agent->program && agent->local) {
         connection_lose(agent, FAULT_LOST,
                         "the agent on this machine has gone (%s); it was killed, or clusterrun was "
@@ -217,11 +279,5 @@ void login_explain_end(Connection *agent) {
                         words);
         return;
     }
-    for (size_t i = 0; i < LENGTH(endings); i++) {
-        AUTO_FREE char *remedy = with_login(endings[i].remedy, agent);
-        if (strstr(words, endings[i].sign))
-            connection_lose(agent, endings[i].kind, "%s (%s); %s", endings[i].cause, words, remedy);
-    }
-    connection_lose(agent, FAULT_LOGIN,
-                    "the agent did not start (%s); check that a plain command runs there", words);
+    explain_failed_start(agent, words);
 }

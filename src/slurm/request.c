@@ -14,6 +14,8 @@
 
 static bool names_only_this_machine(const Cluster *cluster) {
     Agents agents = agents_create(cluster);
+    if (agents.count == 1)
+        agents_locate(&agents);
     bool only = cluster->source && agents.count == 1 && agents.connections[0].local;
     agents_free(&agents);
     return only;

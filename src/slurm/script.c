@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "protocol/folders.h"
 #include "protocol/requests.h"
 #include "slurm/submission.h"
 
@@ -79,6 +80,12 @@ char *script_text(const SlurmRequest *request, const char *name, const char *fol
         "if [ ! -e \"$folder/" SUBMISSION_FOLDER "/$token\" ]; then\n"
         "    home=$(getent passwd \"$(id -u)\" | cut -d: -f6)\n"
         "    folder=$home/.cache/clusterrun/$(uname -n)/" JOB_COPIES "/$token\n"
+        "    for spare in " SPARE_PARENTS "; do\n"
+        "        spare=$spare/" SPARE_CACHE "$(id -u)\n"
+        "        if [ ! -d \"$folder\" ] && [ ! -h \"$spare\" ] && [ -O \"$spare\" ]; then\n"
+        "            folder=$spare/$(uname -n)/" JOB_COPIES "/$token\n"
+        "        fi\n"
+        "    done\n"
         "fi\n"
         "cd \"$folder\" || exit 3\n\n"
         "# It starts the ranks itself, on the nodes of the allocation.\n"

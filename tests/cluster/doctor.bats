@@ -98,7 +98,9 @@ library() {
     cover n3 "$(library libmpi.)" "sed 's/Open MPI v%d.%d.%d/Open MPI v%d.%d.77/' '$(library libmpi.)'"
     cover n4 "$(library libjansson.)" true
     on n5 'echo "[ \"\$DONE\" ] || DONE=1 exec linux32 sh -c \"\$BASH_EXECUTION_STRING\"" >.bashrc'
-    root_on n6 'mkdir /home/tester/.cache; mount -t tmpfs -o size=64k tmpfs /home/tester/.cache'
+    root_on n6 'mkdir /home/tester/.cache
+        for f in /home/tester/.cache /var/tmp /dev/shm; do mount -t tmpfs -o size=64k tmpfs $f; done
+        mount -o remount,noexec /tmp'
     cover n7 "$(library libmpi.)" true
     examine 1 --hosts 'n[1-8]'
     finds n2 mpi fault 'mpirun is missing'
