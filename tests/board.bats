@@ -63,7 +63,7 @@ available_memory_is() {
     capture "$CLUSTERRUN" "$JOBS/pi.yaml" device=cpu ranks=1 terms=1000
     exited 0
     prints 'NVIDIA Jetson Nano Developer Kit, JetPack 4, L4T 32.7.4, offline CPUs 2-3, power mode 5W'
-    prints '(MAXN is faster: sudo nvpmodel -m 0)'
+    prints '(MAXN has higher clocks: sudo nvpmodel -m 0)'
     holds '.nodes[0].board.power_mode == "5W"' results/pi-latest/result.json
 }
 
@@ -151,4 +151,65 @@ available_memory_is() {
     refuses 'use fewer ranks' plan "$JOBS/pi.yaml" --gpus 1 device=gpu ranks_per_gpu=8 oversubscribe=true
     # One matrix of this size would fit, but not its workspace on the GPU.
     refuses 'would fit' plan "$JOBS/eigen.yaml" --gpus 1 device=gpu batch=1 size=8000
+}
+
+@test "JetPack 4's pool of freed GPU pages is available, and CmaFree is not for the GPU" {
+    local job=(plan "$JOBS/matmul.yaml" --gpus 1 device=gpu batch=1 size=10400 precision=double)
+    on_board nano
+    available_memory_is 2750
+    refuses 'would fit' "${job[@]}"
+    echo 'NvMapMemFree: 491520 kB' >>"$CLUSTERRUN_SYSROOT/proc/meminfo"
+    succeeds "${job[@]}"
+    holds '.nodes[0].memory_available == (2750 + 480) * 1048576'
+    echo 'CmaFree: 1048576 kB' >>"$CLUSTERRUN_SYSROOT/proc/meminfo"
+    refuses 'memory that the GPU can use' "${job[@]}"
+    succeeds plan "$JOBS/matmul.yaml" device=cpu ranks=1 batch=1 size=10400 precision=double
+}
+
+@test "a board's refusal tells how to empty the driver's pool, and memory_check=false runs the job" {
+    local job=("$JOBS/eigen.yaml" device=cpu ranks=1 batch=1 size=100)
+    on_board thor
+    available_memory_is 20
+    refuses 'sudo sysctl -w vm.drop_caches=3' "${job[@]}"
+    complains 'memory_check=false runs it anyway'
+    succeeds "${job[@]}" memory_check=false --out unchecked
+    holds '.runs[0] | .verified and (.warnings | any(test("the run needs .* which has 20 MiB")))'
+    available_memory_is 2000
+    succeeds "${job[@]}" --out checked
+    capture "$CLUSTERRUN" compare checked unchecked --json
+    holds '[.runs[] | [.old.run, .new.run]] == [[1, 1]]'
+    rm -r "${CLUSTERRUN_SYSROOT:?}"/{etc,proc/device-tree}
+    available_memory_is 20
+    refuses 'memory_check=false' "${job[@]}"
+    [[ $(grep -c drop_caches "$WORK/.err") == 0 ]]
+}
+
+@test "a job's own var named memory_check keeps its meaning" {
+    printf 'workload: command\nranks: 1\nvars: {memory_check: x}\ncommand: [echo, "{memory_check}"]\n' >job.yaml
+    succeeds plan job.yaml device=cpu memory_check=valgrind
+    holds '.runs[0].settings | .vars.memory_check == "valgrind" and .memory_check'
+}
+
+@test "under CUDA 11, cuBLAS and cuSOLVER are allowed more" {
+    needs() {
+        succeeds plan "$JOBS/$2.yaml" --gpus 1 device=gpu "${@:3}" && value "[.runs[0].memory[]][0] / 1048576 | floor | $1"
+    }
+    [[ $("$CLUSTERRUN" plan "$JOBS/pi.yaml" --json | jq -r '.nodes[0].versions.cuda') != 11.* ]] ||
+        skip 'this build is for CUDA 11 on every board'
+    on_board orin-nano
+    later=$(needs '. + 435' matmul size=1000 batch=1 && needs '. + 435' eigen size=100 batch=1 && needs . pi)
+    on_board xavier-nx
+    [[ $(needs . matmul size=1000 batch=1 && needs . eigen size=100 batch=1 && needs . pi) == "$later" ]]
+    (($(needs . matmul size=1000 batch=1) >= 230 + 690))
+}
+
+@test "OpenBLAS's plain C kernels for Arm get a warning, and its later ones do not" {
+    mkdir lib
+    cc -shared -fPIC -o lib/libopenblas.so.0 "$ROOT/tests/programs/arm_openblas.c"
+    export LD_LIBRARY_PATH=$WORK/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    local job=("$JOBS/matmul.yaml" device=cpu ranks=1 size=40 batch=1 precision=double)
+    CONFIGURATION='NO_AFFINITY ARMV8' succeeds "${job[@]}"
+    holds '.runs[0].warnings | any(test("plain C.*TARGET=CORTEXA57"))'
+    CONFIGURATION='OpenBLAS 0.3.8 NO_AFFINITY ARMV8' succeeds "${job[@]}"
+    holds '.runs[0] | .openblas_kernels == "ARMV8" and (.warnings | any(test("OpenBLAS")) | not)'
 }

@@ -165,15 +165,51 @@ EOF
     holds '.runs[0].sensors[0].throttled'
 }
 
-@test "a clock that sags on a hot node is throttling" {
-    board orin-nano
+# clock_sags_at MILLIDEGREES
+clock_sags_at() {
+    rm -f ready "$WORK/done"
     cpu=$("$CLUSTERRUN" plan "$JOBS/pi.yaml" device=cpu ranks=1 --json |
         jq -r '.runs[0].ranks[0].cpus | match("[0-9]+").string')
     clock=sys/devices/system/cpu/cpu$cpu/cpufreq/scaling_cur_freq
     put "$clock" 1500000
-    put $ZONE/temp 96000
+    put $ZONE/temp "$1"
     midway put "$clock" 700000
+}
+
+@test "a clock that sags on a hot node whose limit is not known is throttling" {
+    board xavier-nx
+    clock_sags_at 96000
     holds '.runs[0].sensors[0] | .throttled and .cpu_mhz > 700 and .cpu_mhz < 1500'
+}
+
+@test "below the chip's limit, a clock that dips is the governor's doing" {
+    board orin-nano
+    clock_sags_at 96000
+    holds '.runs[0].sensors[0] | .throttled == false and .cpu_mhz < 1500'
+    # An Industrial module.
+    put $ZONE/trip_point_0_type passive && put $ZONE/trip_point_0_temp 112000
+    clock_sags_at 105000
+    holds '.runs[0].sensors[0] | .throttled == false and .cpu_mhz < 1500'
+}
+
+@test "over-current braking is counted, and is throttling when it is more than an idle board's" {
+    local brake=sys/class/hwmon/hwmon9
+    board orin-nano
+    midway put $brake/oc1_event_cnt 1030
+    holds '.runs[0].sensors[0] | .over_current_events == 30 and .throttled == false'
+    rm ready "$WORK/done"
+    put $brake/oc2_throt_en 0
+    counts_rise() { put $brake/oc3_event_cnt 93000 && put $brake/oc2_event_cnt 2500; }
+    midway counts_rise
+    holds '.runs[0].sensors[0] | .over_current_events == 90000 and .throttled_by == "power"'
+    complains 'braked 90000 times for drawing too much current'
+}
+
+@test "a Thor on another carrier has its module's rails" {
+    board thor
+    rm -r root/sys/class/hwmon/hwmon5
+    run_for 0.7
+    draws 21.6 'Jetson rails VDD_GPU + VDD_CPU_SOC_MSS + VIN_SYS_5V0'
 }
 
 @test "ranks that the user's mpirun started get null and a hint" {

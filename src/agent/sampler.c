@@ -169,6 +169,7 @@ static void describe_heat(const Sampler *sampler, Sensors *sensors) {
     sensors->gpu_celsius = round(10.0 * heat.gpu_celsius) / 10;
     sensors->cpu_mhz = roundf(heat.cpu_mhz);
     sensors->gpu_mhz = roundf(heat.gpu_mhz);
+    sensors->over_current_events = isnan(heat.over_current) ? NONE : (int64_t)heat.over_current;
     text_set(&sensors->power_mode, sampler->board.power_mode);
     bool can_tell = heat.throttling || !isnan(heat.cpu_celsius) || !isnan(heat.gpu_celsius);
     sensors->throttled = heat.throttling ? YES : can_tell ? NO : UNKNOWN;

@@ -52,7 +52,7 @@ static int offline_count(const Board *board) {
     return count;
 }
 
-/* Most boards ship in a mode that is not their fastest, often with cores off. That is no fault. */
+/* Most boards ship in a mode below their highest, often with cores off. That is no fault. */
 void health_check_speed(const Node *node, Findings *findings) {
     const Board *board = &node->board;
     AUTO_FREE char *remedy =
@@ -67,7 +67,7 @@ void health_check_speed(const Node *node, Findings *findings) {
                     "CPUs %s are offline; %s", board->offline_cpus, remedy);
     if (board->faster_mode)
         finding_add(findings, node->host, "power", level,
-                    "its power mode is %s, which is slower than %s; %s", board->power_mode,
+                    "its power mode is %s, which has lower clocks than %s; %s", board->power_mode,
                     board->faster_mode, remedy);
     AUTO_FREE char *names = NULL;
     size_t i;

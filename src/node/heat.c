@@ -12,6 +12,8 @@
 
 /* Trip points below this only warn of a hot case. */
 enum { LEAST_THROTTLING_CELSIUS = 80 };
+/* For an Orin whose trip points cannot be read. */
+enum { ORIN_SLOWS_AT_CELSIUS = 99 };
 
 typedef struct {
     char *file;
@@ -22,7 +24,9 @@ typedef struct {
 struct HeatFiles {
     LIST(Zone) zones;
     LIST(char *) cooling_states; /* of the cooling devices that lower a clock */
+    LIST(char *) over_current_counts;
     char *cpu_clock, *gpu_clock;
+    double slows_at_celsius;
 };
 
 /* Names vary in case and form: CPU-therm, BCPU-therm, gpu-thermal. */
@@ -64,6 +68,31 @@ static void find_thermal_files(HeatFiles *files) {
     globfree(&found);
 }
 
+/* Orin and Thor brake in hardware when they draw too much, and these counters are the only trace.
+ */
+static void find_over_current_counts(HeatFiles *files) {
+    glob_t found = sysroot_glob("/sys/class/hwmon/hwmon*/oc[1-9]_event_cnt");
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        AUTO_FREE char *folder = path_folder(found.gl_pathv[i]);
+        AUTO_FREE char *name_path = text_format("%s/name", folder), *name = sysroot_read(name_path);
+        AUTO_FREE char *brakes =
+            text_format("%s/%.3s_throt_en", folder, path_name(found.gl_pathv[i]));
+        if (text_equal(name, "soctherm_oc") && sysroot_number(brakes) != 0)
+            LIST_ADD(files->over_current_counts, text_copy(found.gl_pathv[i]));
+    }
+    globfree(&found);
+}
+
+static double find_slowdown(const HeatFiles *files) {
+    double celsius = NAN;
+    FOR_EACH (zone, files->zones)
+        celsius = fmin(celsius, zone->limit);
+    if (!isnan(celsius))
+        return celsius;
+    AUTO_FREE char *compatible = sysroot_read("/proc/device-tree/compatible");
+    return mentions(compatible, "tegra23") ? ORIN_SLOWS_AT_CELSIUS : 0;
+}
+
 static char *find_gpu_clock(void) {
     glob_t found = sysroot_glob("/sys/class/devfreq/*");
     char *path = NULL;
@@ -81,6 +110,8 @@ HeatFiles *heat_open(int cpu) {
         .gpu_clock = find_gpu_clock(),
     };
     find_thermal_files(files);
+    find_over_current_counts(files);
+    files->slows_at_celsius = find_slowdown(files);
     return files;
 }
 
@@ -91,6 +122,9 @@ void heat_close(HeatFiles *files) {
         free(zone->file);
     FOR_EACH (state, files->cooling_states)
         free(*state);
+    FOR_EACH (count, files->over_current_counts)
+        free(*count);
+    free(files->over_current_counts.items);
     free(files->zones.items);
     free(files->cooling_states.items);
     free(files->cpu_clock);
@@ -104,7 +138,11 @@ Heat heat_read(const HeatFiles *files) {
         .gpu_celsius = NAN,
         .cpu_mhz = (float)(sysroot_number(files->cpu_clock) / 1e3),
         .gpu_mhz = files->gpu_clock ? (float)(sysroot_number(files->gpu_clock) / 1e6) : NAN,
+        .slows_at_celsius = (float)files->slows_at_celsius,
+        .over_current = files->over_current_counts.count > 0 ? 0 : NAN,
     };
+    FOR_EACH (count, files->over_current_counts)
+        heat.over_current += sysroot_number(*count);
     FOR_EACH (zone, files->zones) {
         float celsius = (float)(sysroot_number(zone->file) / 1000);
         float *hottest = zone->is_gpu ? &heat.gpu_celsius : &heat.cpu_celsius;

@@ -7,7 +7,9 @@ typedef enum { THROTTLED_BY_HEAT = 1, THROTTLED_BY_POWER = 2 } Throttling;
 typedef struct {
     float cpu_celsius, gpu_celsius;
     float cpu_mhz, gpu_mhz;
-    unsigned throttling; /* Throttling flags */
+    float slows_at_celsius; /* where the chip begins to lower its clocks; 0 if not known */
+    double over_current;    /* events: in one reading since boot, and in a summary during it */
+    unsigned throttling;    /* Throttling flags */
 } Heat;
 
 typedef struct HeatFiles HeatFiles;

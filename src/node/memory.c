@@ -75,5 +75,17 @@ double node_memory_available(void) {
     double available = 1024 * labelled_number("/proc/meminfo", "MemAvailable:");
     if (isnan(available))
         available = (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    /* JetPack 4's pool of freed GPU pages, which the kernel takes back on demand. */
+    available += 1024 * fmax(labelled_number("/proc/meminfo", "NvMapMemFree:"), 0);
     return fmax(fmin(available, cgroup_room()), 0);
+}
+
+double node_memory_not_for_gpu(const Board *board) {
+    const bool has_nvmap = board->model && !text_equal(board->chip, "Thor");
+    return has_nvmap ? 1024 * labelled_number("/proc/meminfo", "CmaFree:") : NAN;
+}
+
+bool node_loads_all_kernels(const Node *node) {
+    return text_starts_with(node->versions.cuda ? node->versions.cuda : "", "11.") ||
+           text_equal(node->board.jetpack, "5");
 }

@@ -1,5 +1,14 @@
 #pragma once
 
-/* The bytes that a job may still take here: the smaller of MemAvailable and what this process's
- * cgroup and its ancestors allow. Swap does not count, since a GPU cannot use it. */
+#include "node/node.h"
+
+/* The bytes that a job may still take here: the smaller of MemAvailable, with the GPU driver's pool
+ * where that is shown, and what this process's cgroup and its ancestors allow. Swap does not count,
+ * since a GPU cannot use it. */
 double node_memory_available(void);
+
+/* The part of MemAvailable that a board's GPU driver cannot allocate from, or NAN. */
+double node_memory_not_for_gpu(const Board *board);
+
+/* Whether its CUDA is version 11, where a library loads all its kernels as it starts. */
+bool node_loads_all_kernels(const Node *node);

@@ -26,12 +26,19 @@ static bool answers(const char *pipes, const json_t *environment) {
     return servers != NULL;
 }
 
+/* Of the machine's own server. On Tegra this default is not built in, so it is always passed on. */
+static const char *machine_pipes(void) {
+    const char *pipes = getenv(PIPE_VARIABLE);
+    return pipes && *pipes ? pipes : "/tmp/nvidia-mps";
+}
+
 MpsState mps_state(void) {
     AUTO_FREE char *program = path_search(CONTROL);
-    const char *pipes = getenv(PIPE_VARIABLE);
-    return !program ? MPS_ABSENT
-           : answers(pipes ? pipes : "/tmp/nvidia-mps", NULL) ? MPS_RUNNING
-                                                              : MPS_INSTALLED;
+    json_auto_t *environment = json_object();
+    json_set_text(environment, PIPE_VARIABLE, machine_pipes());
+    return !program                                ? MPS_ABSENT
+           : answers(machine_pipes(), environment) ? MPS_RUNNING
+                                                   : MPS_INSTALLED;
 }
 
 static bool start(Mps *mps, const char *pipes, Error *error) {
@@ -56,8 +63,12 @@ static bool start(Mps *mps, const char *pipes, Error *error) {
 
 bool mps_arrange(Mps *mps, Sharing sharing, const char *scratch, json_t *rank_environment,
                  Error *error) {
-    if (sharing == SHARING_UNSET || (sharing == SHARING_MPS && mps_state() == MPS_RUNNING))
+    if (sharing == SHARING_UNSET)
         return true;
+    if (sharing == SHARING_MPS && mps_state() == MPS_RUNNING) {
+        json_set_text(rank_environment, PIPE_VARIABLE, machine_pipes());
+        return true;
+    }
     /* Pointed at a folder with no server, CUDA bypasses the machine's. */
     AUTO_FREE char *pipes = text_format("%s/%s", scratch, label_word(SHARING_WORDS, sharing).text);
     json_set_text(rank_environment, PIPE_VARIABLE, pipes);

@@ -101,6 +101,7 @@ static const Field node_fields[] = {
     {FIELD(Node, cpus)},
     {FIELD(Node, cores), .most = MOST_CORES},
     {FIELD(Node, memory_available)},
+    {FIELD(Node, memory_not_for_gpu), .if_unset = LEFT_OUT},
     {TEXTS(Node, busy_with), .if_unset = LEFT_OUT},
     {FIELD(Node, mpirun)},
     {FIELD(Node, why_no_mpirun), .if_unset = LEFT_OUT},

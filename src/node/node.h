@@ -24,7 +24,7 @@ typedef struct {
     const char *chip;          /* "Tegra X1", "Tegra X2", "Xavier", "Orin" or "Thor" */
     const char *l4t, *jetpack; /* "32.7.4" and "4" */
     const char *power_mode;    /* "5W" */
-    const char *faster_mode;   /* the fastest mode, when the names show it to beat this one */
+    const char *faster_mode;   /* the highest mode, when the names show it to be above this */
     int faster_mode_id;        /* for `nvpmodel -m` */
     Maybe mode_is_low;    /* there is a faster mode, and this one is below the default, if any */
     int cpus_off_by_mode; /* how many this mode switches off */
@@ -60,7 +60,7 @@ typedef struct {
     Maybe gpu_unusable; /* whether it has one all the same */
     const char *cpu, *cpus;
     int cores;
-    double memory_available;
+    double memory_available, memory_not_for_gpu;
     json_t *busy_with;
     const char *mpirun, *why_no_mpirun;
     Versions versions;

@@ -94,6 +94,7 @@ bool probe_this_machine(Node *node, bool with_gpus, Error *error) {
         return false;
     }
     node->memory_available = node_memory_available();
+    node->memory_not_for_gpu = node_memory_not_for_gpu(&node->board);
     node->busy_with = load_other_work();
     node->interfaces = interfaces_list();
     node->login_by_loopback = interfaces_login_by_loopback();

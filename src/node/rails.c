@@ -19,7 +19,8 @@ enum { MOST_RAILS = 6 };
 
 /* The first row whose rails all exist is the board's total. Other rails lie inside these. */
 static const char *const totals[][MOST_RAILS] = {
-    {"VIN"},                                       /* Thor */
+    {"VIN"},                                       /* Thor's developer kit */
+    {"VDD_GPU", "VDD_CPU_SOC_MSS", "VIN_SYS_5V0"}, /* Thor on another carrier */
     {"VDD_IN"},                                    /* TX1, TX2, Xavier NX, Orin Nano and NX */
     {"POM_5V_IN"},                                 /* Nano */
     {"VDD_GPU_SOC", "VDD_CPU_CV", "VIN_SYS_5V0"},  /* AGX Orin */

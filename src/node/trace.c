@@ -7,9 +7,15 @@
 
 enum { MOST_SAMPLES = 1 << 17 };
 
-/* Not every kernel says that it throttles: a clock that sags this far at such heat shows it too. */
+/* Not every kernel says that it throttles: a clock that sags this far at such heat shows it too.
+ * But below a chip's own limit, where that is known, it is only a governor that saw the load pause.
+ */
 #define HOT_CELSIUS 85
 #define SAGGED 0.9
+
+/* Twice what one owner's Orin counts when it is idle. Less time than this gives no rate. */
+#define BRAKING_EVENTS_A_SECOND 56
+#define LEAST_BRAKING_SECONDS 0.5
 
 static void thin_out(Trace *trace) {
     trace->count /= 2;
@@ -81,6 +87,28 @@ static float mean_of(Clock clock) {
     return clock.count > 0 ? (float)(clock.sum / clock.count) : NAN;
 }
 
+static bool is_hot(const Heat *heat) {
+    return fmaxf(heat->cpu_celsius, heat->gpu_celsius) >=
+           (heat->slows_at_celsius > 0 ? heat->slows_at_celsius : HOT_CELSIUS);
+}
+
+/* Between the samples whose interval touches a stretch, so that a short stretch has one too. */
+static void add_over_current(const Trace *trace, Stretches stretches, Heat *whole) {
+    double events = 0, seconds = 0;
+    int next = 0;
+    for (size_t i = 1; i < trace->count; i++) {
+        const Sample *before = &trace->samples[i - 1], *after = &trace->samples[i];
+        const double more = after->heat.over_current - before->heat.over_current;
+        while (next < stretches.count && stretches.items[next].to < before->at)
+            next++;
+        if (more >= 0 && next < stretches.count && stretches.items[next].from <= after->at)
+            events += more, seconds += after->at - before->at;
+    }
+    whole->over_current = seconds > 0 ? events : NAN;
+    if (events > BRAKING_EVENTS_A_SECOND * fmax(seconds, LEAST_BRAKING_SECONDS))
+        whole->throttling |= THROTTLED_BY_POWER;
+}
+
 /* With `stretches` NULL, all samples. Returns how many it took. */
 static size_t summarise(const Trace *trace, const Stretches *stretches, bool uses_gpu,
                         Heat *whole) {
@@ -101,8 +129,7 @@ static size_t summarise(const Trace *trace, const Stretches *stretches, bool use
         whole->throttling |= heat->throttling;
         bool cpu_sagged = add_clock(&cpu, heat->cpu_mhz);
         bool gpu_sagged = add_clock(&gpu, heat->gpu_mhz) && uses_gpu;
-        if (stretches && (cpu_sagged || gpu_sagged) &&
-            fmaxf(heat->cpu_celsius, heat->gpu_celsius) >= HOT_CELSIUS)
+        if (stretches && (cpu_sagged || gpu_sagged) && is_hot(heat))
             whole->throttling |= THROTTLED_BY_HEAT;
     }
     whole->cpu_mhz = mean_of(cpu);
@@ -114,5 +141,6 @@ Heat trace_heat(const Trace *trace, Stretches stretches, bool uses_gpu) {
     Heat heat;
     if (summarise(trace, &stretches, uses_gpu, &heat) == 0)
         summarise(trace, NULL, uses_gpu, &heat);
+    add_over_current(trace, stretches, &heat);
     return heat;
 }

@@ -53,5 +53,6 @@ bool draft_grow(Draft *draft, int ranks, Error *error);
 void draft_settle_balance(Draft *draft);
 
 /* Records each node's need in the run, and the `most_share` of each rank for which memory limits a
- * measured share. False, naming a size that would fit, if one has too little. */
+ * measured share. False, naming a size that would fit, if one has too little; without
+ * `memory_check`, that is a warning. */
 bool draft_check_memory(Draft *draft, Error *error);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "node/memory.h"
 
 #include <math.h>
 
@@ -12,10 +13,13 @@
 /* A CUDA context. On a Nano, 230 MiB is the most that owners report. */
 #define CONTEXT_HOST_BYTES (230 * MIB)
 #define CONTEXT_DEVICE_BYTES (512 * MIB)
+/* Under CUDA 11, an Orin Nano's owner saw cuBLAS take 690 MiB, of which workloads allow 255. */
+#define CUDA_11_CUBLAS_BYTES (435 * MIB)
 
 typedef struct {
     const char *host, *what;
     double need, available;
+    bool is_board;
 } Shortage;
 
 /* Returns the new total. */
@@ -39,17 +43,25 @@ static bool fits(const Draft *draft, const char *only_host, double extra, json_t
         const GpuInfo *gpu = seat->gpu == NONE ? NULL : &node->gpus.items[seat->gpu].info;
         MemoryNeed need =
             draft->workload->memory(&draft->run.settings, fmin(seat->share + extra, 1), gpu);
+        if (need.loads_cublas && node_loads_all_kernels(node))
+            need.host += CUDA_11_CUBLAS_BYTES;
         double total = add(on_host, node->host,
                            PROCESS_BYTES + need.host + (gpu ? CONTEXT_HOST_BYTES : 0) +
                                (gpu && gpu->integrated ? need.device : 0));
         if (total > node->memory_available)
-            found = (Shortage){node->host, "memory", total, node->memory_available};
+            found =
+                (Shortage){node->host, "memory", total, node->memory_available, node->board.model};
+        double for_gpu = node->memory_available - node->memory_not_for_gpu;
+        if (gpu && gpu->integrated && (total = add(on_gpu, node->host, need.device)) > for_gpu &&
+            !found.host)
+            found = (Shortage){node->host, "memory that the GPU can use", total, fmax(for_gpu, 0),
+                               true};
         if (!gpu || gpu->integrated || gpu->memory == 0)
             continue;
         AUTO_FREE char *name = text_format("%d %d", index, seat->gpu);
         total = add(on_gpu, name, CONTEXT_DEVICE_BYTES + need.device);
         if (total > (double)gpu->memory)
-            found = (Shortage){node->host, "GPU memory", total, (double)gpu->memory};
+            found = (Shortage){node->host, "GPU memory", total, (double)gpu->memory, false};
     }
     if (shortage)
         *shortage = found;
@@ -148,7 +160,18 @@ bool draft_check_memory(Draft *draft, Error *error) {
         return true;
     }
     AUTO_FREE char *remedy = suggest_remedy(draft);
-    return fail(error, "the run needs %s of %s on %s, which has %s available; %s",
-                label_bytes(shortage.need).text, shortage.what, shortage.host,
-                label_bytes(shortage.available).text, remedy);
+    /* Thor's driver and JetPack 5's and 6's do not show their pools. */
+    if (shortage.is_board)
+        text_append(&remedy,
+                    ". The GPU's driver may be holding freed memory, which is not counted: "
+                    "'sudo sysctl -w vm.drop_caches=3' there gives it back");
+    error_set(error, "the run needs %s of %s on %s, which has %s available; %s",
+              label_bytes(shortage.need).text, shortage.what, shortage.host,
+              label_bytes(shortage.available).text, remedy);
+    if (draft->run.settings.memory_check) {
+        const Error why = *error;
+        return fail(error, "%s. memory_check=false runs it anyway", why.text);
+    }
+    run_warn(&draft->run, "%s", error->text);
+    return true;
 }

@@ -18,7 +18,7 @@ static void add_board(json_t *lines, const Node *node) {
         if (facts[i][1])
             text_append(&line, ", %s %s", facts[i][0], facts[i][1]);
     if (board->faster_mode && board->faster_mode_id != NONE)
-        text_append(&line, " (%s is faster: sudo nvpmodel -m %d)", board->faster_mode,
+        text_append(&line, " (%s has higher clocks: sudo nvpmodel -m %d)", board->faster_mode,
                     board->faster_mode_id);
     json_append_text(lines, line);
 }

@@ -55,7 +55,12 @@ void energy_record(Run *run) {
         if (node->throttled_by == THROTTLED_BY_HEAT)
             run_warn(run, "%s throttled from heat, so its times are too long; check its cooling",
                      node->host);
-        if (node->throttled_by == THROTTLED_BY_POWER)
+        if (node->throttled_by == THROTTLED_BY_POWER && node->over_current_events > 0)
+            run_warn(run,
+                     "%s braked %lld times for drawing too much current, so its times are too "
+                     "long; a lower power mode may be faster",
+                     node->host, (long long)node->over_current_events);
+        else if (node->throttled_by == THROTTLED_BY_POWER)
             run_warn(run, "%s throttled to stay within its power limit", node->host);
     }
     /* NAN if any node has no watts: part of a cluster's energy would be mistaken for the whole. */

@@ -48,6 +48,7 @@ typedef struct {
     const char *power_mode;
     Maybe throttled;
     Throttling throttled_by; /* one cause, or 0 */
+    int64_t over_current_events;
     /* From the agent, for a note: why there are no watts, or the timed seconds that they need. */
     const char *why_no_watts;
     double least_seconds;

@@ -37,6 +37,7 @@ static const Field sensors_fields[] = {
     {FIELD(Sensors, power_mode)},
     {MAYBE(Sensors, throttled)},
     {FIELD(Sensors, throttled_by), .words = "heat power"},
+    {FIELD(Sensors, over_current_events), .if_unset = LEFT_OUT},
     {FIELD(Sensors, why_no_watts), .if_unset = LEFT_OUT},
     {FIELD(Sensors, least_seconds), .if_unset = LEFT_OUT},
     {FIELD(Sensors, stored)},

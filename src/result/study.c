@@ -24,7 +24,7 @@ static json_t *keep_conditions(const Run *run, json_t *all) {
         NAME_OF(Settings, name),           NAME_OF(Settings, repeat),
         NAME_OF(Settings, warmup),         NAME_OF(Settings, timeout),
         NAME_OF(Settings, ranks_per_node), NAME_OF(Settings, ranks_per_gpu),
-        NAME_OF(Settings, oversubscribe)};
+        NAME_OF(Settings, oversubscribe),  NAME_OF(Settings, memory_check)};
     settings_add_later_keys(&run->settings, all);
     for (size_t i = 0; i < LENGTH(incidental); i++)
         json_object_del(all, incidental[i]);

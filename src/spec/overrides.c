@@ -54,7 +54,10 @@ Item *overrides_parse(Document *document, char *const *arguments, int count,
         }
         Item *pair[] = {document_add(document, ITEM_TEXT, field ? field : name, arguments[i]),
                         parse_value(document, key, value, arguments[i])};
-        bool is_var = !field && json_has(vars, name) && !common_key_find(name);
+        /* A declared var keeps its name from a key that was added later. */
+        if (!field && json_has(vars, name) && key && key->formerly)
+            key = NULL;
+        bool is_var = !field && json_has(vars, name) && !(key && common_key_find(name));
         for (int half = 0; half < 2; half++) {
             if (is_var)
                 item_append(section_of(document, root, VARS_KEY, arguments[i]), pair[half]);

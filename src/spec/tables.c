@@ -42,6 +42,8 @@ const Key common_keys[] = {
      .help = "weak: the stated size is for one rank, and the work for each rank stays the same"},
     {KEY(Settings, timeout), .type = KEY_DURATION, .least = 1e-3, .most = YEAR, .words = "none",
      .fallback = "none", .help = "ends a run that takes longer, start-up and check included"},
+    {KEY(Settings, memory_check), .type = KEY_FLAG, .fallback = "true", .formerly = "true",
+     .help = "with false, a job that seems too large gets a warning and runs"},
     {0},
 };
 

@@ -27,6 +27,7 @@ typedef struct {
     int repeat, warmup;
     Scaling scaling;
     double timeout;
+    bool memory_check;
 
     void *own;      /* the workload's settings struct; NULL for one that this release lacks */
     json_t *loaded; /* keeps the keys' order, and those that this release lacks */

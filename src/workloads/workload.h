@@ -8,6 +8,7 @@
 /* Bytes for the job's data. Planning adds each process's own needs and its CUDA context. */
 typedef struct {
     double host, device;
+    bool loads_cublas; /* itself or through cuSOLVER; planning adds what that takes under CUDA 11 */
 } MemoryNeed;
 
 typedef struct {

@@ -134,5 +134,6 @@ MemoryNeed eigen_memory(const Settings *settings, double share, const GpuInfo *g
     if (problem.size <= EIGEN_JACOBI_MOST_SIZE)
         workspace = fmax(workspace, EIGEN_JACOBI_BYTES);
     return (MemoryNeed){.host = chunks + CUSOLVER_HOST_BYTES,
-                        .device = data + streams * (workspace + CUSOLVER_HANDLE_BYTES)};
+                        .device = data + streams * (workspace + CUSOLVER_HANDLE_BYTES),
+                        .loads_cublas = true};
 }

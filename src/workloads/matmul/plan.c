@@ -144,7 +144,8 @@ MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *
     if (gpu)
         return (MemoryNeed){.host = strips + (small ? 0 : CUBLAS_BYTES) +
                                     (matmul_copies_chunks(&problem, gpu) ? data : 0),
-                            .device = data};
+                            .device = data,
+                            .loads_cublas = !small};
     double packed =
         small ? 0 : fmin(OPENBLAS_BYTES_PER_THREAD, product_data_bytes(shape, shape->rows, 1));
     return (MemoryNeed){.host = data + strips + packed * fmax(1, settings->threads)};

@@ -17,7 +17,7 @@ typedef void Syevd(const char *job, const char *triangle, const int *size, void 
                    int *integers, const int *integer_count, int *info, size_t, size_t);
 typedef struct {
     void (*set_threads)(int);
-    char *(*kernels)(void);
+    char *(*kernels)(void), *(*configuration)(void);
     void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
                   float, float *, int);
     void (*dgemm)(int, int, int, int, int, int, double, const double *, int, const double *, int,
@@ -28,6 +28,7 @@ typedef struct {
 static const LibrarySymbol symbols[] = {
     {"openblas_set_num_threads", offsetof(Functions, set_threads)},
     {"openblas_get_corename", offsetof(Functions, kernels)},
+    {"openblas_get_config", offsetof(Functions, configuration)},
     {"cblas_sgemm", offsetof(Functions, sgemm)},
     {"cblas_dgemm", offsetof(Functions, dgemm)},
     {"ssyevd_", offsetof(Functions, ssyevd)},
@@ -67,11 +68,20 @@ static void warn_of_old_kernels(Task *task, const char *kernels) {
                   isa_best() == ISA_AVX512 ? "SkylakeX" : "Haswell");
 }
 #else
-/* Every Arm kernel uses NEON, as ours do. */
 static void warn_of_old_kernels(Task *task, const char *kernels) {
     (void)task, (void)kernels;
 }
 #endif
+
+/* ARMV8 multiplies in plain C in 0.2.20, which JetPack 4 has. Later versions, where it uses NEON,
+ * start their configuration with their name. */
+static void warn_of_plain_kernels(Task *task, const char *kernels) {
+    if (strcasecmp(kernels, "ARMV8") == 0 &&
+        !text_starts_with(openblas.configuration(), "OpenBLAS "))
+        task_warn(task, "this old OpenBLAS's ARMV8 kernels are plain C, without NEON, so CPU times "
+                        "are probably several times too long and flatter a GPU; install a newer "
+                        "OpenBLAS, or build it with TARGET=CORTEXA57");
+}
 
 bool openblas_open(Task *task, int threads, Error *error) {
     /* Otherwise it would start a thread, with its buffer, for every core that it can see. */
@@ -81,6 +91,7 @@ bool openblas_open(Task *task, int threads, Error *error) {
         return false;
     openblas.set_threads(threads);
     warn_of_old_kernels(task, openblas.kernels());
+    warn_of_plain_kernels(task, openblas.kernels());
     return true;
 }
 
