@@ -80,9 +80,14 @@ static void add_line(Plots *plots, const Subject *subject) {
     AUTO_FREE char *script = text_format("set xlabel %s\nset ylabel %s\n", x, y);
     AUTO_FREE char *data = points_data(subject);
     AUTO_FREE char *caption = text_format("%s%s", subject->run, subject->resumed);
-    double reach = 0;
-    for (int i = 0; i < subject->points.count; i++)
+    double reach = 0, height = 0;
+    for (int i = 0; i < subject->points.count; i++) {
         reach = fmax(reach, fabs(subject->points.points[i].x));
+        height = fmax(height, fabs(subject->points.points[i].y));
+    }
+    /* Both axes include 0, so a resumed run's line is seen to start late. */
+    text_append(&script, "%s%s", reach > 0 ? "set xrange [*<0:0<*]\n" : "",
+                height > 0 ? "set yrange [*<0:0<*]\n" : "");
     /* gnuplot spaces its labels with no regard to their length. */
     if (reach > 0 && (reach < 0.1 || reach >= 1e4))
         text_append(&script, "set xtics %.1g\n", reach / 3);
@@ -129,13 +134,15 @@ static void add_map(Plots *plots, const Subject *subject) {
 
 /* Whether the frames are close enough to follow a point: lines between places that are a good part
  * of an orbit apart would show a path that it never took. */
-static bool can_be_joined(Frames frames, int point) {
+static bool can_be_joined(Frames frames, int point, const View *view) {
     int sharp_turns = 0;
     for (int i = 2; i < frames.count; i++) {
         const Position a = frames.items[i - 2].points[point], b = frames.items[i - 1].points[point],
                        c = frames.items[i].points[point];
         const Position in = {b.x - a.x, b.y - a.y}, out = {c.x - b.x, c.y - b.y};
-        sharp_turns += in.x * out.x + in.y * out.y < 0.7 * hypot(in.x, in.y) * hypot(out.x, out.y);
+        const double length = hypot(in.x, in.y);
+        sharp_turns += length * view->scale > 1 &&
+                       in.x * out.x + in.y * out.y < 0.7 * length * hypot(out.x, out.y);
     }
     return sharp_turns <= frames.count / 5;
 }
@@ -162,7 +169,7 @@ static void add_trails(Plots *plots, const Subject *subject, const View *view) {
     text_append(&script, "plot ");
     for (int i = 0; i < count; i++) {
         const int x = 2 + 2 * i, colour = colours[(size_t)i % LENGTH(colours)];
-        const bool joined = can_be_joined(frames, i);
+        const bool joined = can_be_joined(frames, i, view);
         all_joined = all_joined && joined;
         text_append(&script, "data using %d:%d with %s linetype %d notitle, \\\n", x, x + 1,
                     joined ? "lines linewidth 1" : "points pointtype 7 pointsize 0.15", colour);

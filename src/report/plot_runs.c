@@ -8,12 +8,13 @@
 
 #include <stdlib.h>
 
-enum { MOST_BARS = 40, BAR_HEIGHT = 36 };
+enum { MOST_BARS = 40, BAR_HEIGHT = 36, KEY_HEIGHT = 50 };
 
 typedef struct {
     const char *name, *title, *caption;
     const char *columns, *script;
     char *(*numbers)(const Run *run); /* NULL for a run that has no bar */
+    bool has_key;
 } Bars;
 
 typedef struct {
@@ -56,9 +57,9 @@ static char *energy_numbers(const Run *run) {
 /* clang-format off */
 static const Bars kinds[] = {
     {"times", "Time of each run", "The median; bars span the fastest and the slowest repeat.",
-     "seconds low high", "set xlabel 'seconds'\n" PLAIN_BAR WHISKERS, time_numbers},
+     "seconds low high", "set xlabel 'seconds'\n" PLAIN_BAR WHISKERS, time_numbers, false},
     {"ratio", "Speed ratio", "Against the first device and precision; more is faster.",
-     "ratio low high", "set xlabel 'speed ratio'\n" PLAIN_BAR WHISKERS, ratio_numbers},
+     "ratio low high", "set xlabel 'speed ratio'\n" PLAIN_BAR WHISKERS, ratio_numbers, false},
     {"split", "Where the time goes", "The mean of the ranks. Idle is time after a rank has ended.",
      "compute transfer mpi idle",
      "set xlabel 'part of the time (%)'\nset xrange [0:100]\nplot "
@@ -66,9 +67,9 @@ static const Bars kinds[] = {
      BAR("$3", "$3+$4") "linetype 3 title 'transfer', \\\n"
      BAR("$3+$4", "$3+$4+$5") "linetype 2 title 'MPI', \\\n"
      BAR("$3+$4+$5", "100") "linecolor rgb '#bbbbbb' title 'idle'",
-     split_numbers},
+     split_numbers, true},
     {"energy", "Energy", "For one repeat; the notes name the sensor.",
-     "joules", "set xlabel 'joules'\n" PLAIN_BAR, energy_numbers},
+     "joules", "set xlabel 'joules'\n" PLAIN_BAR, energy_numbers, false},
 };
 /* clang-format on */
 
@@ -113,7 +114,8 @@ static void add_bars(Plots *plots, const Bars *kind, NamedRuns named) {
     AUTO_FREE char *caption = text_copy(kind->caption);
     if (shown < count)
         text_append(&caption, " The first %d of %d runs.", shown, count);
-    gnuplot_add(plots, kind->name, kind->title, caption, 100 + BAR_HEIGHT * shown, script, data);
+    gnuplot_add(plots, kind->name, kind->title, caption,
+                100 + BAR_HEIGHT * shown + (kind->has_key ? KEY_HEIGHT : 0), script, data);
 }
 
 static void add_pictures(Plots *plots, NamedRuns named) {
