@@ -94,7 +94,15 @@ $(archive): $(filter-out $(main_object),$(objects))
 
 $(BUILD)/%.c.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D) && echo 'CC $<'
-	@$(compile) -c -o $@ $<
+	@$(compile) $(embed) -c -o $@ $<
+
+# The agent carries a small library within it. CFLAGS is left out, as it may name a sanitizer.
+preload := $(BUILD)/src/agent/preload/sockets.so
+$(BUILD)/src/agent/preload.c.o: embed := -Wa,-I$(dir $(preload))
+$(BUILD)/src/agent/preload.c.o: $(preload)
+$(preload): $(wildcard src/agent/preload/*) $(BUILD)/flags
+	@mkdir -p $(@D) && echo 'CC $@'
+	@$(CC) -std=c11 -D_GNU_SOURCE -Isrc $(warnings) -O2 -s -shared -fPIC -o $@ $(filter %.c,$^) -ldl
 
 define simd_rule
 $(BUILD)/%.c.$1.o: %.c $(BUILD)/flags

@@ -158,8 +158,7 @@ int agent_main(const char *cache) {
     /* Libraries print to standard output, so the channel moves out of their way. */
     Agent agent = {.launcher = channel_open(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3),
                                             fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)),
-                   .cache = cache,
-                   .port_listener = -1};
+                   .cache = cache};
     dup2(STDERR_FILENO, STDOUT_FILENO);
     Error error;
     bool ok = start_up(&agent, &error), silent = false;
@@ -173,6 +172,7 @@ int agent_main(const char *cache) {
     if (signals_caught())
         event_send(agent.launcher, EVENT(EVENT_SIGNAL, .number = signals_caught()));
     supervise_end(&agent);
+    tcp_stop_listening(&agent);
     inbox_free(&agent.inbox);
     outbox_free(&agent.outbox);
     scratch_remove(&agent.scratch);

@@ -30,10 +30,11 @@ static bool resolves_to_loopback(const char *name) {
 }
 
 bool checkup(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
-    (void)request, (void)error;
+    (void)error;
     AUTO_FREE char *mpirun = path_search("mpirun");
     reply->disk_free = fmin(free_bytes(agent->scratch.path), free_bytes(agent->cache));
     text_set(&reply->mpirun_on_path, mpirun);
     text_set(&reply->loopback_name, resolves_to_loopback(machine_name()) ? machine_name() : NULL);
+    reply->shm_is_short = limits_shm_is_short((int)request->size);
     return true;
 }

@@ -51,7 +51,7 @@ typedef struct {
     char *run_scratch; /* for MPS and Open MPI; removed after each run */
     char *folder;      /* with a cache: for the files that a run writes */
     int listener;
-    int port_listener;
+    LIST(int) port_listeners;
     Workspace workspace;
     Supervision run;
 } Agent;
@@ -64,6 +64,19 @@ Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_look, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync;
 Handler workspace_create, workspace_gather, workspace_discard;
+
+enum { TCP_IP_HEADER_BYTES = 40 };
+
+/* Frees the ports that DO_LISTEN took. */
+void tcp_stop_listening(Agent *agent);
+
+/* These two add to a run's environment what it needs on this node. `own` is its end of the run's
+ * network. A limit that may prove too low becomes the reply's `cause`. */
+bool preload_arrange(const Endpoint *own, json_t *environment, Error *error);
+bool limits_arrange(const Orders *orders, json_t *environment, Reply *reply, Error *error);
+
+/* Whether /dev/shm lacks room for so many ranks' shared memory. */
+bool limits_shm_is_short(int ranks);
 
 /* How many descriptors supervise_watch() fills in. */
 size_t supervise_watch_count(const Agent *agent);

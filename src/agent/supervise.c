@@ -40,6 +40,7 @@ static json_t *base_environment(const Agent *agent) {
 
 bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     supervise_end(agent);
+    tcp_stop_listening(agent);
     Supervision *run = &agent->run;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -58,6 +59,10 @@ bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, 
         if (!folder_make(agent->folder, error))
             return false;
     }
+    json_object_update(run->environment, run->orders.variables);
+    if (!limits_arrange(&run->orders, run->environment, reply, error) ||
+        !preload_arrange(&request->endpoint, run->environment, error))
+        return false;
     reply->mps_failed = !mps_arrange(&run->mps, run->orders.settings.sharing, agent->run_scratch,
                                      run->environment, error);
     if (!reply->mps_failed)
@@ -79,6 +84,7 @@ static pid_t start(Agent *agent, const json_t *argv, Error *error) {
 bool supervise_mpirun(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)reply;
     json_object_update(agent->run.environment, request->environment);
+    json_object_update(agent->run.environment, agent->run.orders.variables);
     return (agent->run.starter = start(agent, request->argv, error)) > 0;
 }
 

@@ -52,8 +52,9 @@ int main(int argc, char **argv) {
         return batch_main();
     if (agent && text_equal(role, "_rank"))
         return managed_rank_main(agent);
-    if (agent && argc > 2 && text_equal(path_name(argv[0]), REMOTE_SHELL_NAME))
-        return agent_remote_shell_main(agent, argv[1], argv + 2, argc - 2);
+    int host = *role == '-' ? 2 : 1; /* launch/mca.c may give the remote shell an option */
+    if (agent && argc > host + 1 && text_equal(path_name(argv[0]), REMOTE_SHELL_NAME))
+        return agent_remote_shell_main(agent, argv[host], argv + host + 1, argc - host - 1);
 
     int code = run_command(argc, argv);
     if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)

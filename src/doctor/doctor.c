@@ -1,12 +1,17 @@
 #include "doctor/doctor.h"
 
+#include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "doctor/links.h"
 #include "doctor/slurm.h"
 #include "doctor/trials.h"
 #include "launch/check.h"
+#include "launch/mca.h"
 #include "launch/network.h"
+#include "node/interfaces.h"
+
+#include <string.h>
 
 enum { CHECKUP_SECONDS = 20, LEAST_DISK_FREE = 32 << 20 };
 
@@ -64,6 +69,12 @@ static void check_node(DoctorReport *report, const Connection *agent, const Node
             findings, host, "disk", FINDING_FAULT,
             "its disk is full, with %s left; free some space for ~/.cache/clusterrun and /tmp",
             label_bytes(agent->reply.disk_free).text);
+    if (agent->reply.shm_is_short)
+        finding_add(findings, host, "disk", FINDING_NOTE,
+                    "/dev/shm is too small or too full for %d ranks, so clusterrun uses System V "
+                    "shared memory; for other uses, run 'sudo mount -o remount,size=50%% /dev/shm' "
+                    "there",
+                    trials_most_ranks(node));
     if (node->mpirun && !agent->reply.mpirun_on_path)
         finding_add(findings, host, "mpi", FINDING_NOTE,
                     "mpirun is not on the PATH of a non-interactive login, so clusterrun uses %s; "
@@ -78,8 +89,10 @@ static void check_node(DoctorReport *report, const Connection *agent, const Node
 
 static void check_each(DoctorReport *report, Agents *passing) {
     Error error;
-    FOR_EACH_AGENT (agent, passing)
-        connection_ask(agent, REQUEST(DO_CHECKUP), CHECKUP_SECONDS);
+    for (int i = 0; i < passing->count; i++)
+        connection_ask(&passing->connections[i],
+                       REQUEST(DO_CHECKUP, .size = trials_most_ranks(&passing->nodes[i])),
+                       CHECKUP_SECONDS);
     agents_await(passing, &error);
     set_aside_lost(report, passing);
     for (int i = 0; i < passing->count && !signals_caught(); i++)
@@ -107,6 +120,49 @@ static void note_duplicate_addresses(DoctorReport *report, const Agents *passing
     }
 }
 
+static void note_rival_addresses(DoctorReport *report, const Node *node, const char *address) {
+    const Interface *chosen = interfaces_find(node->interfaces, address);
+    FOR_EACH (other, node->interfaces)
+        if (chosen && interface_rivals(chosen, other))
+            finding_add(&report->findings, node->host, "network", FINDING_NOTE,
+                        "it has two addresses on one port or subnet, %s and %s, which Open MPI "
+                        "confuses, so clusterrun hides the second; for plain mpirun, run 'sudo ip "
+                        "address del %s/%d dev %s' there",
+                        address, other->address, other->address, other->prefix, other->name);
+}
+
+static void note_workarounds(DoctorReport *report, const Agents *passing) {
+    note_duplicate_addresses(report, passing);
+    if (passing->first_port)
+        finding_add(&report->findings, NULL, "network", FINDING_NOTE,
+                    "a firewall blocks some of Open MPI's ports, so clusterrun uses those from %d "
+                    "up; for plain mpirun, run 'sudo ufw allow from %.*s' on each node",
+                    passing->first_port, (int)strcspn(passing->networks, ","), passing->networks);
+    for (int i = 0; i < passing->count; i++) {
+        const Node *node = &passing->nodes[i];
+        const char *address = passing->connections[i].address;
+        note_rival_addresses(report, node, address);
+        if (passing->mtu && i == 0)
+            finding_add(&report->findings, NULL, "network", FINDING_NOTE,
+                        "the links lose large packets, so clusterrun keeps to an MTU of %d; for "
+                        "other uses, run 'sudo ip link set %s mtu %d' on each node, or raise the "
+                        "switch's MTU",
+                        passing->mtu, interfaces_find(node->interfaces, address)->name,
+                        passing->mtu);
+    }
+}
+
+static void note_overridden_settings(DoctorReport *report, const Agents *passing) {
+    for (int i = 0; i < passing->count; i++) {
+        AUTO_FREE char *settings = mca_list_owners(passing, i, true);
+        if (settings)
+            finding_add(&report->findings, passing->nodes[i].host, "mpi", FINDING_NOTE,
+                        "clusterrun overrides some of its settings for Open MPI (%s); 'clusterrun "
+                        "plan JOB' shows what it uses",
+                        settings);
+    }
+}
+
 /* Whether several nodes are joined by a network. */
 static bool check_network(DoctorReport *report, Agents *passing) {
     Error error;
@@ -115,7 +171,8 @@ static bool check_network(DoctorReport *report, Agents *passing) {
     if (!network_choose(passing, &error))
         finding_add(&report->findings, NULL, "network", FINDING_FAULT, "%s", error.text);
     else if (passing->count > 1)
-        note_duplicate_addresses(report, passing);
+        note_workarounds(report, passing);
+    note_overridden_settings(report, passing);
     return passing->networks;
 }
 

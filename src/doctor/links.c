@@ -2,6 +2,7 @@
 
 #include "base/signals.h"
 #include "base/text.h"
+#include "launch/reach.h"
 
 enum { REPLY_SECONDS = 15 };
 
@@ -13,12 +14,14 @@ enum { REPLY_SECONDS = 15 };
 static bool measure(Agents *agents, int index, Link *link, Error *error) {
     Connection *from = &agents->connections[index];
     Connection *to = &agents->connections[(index + 1) % agents->count];
-    connection_ask(to, REQUEST(DO_LISTEN, .endpoint.address = to->address), REPLY_SECONDS);
-    if (!agents_await(agents, error))
+    Endpoint end = {.address = to->address,
+                    .port = reach_first_port(agents, (int)(to - agents->connections)),
+                    .mtu = agents->mtu};
+    connection_ask(to, REQUEST(DO_LISTEN, .targets = {&end, 1}), REPLY_SECONDS);
+    if (!agents_await(agents, error) || to->reply.endpoints.count != 1)
         return false;
-    connection_ask(from,
-                   REQUEST(DO_SEND, .endpoint = {.address = to->address, .port = to->reply.port}),
-                   REPLY_SECONDS);
+    end.port = to->reply.endpoints.items[0].port;
+    connection_ask(from, REQUEST(DO_SEND, .endpoint = end), REPLY_SECONDS);
     connection_ask(to, REQUEST(DO_RECEIVE), REPLY_SECONDS);
     if (!agents_await(agents, error))
         return false;

@@ -19,10 +19,15 @@ typedef struct {
     bool has_thread;
 } Trial;
 
+int trials_most_ranks(const Node *node) {
+    return node_slots(node) > 2 ? node_slots(node) : 2;
+}
+
 static void plan_trial(DoctorReport *report, Trial *trial, const Workload *workload,
-                       const char *devices) {
-    AUTO_FREE char *line = text_format("workload=%s device=%s ranks_per_node=1 timeout=2m %s",
-                                       workload->name, devices, workload->tiny_job);
+                       const char *devices, int ranks_per_node) {
+    AUTO_FREE char *line = text_format(
+        "workload=%s device=%s ranks_per_node=%d oversubscribe=%s timeout=2m %s", workload->name,
+        devices, ranks_per_node, ranks_per_node > 1 ? "true" : "false", workload->tiny_job);
     char *words[MOST_WORDS], *rest = line;
     int count = 0;
     while (rest && count < MOST_WORDS)
@@ -51,17 +56,28 @@ static void *run_trial(void *opaque) {
     return NULL;
 }
 
+/* A run may send its user to doctor, which would be no help here. */
+static char *with_remedy(const char *reason) {
+    const char *doctor = strstr(reason, "clusterrun doctor");
+    const char *advice = doctor ? memrchr(reason, ';', (size_t)(doctor - reason)) : NULL;
+    if (!advice && strstr(reason, "; "))
+        return text_copy(reason);
+    return text_format("%.*s; mend the node's other faults first, or else send us this output",
+                       (int)(advice ? (size_t)(advice - reason) : strlen(reason)), reason);
+}
+
 static void finish_trial(DoctorReport *report, Trial *trial) {
     FOR_EACH (run, trial->runs) {
         const char *workload = run->settings.workload, *check = trial->host ? workload : "together";
         for (int node = 0; node < trial->agents.count && run->status != STATUS_QUEUED; node++)
             doctor_note_check(report, trial->agents.connections[node].host, check);
-        if (run->reason)
-            finding_add(&report->findings, trial->host, check, FINDING_FAULT,
-                        "a tiny %s job on the %s %s: %s", workload,
-                        label_word(DEVICE_WORDS, run->settings.device).text,
-                        run->status == STATUS_WRONG ? "gave a wrong answer" : "failed",
-                        run->reason);
+        if (!run->reason)
+            continue;
+        AUTO_FREE char *reason = with_remedy(run->reason);
+        finding_add(&report->findings, trial->host, check, FINDING_FAULT,
+                    "a tiny %s job on the %s %s: %s", workload,
+                    label_word(DEVICE_WORDS, run->settings.device).text,
+                    run->status == STATUS_WRONG ? "gave a wrong answer" : "failed", reason);
     }
     LIST_FREE(run_schema, trial->runs);
 }
@@ -85,7 +101,10 @@ void trials_run(DoctorReport *report, const Agents *agents, bool joined) {
         joined = joined && !taken;
         for (const Workload *const *workload = workloads; *workload && !taken; workload++)
             if ((*workload)->tiny_job)
-                plan_trial(report, trial, *workload, "auto,cpu");
+                plan_trial(report, trial, *workload, "auto,cpu", 1);
+        /* Shared memory and most ulimits matter only to several ranks. */
+        if (!taken)
+            plan_trial(report, trial, workloads[0], "cpu", trials_most_ranks(&agents->nodes[i]));
     }
     for (Trial *trial = trials; trial < trials + agents->count; trial++)
         trial->has_thread = pthread_create(&trial->thread, NULL, run_trial, trial) == 0;
@@ -99,7 +118,7 @@ void trials_run(DoctorReport *report, const Agents *agents, bool joined) {
     if (!joined || agents->count < 2)
         return;
     Trial together = {.agents = *agents};
-    plan_trial(report, &together, workloads[0], "cpu");
+    plan_trial(report, &together, workloads[0], "cpu", 1);
     run_trial(&together);
     finish_trial(report, &together);
 }

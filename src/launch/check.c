@@ -1,6 +1,7 @@
 #include "launch/check.h"
 
 #include "base/text.h"
+#include "launch/mca.h"
 #include "launch/network.h"
 #include "node/interfaces.h"
 
@@ -65,7 +66,11 @@ const char *launch_failed_check(const Agents *agents, int index, Error *why) {
                        "nodes; give it an IPv4 address on the other nodes' subnet");
         return "network";
     }
-    return has_fitting_mpi(&agents->nodes[index], typical_node(agents), why) ? NULL : "mpi";
+    const Node *node = &agents->nodes[index];
+    bool uses_tcp = agents->count > 1;
+    return has_fitting_mpi(node, typical_node(agents), why) && (!uses_tcp || mca_check(node, why))
+               ? NULL
+               : "mpi";
 }
 
 bool launch_check(Agents *agents, Error *error) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "launch/mca.h"
 #include "launch/mpi_launch.h"
 #include "result/energy.h"
 
@@ -27,6 +28,25 @@ static void end_interrupted(MpiLaunch *mpi) {
     run_end(mpi->run, STATUS_INTERRUPTED, reason);
 }
 
+/* For a start that failed though every check had passed. */
+static void add_suspects(const MpiLaunch *mpi, char **reason) {
+    Error unused;
+    if (!mpi->began || mpi->started == mpi->ranks || !agents_are_healthy(mpi->agents, &unused))
+        return;
+    if (mpi->tight_limit) {
+        text_append(reason, "; %s", mpi->tight_limit);
+        return;
+    }
+    for (int i = 0; i < mpi->nodes; i++) {
+        AUTO_FREE char *settings = mca_list_owners(mpi->agents, i, false);
+        if (!settings)
+            continue;
+        text_append(reason, "; try without your own settings for Open MPI (on %s: %s)",
+                    mpi->agents->connections[i].host, settings);
+        return;
+    }
+}
+
 static void end_failed(const MpiLaunch *mpi) {
     bool aborted = mpi->kind->ranks_may_abort && mpi->started == mpi->ranks &&
                    mpi->rank_was_ended && mpi->ended_early == mpi->agents->connections &&
@@ -36,6 +56,7 @@ static void end_failed(const MpiLaunch *mpi) {
                               "MPI_Abort or exits without MPI_Finalize",
                               mpi->mpirun_status)
                 : text_copy(mpi->fault.text);
+    add_suspects(mpi, &reason);
     bool mpi_knows_more =
         mpi->started < mpi->ranks || mpi->rank_was_ended || mpi->mpirun_ended_first;
     if (mpi->kind->quote_output)

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "launch/mca.h"
 #include "launch/mpirun.h"
 
 #include <stdarg.h>
@@ -93,7 +94,9 @@ static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event
         return;
     mpi->faulty_rank = event->rank;
     mpi->rank_was_ended = event->from_outside;
-    record_fault(mpi, "rank %d on %s: %s", event->rank, agent->host, event->text);
+    bool at_start = event->from_outside && !mpi->has_started[event->rank];
+    record_fault(mpi, "rank %d on %s: %s", event->rank, agent->host,
+                 at_start ? "it died while Open MPI was starting" : event->text);
 }
 
 static bool fits_run(const Event *event, int ranks) {
@@ -182,9 +185,8 @@ static void check_clocks(MpiLaunch *mpi) {
     while (late < mpi->ranks && mpi->has_started[late])
         late++;
     if (late < mpi->ranks && mpi->age > START_SECONDS + 0.1 * mpi->ranks)
-        record_fault(
-            mpi, "rank %d on %s: it has not joined the others after %s; run 'clusterrun doctor'",
-            late, mpi->run->ranks.items[late].host, label_seconds(mpi->age).text);
+        record_fault(mpi, "rank %d on %s: it has not joined the others after %s", late,
+                     mpi->run->ranks.items[late].host, label_seconds(mpi->age).text);
     /* A rank's own account of what went wrong is better, and may still be on its way. */
     mpi->mpirun_ended_first =
         !mpi->failed && mpi->ended_early && mpi->age > mpi->mpirun_ended_at + 0.3;
@@ -193,14 +195,29 @@ static void check_clocks(MpiLaunch *mpi) {
                      mpi->ended_early->host, mpi->mpirun_status);
 }
 
+static void note_tight_limit(MpiLaunch *mpi) {
+    for (int i = 0; i < mpi->nodes && !mpi->tight_limit; i++) {
+        const Connection *agent = &mpi->agents->connections[i];
+        if (agent->reply.cause)
+            mpi->tight_limit = text_format("on %s, %s", agent->host, agent->reply.cause);
+    }
+}
+
 static bool send_orders(MpiLaunch *mpi, Orders *const *orders, Error *error) {
     for (int i = 0; i < mpi->nodes; i++) {
         orders[i]->settings.sharing = mpi->run->settings.sharing;
-        connection_ask(&mpi->agents->connections[i], REQUEST(DO_PREPARE, .orders = *orders[i]),
-                       PREPARE_SECONDS);
+        Connection *agent = &mpi->agents->connections[i];
+        json_auto_t *variables = mca_node_variables(mpi->agents, mpi->nodes, i);
+        AgentRequest request = {.verb = DO_PREPARE, .orders = *orders[i]};
+        request.orders.variables = variables;
+        if (mpi->nodes > 1)
+            request.endpoint = (Endpoint){.address = agent->address, .mtu = mpi->agents->mtu};
+        connection_ask(agent, &request, PREPARE_SECONDS);
     }
-    if (agents_await(mpi->agents, error))
+    if (agents_await(mpi->agents, error)) {
+        note_tight_limit(mpi);
         return true;
+    }
     bool mps_failed = false;
     for (int i = 0; i < mpi->nodes; i++)
         mps_failed = mps_failed || mpi->agents->connections[i].reply.mps_failed;
@@ -221,6 +238,7 @@ static bool prepare(MpiLaunch *mpi, Error *error) {
 }
 
 static void follow(MpiLaunch *mpi) {
+    mpi->began = true;
     Agents *agents = mpi->agents;
     json_auto_t *argv = mpirun_command(agents, mpi->run), *environment = mpirun_environment();
     send_request(&agents->connections[0],
@@ -295,6 +313,7 @@ void mpi_launch_free(MpiLaunch *mpi) {
     json_decref(mpi->last_lines);
     free(mpi->has_started);
     free(mpi->progress);
+    free(mpi->tight_limit);
     if (mpi->log)
         fclose(mpi->log);
 }

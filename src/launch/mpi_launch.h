@@ -25,7 +25,8 @@ typedef struct {
     int mpirun_status;
     double mpirun_ended_at;
 
-    bool stopping, failed;
+    char *tight_limit; /* a ulimit that may explain a failed start, with its remedy */
+    bool began, stopping, failed;
     Error fault;                             /* the first: the others follow from it */
     int faulty_rank;                         /* or NONE */
     bool rank_was_ended, mpirun_ended_first; /* then what Open MPI printed is worth showing */

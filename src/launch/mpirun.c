@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "launch/mca.h"
+#include "launch/owner_settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,47 +16,27 @@ static bool lists(const json_t *words, const char *word) {
     return false;
 }
 
-static const json_t *user_options(const Agents *agents) {
-    return json_object_get(agents->cluster->settings, "mpirun_options");
-}
-
-static bool user_sets(const Agents *agents, const char *name) {
-    AUTO_FREE char *variable = text_format("OMPI_MCA_%s", name);
-    return getenv(variable) || lists(user_options(agents), name) ||
-           lists(agents->nodes[0].user_mpi_settings, name);
-}
-
 static void add_words(json_t *argv, json_t *words) {
     json_array_extend(argv, words);
     json_decref(words);
 }
 
-static void add_parameter(json_t *argv, const char *name, const char *value) {
-    add_words(argv, json_pack("[sss]", "--mca", name, value));
+static void add_parameters(json_t *argv, json_t *parameters) {
+    const char *name;
+    json_t *value;
+    json_object_foreach (parameters, name, value)
+        if (json_is_string(value))
+            add_words(argv, json_pack("[ssO]", "--mca", name, value));
 }
 
-static void add_default(const Agents *agents, json_t *argv, const char *name, const char *value) {
-    if (!user_sets(agents, name))
-        add_parameter(argv, name, value);
-}
-
-static void add_settings(const Agents *agents, const Run *run, json_t *argv) {
-    bool several_nodes = run->settings.nodes > 1;
-    /* Looking for InfiniBand and the like is most of Open MPI's start-up time. */
-    add_default(agents, argv, "pml", "ob1");
-    add_default(agents, argv, "btl", several_nodes ? "self,vader,tcp" : "self,vader");
-    /* Otherwise it waits a second before each signal that it sends when a run fails. */
-    add_default(agents, argv, "odls_base_sigkill_timeout", "0");
-    if (run->cores_shared)
-        add_default(agents, argv, "mpi_yield_when_idle", "1");
-    if (several_nodes && agents->networks && !user_sets(agents, "btl_tcp_if_exclude"))
-        add_default(agents, argv, "btl_tcp_if_include", agents->networks);
-    if (several_nodes && agents->networks && !user_sets(agents, "oob_tcp_if_exclude"))
-        add_default(agents, argv, "oob_tcp_if_include", agents->networks);
-    add_parameter(argv, "plm_rsh_agent", REMOTE_SHELL_NAME);
-    if (several_nodes) {
-        add_parameter(argv, "plm_rsh_no_tree_spawn", "1");
-        json_append_text(argv, "--leave-session-attached"); /* so that we hear daemons' errors */
+/* Less the settings that we override, since mpirun refuses one that is given twice. */
+static void add_owners_options(json_t *argv, const json_t *options, const json_t *parameters) {
+    for (size_t i = 0; i < json_array_size(options); i++) {
+        const char *name = owner_option_sets(options, i);
+        if (name && json_object_get(parameters, name))
+            i += 2;
+        else
+            json_array_append(argv, json_array_get(options, i));
     }
 }
 
@@ -78,14 +60,17 @@ json_t *mpirun_command(const Agents *agents, const Run *run) {
     const char *mpirun = agents->nodes[0].mpirun;
     json_t *argv = json_pack("[sss]", mpirun ? mpirun : CLUSTERRUN_MPIRUN, "--allow-run-as-root",
                              "--oversubscribe");
-    if (!lists(user_options(agents), "--bind-to"))
+    if (!lists(owner_options(agents), "--bind-to"))
         add_words(argv, json_pack("[ss]", "--bind-to", "none")); /* ranks bind themselves */
-    add_settings(agents, run, argv);
+    json_auto_t *parameters = mca_parameters(agents, run->settings.nodes, run->cores_shared);
+    add_parameters(argv, parameters);
+    if (run->settings.nodes > 1)
+        json_append_text(argv, "--leave-session-attached"); /* so that we hear daemons' errors */
     /* Ranks are numbered host by host, even under a mapping of the user's. */
-    const char *order = lists(user_options(agents), "--map-by") ? "--rank-by" : "--map-by";
-    if (run->settings.nodes > 1 && !lists(user_options(agents), order))
+    const char *order = lists(owner_options(agents), "--map-by") ? "--rank-by" : "--map-by";
+    if (run->settings.nodes > 1 && !lists(owner_options(agents), order))
         add_words(argv, json_pack("[ss]", order, "slot"));
-    json_array_extend(argv, (json_t *)user_options(agents));
+    add_owners_options(argv, owner_options(agents), parameters);
     add_ranks(agents, run, argv);
     return argv;
 }

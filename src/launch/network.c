@@ -3,32 +3,18 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "launch/owner_settings.h"
+#include "launch/reach.h"
+#include "node/interfaces.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { REPLY_SECONDS = 10 };
-
-typedef struct {
-    uint32_t address;
-    int prefix;
-} Subnet;
-
 typedef struct {
     Agents *agents;
     const Interface **chosen; /* each one's interface on the subnet being tried */
 } Choice;
-
-static Subnet masked(const Interface *interface, int prefix) {
-    struct in_addr parsed = {0};
-    inet_pton(AF_INET, interface->address, &parsed);
-    return (Subnet){prefix ? ntohl(parsed.s_addr) & ~0u << (32 - prefix) : 0, prefix};
-}
-
-static Subnet subnet_of(const Interface *interface) {
-    return masked(interface, interface->prefix);
-}
 
 static char *subnet_text(Subnet subnet) {
     char address[INET_ADDRSTRLEN];
@@ -44,16 +30,26 @@ static char *addresses_of(const Node *node) {
     return list ? list : text_copy("none");
 }
 
+/* One that the owner's settings admit, then the fastest. Among equals it is the first, from which
+ * Linux connects unless it is told otherwise. NULL if the node has none there. */
+static const Interface *best_in(const Agents *agents, int node, Subnet subnet) {
+    const Interface *best = NULL;
+    int64_t most = NONE;
+    FOR_EACH (own, agents->nodes[node].interfaces) {
+        int64_t worth = ((int64_t)owner_admits(agents, node, "btl_tcp", own) << 32) + own->megabits;
+        if (subnet_has(subnet, own) && (!best || worth > most))
+            best = own, most = worth;
+    }
+    return best;
+}
+
 /* Fills in choice->chosen, if every node has an address of its own there. */
 static bool assign(Choice *choice, Subnet subnet, Error *error) {
     AUTO_FREE char *name = subnet_text(subnet);
     json_auto_t *owners = json_object();
     for (int i = 0; i < choice->agents->count; i++) {
         const Node *node = &choice->agents->nodes[i];
-        const Interface *interface = NULL;
-        FOR_EACH (own, node->interfaces)
-            if (!interface && masked(own, subnet.prefix).address == subnet.address)
-                interface = own;
+        const Interface *interface = best_in(choice->agents, i, subnet);
         AUTO_FREE char *others = addresses_of(node);
         const char *host = node->host;
         if (!interface)
@@ -68,34 +64,9 @@ static bool assign(Choice *choice, Subnet subnet, Error *error) {
     return true;
 }
 
-/* Each node tries the first, where mpirun will be, and its neighbour. */
-static bool connects(const Choice *choice, Error *error) {
-    Agents *agents = choice->agents;
-    AUTO_FREE Endpoint *ends = memory_zeroed((size_t)agents->count, sizeof *ends);
-    for (int i = 0; i < agents->count; i++) {
-        ends[i] = (Endpoint){agents->connections[i].host, choice->chosen[i]->address, 0};
-        connection_ask(&agents->connections[i], REQUEST(DO_LISTEN, .endpoint = ends[i]),
-                       REPLY_SECONDS);
-    }
-    if (!agents_await(agents, error))
-        return false;
-    for (int i = 0; i < agents->count; i++)
-        ends[i].port = agents->connections[i].reply.port;
-    for (int i = 0; i < agents->count; i++) {
-        Endpoint targets[] = {ends[0], ends[(i + 1) % agents->count]};
-        connection_ask(&agents->connections[i], REQUEST(DO_CONNECT, .targets = {targets, 2}),
-                       REPLY_SECONDS);
-    }
-    if (!agents_await(agents, error))
-        return false;
-    FOR_EACH_AGENT (agent, agents)
-        if (agent->reply.unreachable.host)
-            return fail(error,
-                        "%s cannot connect to %s at %s: %s (MPI needs all TCP ports open "
-                        "between nodes, so check their firewalls)",
-                        agent->host, agent->reply.unreachable.host,
-                        agent->reply.unreachable.address, agent->reply.cause);
-    return true;
+static bool connects(const Choice *choice, Subnet subnet, bool *is_joined, Error *error) {
+    AUTO_FREE char *name = subnet_text(subnet);
+    return reach_test(choice->agents, choice->chosen, name, is_joined, error);
 }
 
 /* Open MPI wants each subnet exactly as an interface has it. */
@@ -103,41 +74,62 @@ static void adopt(Choice *choice) {
     json_auto_t *seen = json_object();
     for (int i = 0; i < choice->agents->count; i++) {
         choice->agents->connections[i].address = text_copy(choice->chosen[i]->address);
-        AUTO_FREE char *subnet = subnet_text(subnet_of(choice->chosen[i]));
+        AUTO_FREE char *subnet = subnet_text(interface_subnet(choice->chosen[i]));
         if (!json_has(seen, subnet))
             text_append(&choice->agents->networks, "%s%s", i ? "," : "", subnet);
         json_object_set_new(seen, subnet, json_true());
     }
 }
 
-/* The fastest link first and, among equals, the one that we logged in through. */
-static int64_t merit(const Interface *interface) {
-    return 2 * interface->megabits + interface->carries_login;
+static bool owner_admits_subnet(const Agents *agents, Subnet subnet) {
+    for (int i = 0; i < agents->count; i++) {
+        const Interface *own = best_in(agents, i, subnet);
+        if (!own || !owner_admits(agents, i, "btl_tcp", own))
+            return false;
+    }
+    return true;
 }
 
-static const Interface *take_best(Interfaces candidates, bool *taken) {
+/* What the owner's settings admit comes first, then the fastest link, the one that we logged in
+ * through, and one whose address was not self-assigned. */
+static int64_t merit(const Agents *agents, const Interface *interface) {
+    return ((int64_t)owner_admits_subnet(agents, interface_subnet(interface)) << 40) +
+           4 * (int64_t)interface->megabits + (interface->carries_login ? 2 : 0) +
+           !text_starts_with(interface->address, "169.254.");
+}
+
+static const Interface *take_best(const Agents *agents, Interfaces candidates, bool *taken) {
     int best = NONE;
     for (int i = 0; i < candidates.count; i++)
-        if (!taken[i] &&
-            (best == NONE || merit(&candidates.items[i]) > merit(&candidates.items[best])))
+        if (!taken[i] && (best == NONE || merit(agents, &candidates.items[i]) >
+                                              merit(agents, &candidates.items[best])))
             best = i;
     if (best == NONE)
         return NULL;
-    taken[best] = true;
+    Subnet subnet = interface_subnet(&candidates.items[best]);
+    for (int i = 0; i < candidates.count; i++)
+        taken[i] |=
+            candidates.items[i].prefix == subnet.prefix && subnet_has(subnet, &candidates.items[i]);
     return &candidates.items[best];
 }
 
 static bool search(Choice *choice, Error *error) {
     Interfaces candidates = choice->agents->nodes[0].interfaces;
     AUTO_FREE bool *taken = memory_zeroed((size_t)candidates.count, sizeof *taken);
-    AUTO_FREE char *reasons = NULL;
-    for (const Interface *interface; (interface = take_best(candidates, taken));) {
-        if (assign(choice, subnet_of(interface), error) && connects(choice, error))
+    AUTO_FREE char *reasons = NULL, *nearest = NULL; /* to working, which has the best remedy */
+    for (const Interface *interface; (interface = take_best(choice->agents, candidates, taken));) {
+        Subnet subnet = interface_subnet(interface);
+        bool is_joined = false;
+        if (assign(choice, subnet, error) && connects(choice, subnet, &is_joined, error))
             return true;
+        if (is_joined && !nearest)
+            nearest = text_copy(error->text);
         if (signals_caught() || !agents_are_healthy(choice->agents, error))
             return false;
         text_append(&reasons, "%s%s", reasons ? "; " : "", error->text);
     }
+    if (nearest)
+        return fail(error, "%s", nearest);
     return fail(
         error,
         "no common network joins the nodes (%s); give each node an address of its own on one "
@@ -149,7 +141,7 @@ bool network_choose(Agents *agents, Error *error) {
     AUTO_FREE const Interface **chosen = memory_zeroed((size_t)agents->count, sizeof *chosen);
     Choice choice = {.agents = agents, .chosen = chosen};
     const char *wanted = json_get_text(agents->cluster->settings, "network");
-    Subnet subnet;
+    Subnet subnet = {0};
     if (wanted && cluster_parse_network(wanted, &subnet.address, &subnet.prefix) &&
         !assign(&choice, subnet, error)) {
         agents->refused = true;
@@ -158,7 +150,8 @@ bool network_choose(Agents *agents, Error *error) {
     }
     if (agents->count < 2)
         return true;
-    if (!(wanted ? connects(&choice, error) : search(&choice, error)))
+    bool is_joined;
+    if (!(wanted ? connects(&choice, subnet, &is_joined, error) : search(&choice, error)))
         return false;
     adopt(&choice);
     return true;

@@ -4,6 +4,6 @@
 
 #include "launch/agents.h"
 
-/* Sets agents->networks and each agent's address, after trying connections between the nodes. With
- * one node, it only checks the cluster's `network`. */
+/* Sets agents->networks, first_port and mtu, and each agent's address, after trying connections
+ * between the nodes. With one node, it only checks the cluster's `network`. */
 bool network_choose(Agents *agents, Error *error);

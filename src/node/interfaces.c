@@ -10,9 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An alias such as eth0:1 is on the port eth0. */
+static int port_name_length(const char *name) {
+    return (int)strcspn(name, ":");
+}
+
 static int megabits(const char *name) {
     Error unused;
-    AUTO_FREE char *path = text_format("/sys/class/net/%s/speed", name);
+    AUTO_FREE char *path = text_format("/sys/class/net/%.*s/speed", port_name_length(name), name);
     AUTO_FREE char *text = file_read(path, 64, NULL, &unused);
     long speed = text ? strtol(text, NULL, 10) : 0;
     return speed > 0 && speed < 10000000 ? (int)speed : 0;
@@ -48,4 +53,33 @@ Interfaces interfaces_list(void) {
     }
     freeifaddrs(all);
     return list;
+}
+
+static uint32_t masked(const Interface *interface, int prefix) {
+    struct in_addr parsed = {0};
+    inet_pton(AF_INET, interface->address, &parsed);
+    return prefix ? ntohl(parsed.s_addr) & ~0u << (32 - prefix) : 0;
+}
+
+Subnet interface_subnet(const Interface *interface) {
+    return (Subnet){masked(interface, interface->prefix), interface->prefix};
+}
+
+bool subnet_has(Subnet subnet, const Interface *interface) {
+    return masked(interface, subnet.prefix) == subnet.address;
+}
+
+const Interface *interfaces_find(Interfaces interfaces, const char *address) {
+    FOR_EACH (interface, interfaces)
+        if (text_equal(interface->address, address))
+            return interface;
+    return NULL;
+}
+
+bool interface_rivals(const Interface *chosen, const Interface *other) {
+    int length = port_name_length(chosen->name);
+    bool same_port = port_name_length(other->name) == length &&
+                     strncmp(chosen->name, other->name, (size_t)length) == 0;
+    return !text_equal(chosen->address, other->address) &&
+           (same_port || subnet_has(interface_subnet(chosen), other));
 }

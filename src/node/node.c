@@ -80,6 +80,15 @@ static const Field interface_fields[] = {
 };
 const Schema interface_schema = {sizeof(Interface), .fields = interface_fields};
 
+static const Field mpi_setting_fields[] = {
+    {FIELD(MpiSetting, name), .required = true},
+    {FIELD(MpiSetting, value), .required = true},
+    {FIELD(MpiSetting, place), .required = true},
+    {FIELD(MpiSetting, origin), .words = "environment user system"},
+    {0},
+};
+const Schema mpi_setting_schema = {sizeof(MpiSetting), .fields = mpi_setting_fields};
+
 static const Field versions_fields[] = {
     {FIELD(Versions, clusterrun)}, {FIELD(Versions, mpi)},
     {FIELD(Versions, cuda)},       {FIELD(Versions, hwloc)},
@@ -110,7 +119,7 @@ static const Field node_fields[] = {
     {LIST_OF(Node, topology, core_schema), .if_unset = LEFT_OUT},
     {LIST_OF(Node, interfaces, interface_schema), .if_unset = LEFT_OUT},
     {FIELD(Node, login_by_loopback), .if_unset = LEFT_OUT},
-    {TEXTS(Node, user_mpi_settings), .if_unset = LEFT_OUT},
+    {LIST_OF(Node, mpi_settings, mpi_setting_schema), .if_unset = LEFT_OUT},
     {FIELD(Node, stored)},
     {0},
 };
@@ -159,7 +168,7 @@ Node node_summary(const Node *node) {
     brief.topology.items = NULL;
     brief.interfaces.items = NULL;
     brief.login_by_loopback = false;
-    brief.user_mpi_settings = NULL;
+    brief.mpi_settings.items = NULL;
     return node_copy(&brief);
 }
 

@@ -42,6 +42,15 @@ typedef struct {
 
 typedef LIST(Interface) Interfaces;
 
+/* One of the owner's settings for Open MPI. */
+typedef enum { MPI_FROM_ENVIRONMENT = 1, MPI_FROM_USER, MPI_FROM_SYSTEM } MpiOrigin;
+typedef struct {
+    const char *name, *value, *place; /* for messages: a file's path, or "the environment" */
+    MpiOrigin origin;
+} MpiSetting;
+
+typedef LIST(MpiSetting) MpiSettings;
+
 typedef struct {
     const char *clusterrun, *mpi, *cuda, *hwloc, *kernel, *mpirun;
     Stored stored;
@@ -70,14 +79,14 @@ typedef struct {
     LIST(Core) topology; /* as many as `cores` */
     Interfaces interfaces;
     bool login_by_loopback;
-    json_t *user_mpi_settings;
+    MpiSettings mpi_settings;
 
     Stored stored;
 } Node;
 
 typedef LIST(Node) Nodes;
 
-extern const Schema node_schema, board_schema, interface_schema;
+extern const Schema node_schema, board_schema, interface_schema, mpi_setting_schema;
 
 /* With nothing known but its name. */
 Node node_create(const char *host);

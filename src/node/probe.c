@@ -10,6 +10,7 @@
 #include "node/interfaces.h"
 #include "node/load.h"
 #include "node/memory.h"
+#include "node/mpi_settings.h"
 #include "node/mps.h"
 #include "node/topology.h"
 
@@ -67,18 +68,9 @@ static char *find_mpirun(void) {
                                                 : path_search("mpirun");
 }
 
-json_t *probe_user_mpi_settings(void) {
-    Error unused;
-    const char *home = getenv("HOME");
-    AUTO_FREE char *path = text_format("%s/.openmpi/mca-params.conf", home ? home : "");
-    AUTO_FREE char *text = file_read(path, 1 << 20, NULL, &unused);
-    json_t *names = json_array();
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-        const char *name = text_trim(strsep(&line, "="));
-        if (line && *name != '#')
-            json_append_text(names, name);
-    }
-    return names;
+MpiSettings probe_mpi_settings(void) {
+    AUTO_FREE char *mpirun = find_mpirun();
+    return mpi_settings_read(mpirun);
 }
 
 bool probe_this_machine(Node *node, bool with_gpus, Error *error) {
@@ -99,7 +91,7 @@ bool probe_this_machine(Node *node, bool with_gpus, Error *error) {
     node->interfaces = interfaces_list();
     node->login_by_loopback = interfaces_login_by_loopback();
     node->mpirun = find_mpirun();
-    node->user_mpi_settings = probe_user_mpi_settings();
+    node->mpi_settings = mpi_settings_read(node->mpirun);
     const char *cuda = gpu_runtime_version();
     node->versions = (Versions){.clusterrun = text_copy(CLUSTERRUN_VERSION),
                                 .mpi = mpi_version(),

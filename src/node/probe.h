@@ -10,8 +10,8 @@ bool probe_this_machine(Node *node, bool with_gpus, Error *error);
 /* Sets versions.mpirun, by running it. */
 void probe_mpirun_version(Node *node);
 
-/* The names that the user's own parameter file for Open MPI sets. */
-json_t *probe_user_mpi_settings(void);
+/* What the owner has set for our Open MPI. */
+MpiSettings probe_mpi_settings(void);
 
 /* Gives a node `count` GPUs with no PCI address, as on a Jetson. */
 void probe_assume_gpus(Node *node, int count);

@@ -9,6 +9,7 @@ static const Field orders_fields[] = {
     {LIST_OF(Orders, seats, seat_schema)},
     {FIELD(Orders, folder)},
     {FIELD(Orders, checkpoint)},
+    {MAP(Orders, variables), .if_unset = LEFT_OUT},
     {FIELD(Orders, shared_memory)},
     {FIELD(Orders, path)},
     {FIELD(Orders, library_path)},
@@ -42,7 +43,11 @@ const Seat *orders_seat(const Orders *orders, int rank) {
 }
 
 static const Field endpoint_fields[] = {
-    {FIELD(Endpoint, host)}, {FIELD(Endpoint, address)}, {FIELD(Endpoint, port)}, {0}};
+    {FIELD(Endpoint, host)},      {FIELD(Endpoint, address)},
+    {FIELD(Endpoint, port)},      {FIELD(Endpoint, mtu)},
+    {FIELD(Endpoint, send_data)}, {FIELD(Endpoint, connected)},
+    {FIELD(Endpoint, cause)},     {0},
+};
 static const Schema endpoint_schema = {sizeof(Endpoint), .fields = endpoint_fields};
 
 static const Field input_fields[] = {{FIELD(WorkspaceInput, path)},
@@ -87,8 +92,7 @@ const Schema protocol_request_schema = {sizeof(AgentRequest), .fields = request_
 static const Field reply_fields[] = {
     {FIELD(Reply, error)},
     {NESTED(Reply, node, node_schema)},
-    {FIELD(Reply, port)},
-    {NESTED(Reply, unreachable, endpoint_schema)},
+    {LIST_OF(Reply, endpoints, endpoint_schema)},
     {FIELD(Reply, cause)},
     {FIELD(Reply, path)},
     {FIELD(Reply, mpirun_on_path)},
@@ -99,6 +103,7 @@ static const Field reply_fields[] = {
     {FIELD(Reply, have)},
     {FIELD(Reply, shares_folder)},
     {FIELD(Reply, mps_failed)},
+    {FIELD(Reply, shm_is_short)},
     {FIELD(Reply, uid)},
     {FIELD(Reply, attempt)},
     {NESTED(Reply, sensors, sensors_schema)},

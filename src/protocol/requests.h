@@ -14,6 +14,7 @@ typedef struct {
     bool measure;                    /* the shares first */
     Seats seats;                     /* of at least this node's ranks; a rank gets only its own */
     const char *folder, *checkpoint; /* see Task */
+    json_t *variables;               /* to set or, if null, unset on this node; may be NULL */
     /* Added by the agent: a folder for Open MPI, and the user's own search paths. */
     const char *shared_memory, *path, *library_path;
 } Orders;
@@ -30,7 +31,13 @@ const Seat *orders_seat(const Orders *orders, int rank);
 typedef struct {
     const char *host, *address;
     int port;
+    int mtu;           /* if positive, no packet may be larger */
+    bool send_data;    /* a test connection is to carry full packets */
+    bool connected;    /* after a test */
+    const char *cause; /* of its failure */
 } Endpoint;
+
+typedef LIST(Endpoint) Endpoints;
 
 /* A file or folder that is put in an external program's folder. It is stored on the node, under its
  * name in `inputs`, until the run's files are home. */
@@ -50,11 +57,11 @@ extern const Schema protocol_input_schema;
  * DO_DAEMON get one reply, with `error` on a failure. */
 typedef enum {
     DO_PROBE = 1, /* gpus, mpirun -> node */
-    DO_LISTEN,    /* endpoint's address -> port, for others to try */
-    DO_CONNECT,   /* targets -> the first that is unreachable, cause */
+    DO_LISTEN,    /* targets, with the lowest port or 0 -> endpoints, for others to try */
+    DO_CONNECT,   /* from endpoint's address to targets -> endpoints, tested */
     DO_SEND,      /* endpoint -> latency; it then streams over the link */
     DO_RECEIVE,   /* -> bytes_per_second, of that stream */
-    DO_CHECKUP,   /* -> disk_free, mpirun_on_path, loopback_name: for `doctor` */
+    DO_CHECKUP,   /* size, in ranks -> disk_free, mpirun_on_path, loopback_name, shm_is_short */
     DO_OFFER,     /* name, original, size -> whether it does `have` the file, and its path */
     DO_SYNC,      /* replies once the files sent before it are stored */
     /* For the copy of the submitted job with this `token`: see slurm/copies.h. */
@@ -62,7 +69,7 @@ typedef enum {
     DO_JOB_KEEP, /* program, folders, executables */
     DO_JOB_SEND, /* only or except; unless_size if by_size */
     DO_JOB_DROP,
-    DO_PREPARE,   /* orders -> mps_failed */
+    DO_PREPARE,   /* orders, endpoint -> mps_failed, cause of a start that may fail */
     DO_MPIRUN,    /* argv, environment: on the run's first node */
     DO_DAEMON,    /* command: starts Open MPI's daemon, on the others */
     DO_STOP,      /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
@@ -77,7 +84,7 @@ typedef struct {
     const char *name, *original, *command, *folder, *token, *mark, *attempt, *program;
     int64_t size, unless_size;
     Endpoint endpoint;
-    LIST(Endpoint) targets;
+    Endpoints targets;
     Orders orders;
     json_t *argv, *collect, *folders, *executables, *only, *except; /* texts */
     json_t *environment;
@@ -87,11 +94,10 @@ typedef struct {
 typedef struct {
     const char *error;
     Node node;
-    int port;
-    Endpoint unreachable;
+    Endpoints endpoints;
     const char *cause, *path, *mpirun_on_path, *loopback_name;
     double latency, bytes_per_second, disk_free;
-    bool have, shares_folder, mps_failed;
+    bool have, shares_folder, mps_failed, shm_is_short;
     int64_t uid;
     json_t *attempt;
     Sensors sensors;

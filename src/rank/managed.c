@@ -129,6 +129,15 @@ int managed_rank_main(const char *socket) {
     }
     /* Open MPI's shared memory goes where the agent will remove it, however we end. */
     setenv("OMPI_MCA_btl_vader_backing_directory", orders.shared_memory, false);
+    /* mpirun has passed on the first node's. */
+    const char *name;
+    json_t *value;
+    json_object_foreach (orders.variables, name, value) {
+        if (json_is_string(value))
+            setenv(name, json_string_value(value), true);
+        else
+            unsetenv(name);
+    }
     heartbeat_start(beat, stopping);
     if (!run(&orders, rank, &error)) {
         send_and_drain(

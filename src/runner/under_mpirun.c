@@ -214,10 +214,11 @@ static void do_run(Task task, const json_t *json) {
 
 /* These have the same address on every Jetson, and Open MPI hangs when it tries them. */
 static void avoid_duplicate_addresses(void) {
-    json_auto_t *names = probe_user_mpi_settings();
-    bool user_chose = getenv("OMPI_MCA_btl_tcp_if_include");
-    for (size_t i = 0; i < json_array_size(names); i++)
-        user_chose |= text_starts_with(json_string_value(json_array_get(names, i)), "btl_tcp_if_");
+    MpiSettings settings = probe_mpi_settings();
+    bool user_chose = false;
+    FOR_EACH (setting, settings)
+        user_chose |= text_starts_with(setting->name, "btl_tcp_if_");
+    LIST_FREE(mpi_setting_schema, settings);
     if (!user_chose)
         setenv("OMPI_MCA_btl_tcp_if_exclude", "lo,l4tbr0,docker0", false);
 }

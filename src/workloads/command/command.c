@@ -114,6 +114,10 @@ static json_t *make_environment(const Task *task, int gpu, const json_t *values)
     json_t *value;
     json_object_foreach (own->env, name, value)
         json_object_set_new(changes, name, filled(value, values));
+    /* Open MPI refuses to have the job's list of interfaces beside the launcher's. */
+    if (json_has(changes, "OMPI_MCA_btl_tcp_if_exclude") &&
+        !json_has(changes, "OMPI_MCA_btl_tcp_if_include"))
+        json_set_text(changes, "OMPI_MCA_btl_tcp_if_include", NULL);
     const char *path = json_get_text(changes, "PATH");
     if (path)
         setenv("PATH", path, true); /* the program is looked up on our own PATH */
