@@ -36,7 +36,10 @@ END
     succeeds plan "$JOBS/pi.yaml" device=cpu ranks=2
     first=$(value '.runs[0].ranks[0].cpus') second=$(value '.runs[0].ranks[1].cpus')
     job=("$CLUSTERRUN" "$JOBS/pi.yaml" device=cpu terms=100 --json)
-    mpi_run --bind-to none -np 1 taskset -c "$second" "${job[@]}" : -np 1 taskset -c "$first" "${job[@]}"
+    # One program, since Debian 13's mpirun crashes on `a : b`.
+    # shellcheck disable=SC2016
+    mpi_run --bind-to none -np 2 sh -c 'cpus=$0; [ "$OMPI_COMM_WORLD_RANK" = 0 ] || cpus=$1
+        shift; exec taskset -c "$cpus" "$@"' "$second" "$first" "${job[@]}"
     holds "[.runs[0].ranks[].cpus] == [\"$second\", \"$first\"]"
     mpi_run --bind-to none -np 2 "${job[@]}"
     holds "[.runs[0].ranks[].cpus] == [\"$first\", \"$second\"]"

@@ -18,7 +18,7 @@ static char *value_after(const char *line, const char *start, const char *ends) 
     return found ? text_format("%.*s", (int)strcspn(found, ends), found) : NULL;
 }
 
-/* Before 22.05, a step shares neither gres nor memory with later ones, which would wait for ever.
+/* Before 22.05, a step does not share its gres with later ones, which would wait for ever.
  */
 static bool is_inside_unsharing_step(void) {
     static int major = NONE;
@@ -66,12 +66,12 @@ json_t *allocation_srun_words(const json_t *granted, const char *host) {
     json_t *words = json_array();
     const char *line = json_get_text(granted, host);
     AUTO_FREE char *gpus = value_after(line, "GRES=gpu:", "(, ");
-    if (granted && is_inside_unsharing_step()) {
-        json_append_text(words, "--mem=0"); /* all of the job's, without taking it */
-        if (has_gres(line)) {
-            json_append_text(words, "--gres=none");
-            add_visible_gpus(words, line);
-        }
+    /* All of the job's memory, without taking it from other steps. Even 24.11 would otherwise find
+     * none left beside a step with --mem-per-cpu. */
+    json_append_text(words, "--mem=0");
+    if (has_gres(line) && is_inside_unsharing_step()) {
+        json_append_text(words, "--gres=none");
+        add_visible_gpus(words, line);
     } else if (gpus && (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK"))) {
         /* A step inherits gres by node, but GPUs counted for the job or by task would not fit. */
         json_array_append_new(words, json_sprintf("--gres=%s", gpus));

@@ -49,7 +49,13 @@ rank_has() {
     complains 'which has 1'
 }
 
-@test "ranks get the GPU that gres grants, and shards let jobs share a node" {
+@test "ranks get the GPU that gres grants" {
+    submits jobs/pi.yaml device=cpu terms=1e14 ranks_per_node=1 nodes=1 slurm.gres=gpu:1
+    within 60 rank_has n1 CUDA_VISIBLE_DEVICES=0
+}
+
+@test "shards let jobs share a node" {
+    [[ ! $(on head 'sinfo -V') =~ \ (1[0-9]|2[01])\. ]] || skip 'Slurm before 22.05 has no shards'
     local long=(jobs/pi.yaml device=cpu terms=1e14 ranks_per_node=1)
     submits "${long[@]}" --cluster cluster/slurm-shared.yaml
     within 60 rank_has n3 CUDA_VISIBLE_DEVICES=0
@@ -58,9 +64,6 @@ rank_has() {
     [[ $(on head "squeue -h -j $id -o %T") == RUNNING ]]
     on head "scancel $id"
     within 30 no_process_is_left
-    within 30 queue_is_empty
-    submits "${long[@]}" nodes=1 slurm.gres=gpu:1
-    within 60 rank_has n1 CUDA_VISIBLE_DEVICES=0
 }
 
 @test "GPUs may be counted for the whole job, and scancel ends one in salloc as interrupted" {

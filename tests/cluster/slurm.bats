@@ -214,12 +214,12 @@ END
     submits jobs/pi.yaml terms=1e6 nodes=1 slurm.options=--hold
     comment=$(on head "squeue -h -j $id -o %k")
     sleep 1
-    vc slurm "FirstJobId=$id" >/dev/null
-    [[ $(on head "sbatch --parsable --hold --comment=$comment -o /dev/null --wrap true") == "$id" ]]
+    vc slurm >/dev/null
+    on head "for _ in \$(seq $id); do sbatch -Q --hold --comment=$comment -o /dev/null --wrap true; done"
     capture "$CLUSTERRUN" fetch "$folder"
     exited 143
     complains 'Slurm has forgotten it'
-    [[ $(on head 'squeue -h -o %T') == PENDING ]]
+    [[ $(on head "squeue -h -j $id -o '%T %k'") == "PENDING $comment" ]]
 }
 
 @test "the head may be a node, and a node that cannot be given the job is left out" {
