@@ -173,7 +173,7 @@ SMALL=(device=cpu oversubscribe=true warmup=0 repeat=3)
     holds '[.runs[].settings | .device + .precision] == ["cpudouble", "cpusingle", "gpudouble", "gpusingle"]'
 }
 
-@test "the matmul studies fit a Nano, and outlast a power sensor's 0.5 s at an AGX Orin's 205 GB/s" {
+@test "the matmul studies fit a Nano, and last longer than a power sensor's 0.5 s at an AGX Orin's 205 GB/s" {
     "$ROOT/tests/make-board" nano root
     echo 'MemAvailable: 2000000 kB' >root/proc/meminfo
     for job in "$JOBS"/matmul-{scaling,weak}.yaml; do

@@ -76,5 +76,5 @@ part_new() {
     $passed || return 0
     check 'builds without warnings' build_new
     $passed || return 0
-    bats_suites "$work/new/clusterrun" "$new/bin/mpirun" tests/{run,joined,cluster/ssh}.bats
+    bats_suites "$work/new/clusterrun" "$new/bin/mpirun" tests/{run,under-mpirun,cluster/ssh}.bats
 }

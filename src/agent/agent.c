@@ -40,7 +40,7 @@ static Handler *const handlers[] = {
     [DO_CHECKUP] = checkup,
     [DO_OFFER] = cache_offer,
     [DO_SYNC] = cache_sync,
-    [DO_JOB_LOOK] = jobs_look,
+    [DO_JOB_QUERY] = jobs_query,
     [DO_JOB_KEEP] = jobs_keep,
     [DO_JOB_SEND] = jobs_send,
     [DO_JOB_DROP] = jobs_drop,
@@ -97,7 +97,7 @@ static void poll_once(Agent *agent) {
         handle_message(agent, message, data);
     supervise_pump(agent);
     if (agent->folder && agent->run.active)
-        workspace_keep_fresh(agent->folder);
+        workspace_touch(agent->folder);
     Error error;
     while (!outbox_pump(&agent->outbox, agent->launcher, &error))
         report_fault(agent, &error);
@@ -176,7 +176,7 @@ int agent_main(const char *cache) {
     inbox_free(&agent.inbox);
     outbox_free(&agent.outbox);
     scratch_remove(&agent.scratch);
-    if (agent.folder && !workspace_is_awaited(agent.folder))
+    if (agent.folder && !workspace_has_manifest(agent.folder))
         folder_remove(agent.folder);
     if (cache && !signals_caught())
         cache_expire(cache);

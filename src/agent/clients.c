@@ -13,10 +13,10 @@
 #include <stdlib.h>
 
 static void report_fault(Agent *agent, Client *client, const char *text) {
-    if (client->rank != NONE && !client->accounted_for)
+    if (client->rank != NONE && !client->end_reported)
         event_send(agent->launcher, EVENT(EVENT_FAULT, .rank = client->rank, .text = text,
                                           .from_outside = client->ended_from_outside));
-    client->accounted_for = true;
+    client->end_reported = true;
 }
 
 static void send_orders(Agent *agent, Client *client, int rank) {
@@ -62,7 +62,7 @@ static void handle_event(Agent *agent, Client *client, Event event) {
     } else if (event.event == EVENT_PUBLISHED) {
         send_published(agent, &event);
     } else if (event.event != EVENT_UNKNOWN) {
-        client->accounted_for = client->accounted_for || event.event == EVENT_DONE;
+        client->end_reported = client->end_reported || event.event == EVENT_DONE;
         sampler_take_stretches(agent->run.sampler, event.stretches);
         event_send(agent->launcher, &event);
     }
@@ -86,7 +86,7 @@ static bool pump_one(Agent *agent, Client *client) {
     client->ended_from_outside = channel_ended(client->channel);
     if (client->ended_from_outside)
         report_fault(agent, client, "it died before finishing (killed, crashed or out of memory)");
-    else if (channel_silence(client->channel) > SILENCE_SECONDS && !client->accounted_for)
+    else if (channel_silence(client->channel) > SILENCE_SECONDS && !client->end_reported)
         report_fault(agent, client,
                      process_describe(client->pid, &info) &&
                              (info.state == 'T' || info.state == 't')
@@ -128,9 +128,9 @@ void clients_terminate(Agent *agent) {
     FOR_EACH (client, agent->run.clients) {
         ProcessInfo info;
         bool stopped = process_describe(client->pid, &info) && info.state == 'T';
-        if (!client->accounted_for || stopped)
+        if (!client->end_reported || stopped)
             kill(client->pid, stopped ? SIGKILL : SIGTERM);
-        client->accounted_for = true;
+        client->end_reported = true;
     }
 }
 

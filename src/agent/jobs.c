@@ -17,7 +17,7 @@ static char *copy_path(const Agent *agent, const AgentRequest *request, const ch
     return text_format("%s/%s/%s", cache, copy, inside);
 }
 
-bool jobs_look(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+bool jobs_query(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
     AUTO_FREE char *attempt = copy_path(agent, request, request->attempt);
     reply->shares_folder = request->mark && access(request->mark, F_OK) == 0;

@@ -16,7 +16,7 @@ typedef struct {
     double fraction;
     bool timed;
     bool ended_from_outside; /* so mpirun may know more than the rank could say */
-    bool accounted_for;      /* it is done, or its fault has been reported */
+    bool end_reported;       /* it is done, or its fault has been reported */
 } Client;
 
 /* The processes of one run. */
@@ -61,7 +61,7 @@ typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Er
 
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
-Handler jobs_look, jobs_keep, jobs_send, jobs_drop;
+Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync;
 Handler workspace_create, workspace_gather, workspace_discard;
 
@@ -97,12 +97,12 @@ void clients_terminate(Agent *agent);
 void clients_free(Agent *agent);
 
 /* Whether a run's folder in the cache has an external program's files that are not home yet. */
-bool workspace_is_awaited(const char *folder);
+bool workspace_has_manifest(const char *folder);
 void workspace_remove(const char *folder);
 void workspace_free(Workspace *workspace);
 
 /* Updates its date, so that the cache keeps it for a week from the run's end, not its start. */
-void workspace_keep_fresh(const char *folder);
+void workspace_touch(const char *folder);
 
 void cache_store(Agent *agent, const Chunk *chunk);
 

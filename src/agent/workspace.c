@@ -45,23 +45,23 @@ static int64_t modified_at(const char *path) {
 }
 
 /* The note is the saved Workspace. If this agent is lost, a later one can tell inputs by it. */
-static char *note_beside(const char *folder) {
+static char *manifest_path(const char *folder) {
     return text_format("%s.inputs", folder);
 }
 
-bool workspace_is_awaited(const char *folder) {
-    AUTO_FREE char *note = note_beside(folder);
+bool workspace_has_manifest(const char *folder) {
+    AUTO_FREE char *note = manifest_path(folder);
     return access(note, F_OK) == 0;
 }
 
 void workspace_remove(const char *folder) {
-    AUTO_FREE char *note = note_beside(folder);
+    AUTO_FREE char *note = manifest_path(folder);
     unlink(note);
     folder_remove(folder);
 }
 
-void workspace_keep_fresh(const char *folder) {
-    AUTO_FREE char *note = note_beside(folder);
+void workspace_touch(const char *folder) {
+    AUTO_FREE char *note = manifest_path(folder);
     const char *paths[] = {folder, note};
     for (size_t i = 0; i < LENGTH(paths); i++)
         if (time(NULL) - modified_at(paths[i]) > FRESH_SECONDS)
@@ -87,7 +87,7 @@ bool workspace_create(Agent *agent, const AgentRequest *request, Reply *reply, E
             return false;
         json_set_count(item, NAME_OF(WorkspaceInput, modified_at), modified_at(path));
     }
-    AUTO_FREE char *note = note_beside(folder);
+    AUTO_FREE char *note = manifest_path(folder);
     json_auto_t *saved = schema_save(&schema, &agent->workspace);
     return !agent->folder || json_dump_file(saved, note, JSON_COMPACT) == 0 ||
            fail(error, "cannot write %s: %s", note, strerror(errno));
@@ -125,7 +125,7 @@ bool workspace_gather(Agent *agent, const AgentRequest *request, Reply *reply, E
     (void)reply;
     if (!request->folder)
         return !agent->workspace.folder || gather(agent, &agent->workspace, agent->folder, error);
-    AUTO_FREE char *path = note_beside(request->folder);
+    AUTO_FREE char *path = manifest_path(request->folder);
     json_auto_t *note = json_load_file(path, 0, NULL);
     Workspace left;
     bool ok = schema_load(&schema, &left, note, error) && left.folder
@@ -137,7 +137,7 @@ bool workspace_gather(Agent *agent, const AgentRequest *request, Reply *reply, E
 
 bool workspace_discard(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)agent, (void)reply, (void)error;
-    if (workspace_is_awaited(request->folder))
+    if (workspace_has_manifest(request->folder))
         workspace_remove(request->folder);
     return true;
 }

@@ -79,7 +79,7 @@ static int show_progress(const Options *options, const Submission *submission,
 static int fetch_once(const Options *options, Submission *submission) {
     QueueEntry entry;
     Error slurm_error, error;
-    bool answered = collect_look(submission, &entry, &slurm_error);
+    bool answered = collect_query(submission, &entry, &slurm_error);
     bool was_home = submission->exit != NONE;
     if (!collect(submission, &entry, &error))
         return console_fail(options->json, EXIT_FAILED, &error);

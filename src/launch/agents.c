@@ -228,7 +228,7 @@ void agents_pump(Agents *agents) {
     }
     double start = clock_now();
     poll(watch, 4 * (nfds_t)agents->count, sending ? 0 : 100);
-    double elapsed = fmin(clock_now() - start, 1); /* being suspended is nobody else's fault */
+    double elapsed = fmin(clock_now() - start, 1); /* time spent suspended does not count */
     FOR_EACH_AGENT (agent, agents)
         if (!agent->fault)
             pump_one(agents, agent, elapsed);

@@ -136,7 +136,8 @@ static bool gather(Agents *agents, json_t *folders, bool were_left, const char *
                    Error *error) {
     Gathering gathering = {.home = home, .grace = INTERRUPTED_SECONDS, .error = error};
     agents->listener = (Listener){take_fault, take_chunk, &gathering};
-    /* Our own machine's inputs must be out of the way first. */
+    /* The local node comes first, so that its inputs are gone before files of the same name arrive.
+     */
     for (int locals = 1; locals >= 0; locals--) {
         FOR_EACH_AGENT (agent, agents) {
             const char *folder = json_get_text(folders, agent->host);

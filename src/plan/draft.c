@@ -39,7 +39,7 @@ static void drop_gpu_keys(Draft *draft, const Key *table) {
     }
 }
 
-/* Better now than after hours of computing. */
+/* Checks before the run that the output can be written. */
 static bool check_output(const Draft *draft, const Key *key, Error *error) {
     const char *path = *settings_path(&draft->run.settings, key);
     AUTO_FREE char *folder = path_folder(path);

@@ -118,9 +118,9 @@ static char *suggest_remedy(Draft *draft) {
         return text_format("no %s would fit, so use fewer ranks on it or free some memory",
                            key ? key : "smaller problem");
     char *remedy = text_format("%s=%lld would fit", key, (long long)size);
-    const char *choice = workload->by_memory.key, *frugal = workload->by_memory.frugal;
-    if (choice && fits_with(draft, choice, json_string(frugal)))
-        text_append(&remedy, ", and so would %s=%s", choice, frugal);
+    const char *choice = workload->by_memory.key, *low_memory = workload->by_memory.low_memory;
+    if (choice && fits_with(draft, choice, json_string(low_memory)))
+        text_append(&remedy, ", and so would %s=%s", choice, low_memory);
     return remedy;
 }
 
@@ -149,9 +149,9 @@ bool draft_check_memory(Draft *draft, Error *error) {
     const char *choice = workload->by_memory.key;
     json_auto_t *chosen = get_setting(draft, choice);
     if (text_equal(json_string_value(chosen), "auto")) {
-        set_setting(draft, choice, json_string(workload->by_memory.roomy));
+        set_setting(draft, choice, json_string(workload->by_memory.preferred));
         if (!fits(draft, NULL, 0, NULL, NULL))
-            set_setting(draft, choice, json_string(workload->by_memory.frugal));
+            set_setting(draft, choice, json_string(workload->by_memory.low_memory));
     }
     Shortage shortage;
     if (fits(draft, NULL, 0, draft->run.memory, &shortage)) {

@@ -50,7 +50,7 @@ typedef struct {
 extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
-    "probe listen connect send receive checkup offer sync job_look job_keep job_send job_drop "    \
+    "probe listen connect send receive checkup offer sync job_query job_keep job_send job_drop "   \
     "prepare mpirun daemon stop workspace gather discard"
 
 /* Each names the request's members, and after the arrow the reply's. All but DO_MPIRUN and
@@ -65,9 +65,9 @@ typedef enum {
     DO_OFFER,     /* name, original, size -> whether it does `have` the file, and its path */
     DO_SYNC,      /* replies once the files sent before it are stored */
     /* For the copy of the submitted job with this `token`: see slurm/copies.h. */
-    DO_JOB_LOOK, /* mark, attempt -> shares_folder, uid, attempt */
-    DO_JOB_KEEP, /* program, folders, executables */
-    DO_JOB_SEND, /* only or except; unless_size if by_size */
+    DO_JOB_QUERY, /* mark, attempt -> shares_folder, uid, attempt */
+    DO_JOB_KEEP,  /* program, folders, executables */
+    DO_JOB_SEND,  /* only or except; unless_size if by_size */
     DO_JOB_DROP,
     DO_PREPARE,   /* orders, endpoint -> mps_failed, cause of a start that may fail */
     DO_MPIRUN,    /* argv, environment: on the run's first node */

@@ -38,7 +38,7 @@ typedef struct {
     Timing own;
 } Benchmark;
 
-static void stay_responsive(Task *task, double fraction) {
+static void keep_heartbeat(Task *task, double fraction) {
     (void)fraction;
     heartbeat_progress(task, 0);
 }
@@ -200,7 +200,7 @@ bool balance_measure(const Workload *workload, const Task *task, double most_sha
     bench.task.settings = &settings;
     bench.task.warnings = warnings;
     bench.task.checkpoint = NULL;
-    bench.task.progress = stay_responsive;
+    bench.task.progress = keep_heartbeat;
     AUTO_FREE Timing *all = memory_zeroed((size_t)task->ranks, sizeof *all);
     double seconds;
     return measure(&bench, all, shares, &seconds, error) &&

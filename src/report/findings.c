@@ -39,7 +39,7 @@ static double ratio_of(const Run *run) {
     return run->study.ratio;
 }
 
-static char *tell_fastest(const Measured *group, double (*speed)(const Run *)) {
+static char *describe_fastest(const Measured *group, double (*speed)(const Run *)) {
     const Run *best = group->members.items[0], *next = best; /* the first among equals */
     FOR_EACH (run, group->members)
         if (speed(*run) > speed(best))
@@ -60,7 +60,7 @@ static char *tell_fastest(const Measured *group, double (*speed)(const Run *)) {
 
 /* With perfect scaling, a run would take `efficiency` of its time, split as the baseline's is.
  * Whatever a part takes beyond that is its loss, so the losses add up to 1 - efficiency. */
-static void tell_loss(char **line, const Run *run, const Run *base) {
+static void describe_loss(char **line, const Run *run, const Run *base) {
     double compute = run->study.compute, base_compute = base->study.compute;
     double transfer = run->study.transfer, base_transfer = base->study.transfer;
     double waiting = (compute + transfer) * run->study.imbalance;
@@ -87,7 +87,7 @@ static void tell_loss(char **line, const Run *run, const Run *base) {
         text_append(line, "; the largest loss, %.0f%% of its time, is in %s", 100 * most, cause);
 }
 
-static void tell_limit(json_t *lines, const Measured *group) {
+static void describe_limit(json_t *lines, const Measured *group) {
     const Run *largest = group->base, *shared = NULL;
     FOR_EACH (run, group->members) {
         if ((*run)->study.hardware > largest->study.hardware)
@@ -104,31 +104,31 @@ static void tell_limit(json_t *lines, const Measured *group) {
         line = text_format("On %s, run %d has an efficiency of %.0f%%", hardware,
                            number_of(group, largest), 100 * largest->efficiency);
         if (largest->efficiency < GOOD_EFFICIENCY)
-            tell_loss(&line, largest, group->base);
+            describe_loss(&line, largest, group->base);
     }
     text_append(&line, ".");
     if (shared)
         text_append(&line, " Ranks that share a %s, as in run %d, add no hardware.",
                     label_word(UNIT_WORDS, shared->study.unit).text, number_of(group, shared));
     json_append_text(lines, line);
-    network_tell_paying_size(lines, group->all, largest);
+    network_describe_paying_size(lines, group->all, largest);
 }
 
-static void tell_scaling(json_t *lines, const Measured *group) {
-    AUTO_FREE char *line = tell_fastest(group, speedup_of);
+static void describe_scaling(json_t *lines, const Measured *group) {
+    AUTO_FREE char *line = describe_fastest(group, speedup_of);
     if (group->base->settings.scaling == SCALING_WEAK)
         text_append(&line, " The scaling is weak, so speed is work per second.");
     json_append_text(lines, line);
-    tell_limit(lines, group);
+    describe_limit(lines, group);
 }
 
-static void tell_ratio(json_t *lines, const Measured *group) {
-    AUTO_FREE char *line = tell_fastest(group, ratio_of);
+static void describe_ratio(json_t *lines, const Measured *group) {
+    AUTO_FREE char *line = describe_fastest(group, ratio_of);
     json_append_text(lines, line);
 }
 
-static void tell_groups(json_t *lines, Runs runs, int (*base_of)(const Run *),
-                        void (*tell)(json_t *lines, const Measured *group)) {
+static void describe_groups(json_t *lines, Runs runs, int (*base_of)(const Run *),
+                            void (*tell)(json_t *lines, const Measured *group)) {
     Groups groups = groups_by(runs, base_of);
     json_auto_t *varied = groups.count ? words_varied_keys(runs) : NULL;
     for (int i = 0; i < groups.count && i < MOST_GROUPS_TOLD; i++) {
@@ -142,7 +142,7 @@ static void tell_groups(json_t *lines, Runs runs, int (*base_of)(const Run *),
     groups_free(groups);
 }
 
-static void tell_large_baselines(json_t *lines, Runs runs) {
+static void describe_large_baselines(json_t *lines, Runs runs) {
     AUTO_FREE char *list = NULL;
     for (int i = 0; i < runs.count; i++) {
         if (runs.items[i].study.baseline != i + 1 || study_workers(&runs.items[i]) == 1)
@@ -158,9 +158,9 @@ static void tell_large_baselines(json_t *lines, Runs runs) {
 
 json_t *findings_of(const Result *result) {
     json_t *lines = json_array();
-    tell_large_baselines(lines, result->runs);
-    tell_groups(lines, result->runs, baseline_of, tell_scaling);
-    network_tell_busy_links(lines, result->runs);
-    tell_groups(lines, result->runs, ratio_to_of, tell_ratio);
+    describe_large_baselines(lines, result->runs);
+    describe_groups(lines, result->runs, baseline_of, describe_scaling);
+    network_describe_busy_links(lines, result->runs);
+    describe_groups(lines, result->runs, ratio_to_of, describe_ratio);
     return lines;
 }

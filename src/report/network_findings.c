@@ -25,7 +25,7 @@ static char *words_for_busy_links(const Run *run) {
                : text_format("%s's link was", traffic_busiest(run)->host);
 }
 
-void network_tell_busy_links(json_t *lines, Runs runs) {
+void network_describe_busy_links(json_t *lines, Runs runs) {
     const Run *busiest = NULL;
     FOR_EACH (run, runs)
         if (run->study.link_busy >= BUSY &&
@@ -62,7 +62,7 @@ static double round_up_to_two_digits(double value) {
 
 /* At the baseline's speed, the work would take `efficiency` of the run's time. It grows with a
  * higher power of the size than the exchange does, and so catches up. */
-void network_tell_paying_size(json_t *lines, Runs runs, const Run *run) {
+void network_describe_paying_size(json_t *lines, Runs runs, const Run *run) {
     const Workload *workload = settings_workload(&run->settings);
     const Run *base = &runs.items[run->study.baseline - 1];
     if (!workload || !workload->traffic_power || !run->network.count ||

@@ -140,7 +140,7 @@ static bool open_record(RecordOptions options, const Job *job, const json_t *vie
         Node node = {0};
         ok = json_is_string(view) ? fail(error, "rank %d: %s", rank, json_string_value(view))
                                   : schema_load(&node_schema, &node, view, error);
-        json_decref(node.busy_with); /* the ranks would name each other */
+        json_decref(node.busy_with); /* it would list the other ranks */
         node.busy_with = NULL;
         LIST_ADD(nodes, node);
     }

@@ -25,11 +25,11 @@ static bool was_submitted_with(const Submission *submission, const QueueEntry *e
            stat(path, &record) != 0 || entry->submitted <= record.st_mtime;
 }
 
-bool collect_look(const Submission *submission, QueueEntry *entry, Error *error) {
+bool collect_query(const Submission *submission, QueueEntry *entry, Error *error) {
     *entry = (QueueEntry){.is_over = true};
     if (submission->job == NONE || submission->exit != NONE)
         return true;
-    bool answered = queue_look(submission->job, entry, error);
+    bool answered = queue_query(submission->job, entry, error);
     if (!*entry->state)
         return answered;
     bool is_ours = submission->user == NONE || entry->user == submission->user;
@@ -121,7 +121,7 @@ static bool finish(Submission *submission, int code, const char *why, Error *err
 }
 
 static bool bring(Submission *submission, Copies *copies, const QueueEntry *entry, Error *error) {
-    copies_look(copies, "");
+    copies_query(copies, "");
     Connection *holder = NULL;
     Attempt attempt = latest_attempt(copies, &holder);
     bool is_over = entry->is_over || (!*entry->state && attempt.exit != NONE);

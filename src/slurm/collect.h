@@ -6,7 +6,7 @@
 
 /* What Slurm says of the job; false if it does not answer. Ids come round again, so the job is
  * known by its id, its user and the time of its submission. */
-bool collect_look(const Submission *submission, QueueEntry *entry, Error *error);
+bool collect_query(const Submission *submission, QueueEntry *entry, Error *error);
 
 /* Brings what there is so far. If the job is over, that includes its files; the submission then
  * gets its `exit`, and the nodes' copies go. After a failure nothing is lost, so it can be

@@ -70,11 +70,11 @@ static bool holds_copy(const Copies *copies, const Connection *agent) {
     return json_object_get(copies->submission->holders, agent->host);
 }
 
-void copies_look(Copies *copies, const char *path) {
+void copies_query(Copies *copies, const char *path) {
     AUTO_FREE char *mark =
         text_format("%s/" SUBMISSION_FOLDER "/%s", path, copies->submission->token);
     FOR_EACH_AGENT (agent, &copies->agents)
-        ask(copies, agent, REQUEST(DO_JOB_LOOK, .mark = mark, .attempt = SUBMISSION_ATTEMPT),
+        ask(copies, agent, REQUEST(DO_JOB_QUERY, .mark = mark, .attempt = SUBMISSION_ATTEMPT),
             REPLY_SECONDS);
     agents_wait(&copies->agents, NULL, NULL);
 }

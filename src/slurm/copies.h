@@ -10,16 +10,17 @@ typedef struct {
     Cluster cluster;
     Agents agents;
     const Submission *submission;
-    Error failure; /* the first while files came; empty if there was none */
+    Error failure; /* the first while receiving files; empty if there was none */
 } Copies;
 
-/* Logs in to all of `hosts` at once. A node that cannot be reached has a fault in the agents. */
+/* Logs in to all of `hosts` at once. A node that cannot be reached gets a fault on its connection.
+ */
 void copies_connect(Copies *copies, const Submission *submission, const json_t *hosts);
 void copies_close(Copies *copies);
 
 /* Afterwards each agent's reply has `shares_folder`, for the one at `path`, the `attempt` in its
  * copy and the `uid` of the login. */
-void copies_look(Copies *copies, const char *path);
+void copies_query(Copies *copies, const char *path);
 
 /* Gives each of the submission's holders a copy. */
 bool copies_send(Copies *copies, Error *error);

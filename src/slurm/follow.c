@@ -75,7 +75,7 @@ static void follow_log(Follower *follower) {
             copies_close(copies);
             copies_connect(copies, follower->submission, hosts);
         }
-        Error unused; /* it all comes again at the end */
+        Error unused; /* the whole log is fetched when the job ends */
         copies_bring(copies, copies->agents.connections, BRING_LOG, &unused);
     }
     show_log(follower);
@@ -94,7 +94,7 @@ static bool take_signal(Follower *follower, bool ours, Error *error) {
                     submission_job(submission), submission->folder);
     fprintf(stderr, "Cancelling job %lld\n", submission_job(submission));
     /* The id may have passed to another job while we were suspended. */
-    if (!collect_look(submission, &follower->entry, error) ||
+    if (!collect_query(submission, &follower->entry, error) ||
         (!follower->entry.is_over && !queue_cancel(submission_job(submission), error)))
         return false;
     follower->signal = signals_caught();
@@ -111,7 +111,7 @@ static bool follow(Follower *follower, bool ours, Error *error) {
                 return false;
             pause = 0.2;
         }
-        bool answered = collect_look(submission, &follower->entry, error);
+        bool answered = collect_query(submission, &follower->entry, error);
         if (follower->entry.is_over && !signals_caught()) {
             copies_close(&follower->copies);
             return collect(submission, &follower->entry, error);

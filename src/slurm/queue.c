@@ -76,7 +76,7 @@ static char *squeue(int64_t id, const char *format, Error *error) {
     return !text && strstr(error->text, "Invalid job id") ? text_copy("") : text;
 }
 
-bool queue_look(int64_t id, QueueEntry *entry, Error *error) {
+bool queue_query(int64_t id, QueueEntry *entry, Error *error) {
     enum { MARK, STATE, HOST, USER, SUBMITTED, REASON, COMMENT, FIELDS };
     AUTO_FREE char *text = squeue(id, "--format=job|%T|%B|%U|%V|%r|%k", error);
     char *line = text ? strstr(text, "job|") : NULL, *field[FIELDS];

@@ -20,7 +20,7 @@ bool queue_try(const SlurmRequest *request, const char *script, Error *error);
 int64_t queue_submit(const SlurmRequest *request, const char *script, Error *error);
 
 /* Whichever job has that id now. Both are false if Slurm does not answer. */
-bool queue_look(int64_t id, QueueEntry *entry, Error *error);
+bool queue_query(int64_t id, QueueEntry *entry, Error *error);
 bool queue_was_requeued(int64_t id, bool *requeued, Error *error);
 
 /* In plain words, what keeps a job pending that may need someone to act; otherwise NULL. */

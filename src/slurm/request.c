@@ -1,4 +1,4 @@
-/* The settings, and the nodes that they leave. */
+/* Merges the Slurm settings, and lists the nodes that they allow. */
 #include "slurm/request.h"
 
 #include "base/file.h"

@@ -41,13 +41,13 @@ char *submitter_script(const Submitter *submitter) {
                        submitter->submission.token);
 }
 
-/* Whatever an earlier submission left on the nodes comes home first. */
+/* Fetches an earlier submission's files before submitting again. */
 static bool can_resume(const char *folder, Error *error) {
     Submission earlier;
     QueueEntry entry;
     bool ok =
         !submission_load(&earlier, folder, error) ||
-        (collect_look(&earlier, &entry, error) &&
+        (collect_query(&earlier, &entry, error) &&
          (entry.is_over || fail(error, "%s is in use by job %lld, which is still %s", folder,
                                 submission_job(&earlier), *entry.host ? "running" : "queued")) &&
          collect(&earlier, &entry, error));
@@ -95,7 +95,7 @@ bool submitter_queue(Submitter *submitter, Error *error) {
         queue_cancel(id, &unused); /* nothing could ever fetch it */
         return false;
     }
-    if (queue_look(id, &entry, &unused) && *entry.state) {
+    if (queue_query(id, &entry, &unused) && *entry.state) {
         submission->user = entry.user;
         submission->submitted = entry.submitted;
         submission_save(submission, &unused); /* the record above will do too */

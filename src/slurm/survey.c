@@ -35,7 +35,7 @@ bool survey_nodes(Copies *copies, Submission *submission, SlurmRequest *request,
     if (json_object_size(hosts) > MOST_NODES)
         return true;
     copies_connect(copies, submission, hosts);
-    copies_look(copies, path);
+    copies_query(copies, path);
     if (!signals_none_caught(error))
         return false;
     Agents *agents = &copies->agents;

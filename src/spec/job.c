@@ -196,7 +196,7 @@ static bool names_workload(const Item *root, const Item *overrides, const char *
     return holds_word(item_named(root, "workload"), name);
 }
 
-/* Two workloads may give one name different rivals or types, and the job's own must decide. */
+/* Two workloads may give one name different groups or types, and the job's own must decide. */
 static WorkloadKeys *put_own_first(const WorkloadKeys *workloads, const Item *root,
                                    const Item *overrides) {
     size_t count = 0, placed = 0;

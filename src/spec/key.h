@@ -41,13 +41,13 @@ typedef struct Key {
     /* Of a count of steps that --resume may raise, to go on from the run's checkpoint: the key that
      * has a run leave one. */
     const char *extends_with;
-    const char *help;         /* one line */
-    bool gpu_only;            /* null in a run on the CPU */
-    bool never_swept;         /* takes one value, commas and all */
-    bool needs_unit;          /* a duration for which a bare number would be ambiguous */
-    bool takes_vars;          /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
-    const char *rivals;       /* keys with the same word here exclude each other */
-    const struct Key *fields; /* of a section */
+    const char *help;            /* one line */
+    bool gpu_only;               /* null in a run on the CPU */
+    bool never_swept;            /* takes one value, commas and all */
+    bool needs_unit;             /* a duration for which a bare number would be ambiguous */
+    bool takes_vars;             /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
+    const char *exclusive_group; /* keys with the same word here exclude each other */
+    const struct Key *fields;    /* of a section */
     /* Optional: refuses text, or an entry of a map, that the type alone would let through. */
     bool (*check)(const char *name, const char *text, Error *error);
 } Key;

@@ -32,7 +32,8 @@ bool entry_unsets(const Entry *entry) {
 static bool clash(const Entry *a, const Entry *b) {
     return (text_equal(a->key->name, b->key->name) &&
             (!a->field || text_equal(a->field, b->field))) ||
-           (text_equal(a->key->rivals, b->key->rivals) && !entry_unsets(a) && !entry_unsets(b));
+           (text_equal(a->key->exclusive_group, b->key->exclusive_group) && !entry_unsets(a) &&
+            !entry_unsets(b));
 }
 
 static int find_clash(const Layer *layer, const Entry *entry) {
@@ -52,7 +53,7 @@ static bool add_entry(Layer *layer, Entry entry, Error *error) {
             return fail_at(entry.name, error, "'%.60s' is repeated (first at %s); keep one",
                            entry.field ? entry.field : key->name, place);
         return fail_at(entry.name, error, "%s and %s (%s) both set the %s; keep one", key->name,
-                       other->key->name, place, key->rivals);
+                       other->key->name, place, key->exclusive_group);
     }
     if (layer->count == LAYER_MOST_ENTRIES)
         return fail_at(entry.name, error, "this passes the limit of %d keys and names in maps",

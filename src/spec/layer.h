@@ -21,7 +21,7 @@ typedef struct {
 /* The row of this name in the common tables, or else in the first workload's that has one. */
 const Key *layer_key_find(const char *name, const WorkloadKeys *workloads);
 
-/* Refuses keys that no table has, repeated ones and rivals. */
+/* Refuses keys that no table has, repeated ones and those that exclude each other. */
 bool layer_read(Layer *layer, const Item *map, const char *folder, const WorkloadKeys *workloads,
                 Error *error);
 

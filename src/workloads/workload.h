@@ -52,9 +52,10 @@ typedef struct {
     /* Optional: the bytes between nodes grow with this lower power of that count. A study can then
      * say from what size its nodes would pay. */
     int traffic_power;
-    /* Optional: a key whose `auto` becomes `roomy` where that fits in memory, else `frugal`. */
+    /* Optional: a key whose `auto` becomes `preferred` where that fits in memory, else
+     * `low_memory`. */
     struct {
-        const char *key, *roomy, *frugal;
+        const char *key, *preferred, *low_memory;
     } by_memory;
     const Picture *pictures; /* optional; ends with one that has no field */
 

@@ -12,8 +12,8 @@
 static const Key apart[] = {
     {.name = "size", .type = KEY_COUNT, .most = 9}, {.name = "shape", .type = KEY_TEXT}, {0}};
 static const Key rivals[] = {
-    {.name = "size", .type = KEY_COUNT, .most = 9, .rivals = "extent"},
-    {.name = "shape", .type = KEY_TEXT, .never_swept = true, .rivals = "extent"},
+    {.name = "size", .type = KEY_COUNT, .most = 9, .exclusive_group = "extent"},
+    {.name = "shape", .type = KEY_TEXT, .never_swept = true, .exclusive_group = "extent"},
     {0}};
 static const WorkloadKeys orders[][3] = {{{"apart", apart}, {"rivals", rivals}},
                                          {{"rivals", rivals}, {"apart", apart}}};

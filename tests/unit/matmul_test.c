@@ -121,11 +121,11 @@ TEST(generated_elements_do_not_depend_on_how_many_are_made_at_once) {
     }
 }
 
-static Findings findings_of(const Problem *problem, const void *c) {
+static MatmulFindings findings_of(const Problem *problem, const void *c) {
     Error error;
     Checker *checker = checker_create(problem, &error);
     assert_true(checker && checker_take(checker, all_rows(&problem->shape), c, &error));
-    Findings findings = *checker_findings(checker);
+    MatmulFindings findings = *checker_findings(checker);
     checker_destroy(checker);
     return findings;
 }
@@ -134,7 +134,7 @@ static Findings findings_of(const Problem *problem, const void *c) {
 static void assert_faults_are_found(Product shape, double relative, uint64_t *seed) {
     Problem problem = {.shape = shape, .seed = *seed};
     Product plain = plain_product(&problem);
-    Findings sound = findings_of(&problem, plain.c);
+    MatmulFindings sound = findings_of(&problem, plain.c);
     assert_true(sound.passed && sound.max_error <= rounding(&shape));
     int64_t last = all_rows(&shape).end * shape.columns - 1;
     for (int fault = 0; fault < 5; fault++) {
@@ -142,7 +142,7 @@ static void assert_faults_are_found(Product shape, double relative, uint64_t *se
         double right = real_get(plain.c, at, shape.single);
         double wrong = right + relative * shape.inner;
         real_set(plain.c, at, shape.single, fault == 3 ? NAN : fault == 4 ? -INFINITY : wrong);
-        Findings findings = findings_of(&problem, plain.c);
+        MatmulFindings findings = findings_of(&problem, plain.c);
         AUTO_FREE char *place =
             text_format("[%d, %d, %d]", (int)(at / shape.columns / shape.rows),
                         (int)(at / shape.columns % shape.rows), (int)(at % shape.columns));

@@ -20,7 +20,7 @@ typedef struct {
 
 struct Checker {
     const Problem *problem;
-    Findings findings;
+    MatmulFindings findings;
     int64_t a_height, b_height; /* of a strip */
     void *a, *b;                /* a strip of each operand */
     double *x;
@@ -95,7 +95,7 @@ void checker_destroy(Checker *checker) {
     free(checker);
 }
 
-const Findings *checker_findings(const Checker *checker) {
+const MatmulFindings *checker_findings(const Checker *checker) {
     return &checker->findings;
 }
 
@@ -249,7 +249,7 @@ static double row_sum_tolerance(const Product *shape, double sum) {
 
 static void check_row_sums(Checker *checker, Range rows) {
     const Product *shape = &checker->problem->shape;
-    Findings *findings = &checker->findings;
+    MatmulFindings *findings = &checker->findings;
     for (int64_t row = rows.begin; row < rows.end && findings->passed; row++) {
         const RowSummary *summary = &checker->summaries[row - rows.begin];
         double tolerance = row_sum_tolerance(shape, summary->expected_sum);
@@ -264,7 +264,7 @@ static void check_row_sums(Checker *checker, Range rows) {
 
 static bool take_block(Checker *checker, Range rows, const void *c, Error *error) {
     const Product *shape = &checker->problem->shape;
-    Findings *findings = &checker->findings;
+    MatmulFindings *findings = &checker->findings;
     if (!summarise_b(checker, product_operand_rows(shape, OPERAND_B, rows), error) ||
         !problem_read(checker->problem, OPERAND_A, rows, checker->a, error))
         return false;

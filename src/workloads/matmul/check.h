@@ -18,7 +18,7 @@ typedef struct {
     Error why_not;
     long double checksum; /* the sum of the elements of C */
     double max_error;     /* the largest mismatch, relative to the size of its row's terms */
-} Findings;
+} MatmulFindings;
 
 typedef struct Checker Checker;
 
@@ -30,7 +30,7 @@ double checker_bytes(const Product *shape);
 
 /* Adds to the findings. False only where the operands cannot be read. */
 bool checker_take(Checker *checker, Range rows, const void *c, Error *error);
-const Findings *checker_findings(const Checker *checker);
+const MatmulFindings *checker_findings(const Checker *checker);
 
 /* How far rounding can move the checksum (checksum.h) of the rows that were taken. */
 double checker_checksum_tolerance(const Checker *checker);

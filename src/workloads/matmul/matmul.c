@@ -125,7 +125,7 @@ static bool check_passes(State *state, Verdict *verdict, Error *error) {
         (state->problem.streamed && !worker_poison(worker, error)) ||
         !check_my_rows(state, error) || !worker_checksum(worker, &checked, error))
         return false;
-    const Findings *findings = checker_findings(state->checker);
+    const MatmulFindings *findings = checker_findings(state->checker);
     verdict->why_not = findings->why_not;
     verdict->passed = findings->passed && passes_agree(state, checked, &verdict->why_not);
     return true;
@@ -134,7 +134,7 @@ static bool check_passes(State *state, Verdict *verdict, Error *error) {
 /* Streamed results are computed anew for the file, so they are checked anew. */
 static bool fetch_for_file(void *opaque, Range mine, void *into, Error *error) {
     State *state = opaque;
-    const Findings *findings = checker_findings(state->checker);
+    const MatmulFindings *findings = checker_findings(state->checker);
     Range rows = {state->worker.rows.begin + mine.begin, state->worker.rows.begin + mine.end};
     return worker_get(&state->worker, rows, into, error) &&
            (!state->problem.streamed || checker_take(state->checker, rows, into, error)) &&
@@ -168,7 +168,7 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     verdict->passed = true;
     if (!task->idle && !check_passes(state, verdict, error))
         return false;
-    const Findings *findings = checker_findings(state->checker);
+    const MatmulFindings *findings = checker_findings(state->checker);
     const Product *shape = &state->problem.shape;
     verdict->bytes = (double)shape->count * product_data_bytes(shape, shape->rows, 1);
     double checksum = (double)findings->checksum;
