@@ -61,13 +61,23 @@ load numpy
     holds '.runs[0].answer | .force_error == 0 and .energy_drift == 0'
 }
 
-@test "ranks and threads agree, and a layout repeats its bits, with sums exchanged in bands" {
+@test "ranks and threads agree, and a layout repeats its bits" {
     local job=("${SPHERE[@]}" device=cpu bodies=8300 steps=1)
     succeeds "${job[@]}" ranks=1 threads=2 output=one.txt
     succeeds "${job[@]}" ranks=3 output=three.txt
     succeeds "${job[@]}" ranks=3 repeat=2 output=again.txt
     cmp three.txt again.txt
     awk -v moved="$(farthest_moved one.txt three.txt)" 'BEGIN { exit !(moved < 1e-14) }'
+}
+
+@test "ranks that see only some groups write all bodies in order, and read them back" {
+    local job=("${SPHERE[@]}" device=cpu bodies=1100 steps=2 snapshot_every=1)
+    succeeds "${job[@]}" ranks=1 output=one.txt
+    succeeds "${job[@]}" ranks=8 output=eight.txt --out out
+    awk -v moved="$(farthest_moved one.txt eight.txt)" 'BEGIN { exit !(moved < 1e-14) }'
+    cmp <(rows out/snapshot-000002.txt) <(rows eight.txt)
+    succeeds "${SPHERE[@]}" device=cpu ranks=8 input=out/snapshot-000001.txt steps=1 output=again.txt
+    cmp eight.txt again.txt
 }
 
 @test "every instruction set passes the check" {
@@ -194,6 +204,11 @@ END
     capture "$CLUSTERRUN" plan "${SPHERE[@]}" device=cpu ranks=64 bodies=1e8
     exited 2
     complains 'bodies'
+}
+
+@test "each of eight ranks needs under half of the memory of one" {
+    succeeds plan "${SPHERE[@]}" device=cpu threads=1 ranks=1,8 bodies=2e6 precision=single
+    holds '[.runs[].memory[]] | .[1] / 8 < 0.5 * .[0]'
 }
 
 @test "after a kill, resuming ends with the bits of an unbroken run" {

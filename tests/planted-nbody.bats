@@ -14,18 +14,17 @@ blames() {
 }
 
 plant_lost_share() {
-    plant nbody/engine.c 'all.begin + mine.end}' 'all.begin + (task->rank == 1 ? mine.begin : mine.end)}'
+    plant nbody/evaluation.c 'scheduled += masses ?' 'scheduled += masses || evaluator->task->rank == 1 ?'
 }
 
 plant_stale_forces_at_odd_steps() {
-    plant nbody/engine.c 'return evaluate(engine, LAW_FORCE, error);' \
-        'return system->step % 2 || evaluate(engine, LAW_FORCE, error);'
+    plant nbody/engine.c 'return evaluator_run(' 'return system->step % 2 || evaluator_run('
 }
 
 @test "nbody: a missing pair of tiles" {
     plant nbody/cpu.c 'state->kernels.block(' '
-        if (batch_block(arrays->tiling, batch, slot).row == 1 &&
-            batch_block(arrays->tiling, batch, slot).column == 2)
+        if (batch_block(batch, slot).row == 1 &&
+            batch_block(batch, slot).column == 2)
             memset(state->slots + (size_t)slot * state->slot_size, 0, state->slot_size);
         else
             state->kernels.block('
@@ -71,10 +70,30 @@ plant_stale_forces_at_odd_steps() {
     blames 'sampled forces'
 }
 
+@test "nbody: sums from another rank that are not added" {
+    plant nbody/exchange.c 'if (state->awaited != state->first)' 'if (false)'
+    ends_wrong "${CPU[@]}" ranks=4
+    blames 'sampled forces'
+}
+
+@test "nbody: other ranks' positions that are never renewed" {
+    plant nbody/cpu.c '((State *)device)->kernels.load(' \
+        'static int loads; if (masses) loads = 0; if (loads++ < 2) ((State *)device)->kernels.load('
+    ends_wrong "${CPU[@]}" ranks=3
+    blames 'sampled forces'
+}
+
+@test "nbody: bodies that no rank owns" {
+    plant nbody/division.c 'members_of((Range){0, tiles}' 'members_of((Range){0, tiles - 1}'
+    plant nbody/schedule.c 'const int tiles = plan->tiling.tiles;' 'const int tiles = plan->tiling.tiles - 1;'
+    ends_wrong "${CPU[@]}" ranks=2
+    blames 'do not make up the whole system'
+}
+
 @test "GPU: nbody: one missing pair of tiles among 19,000" {
     needs_gpu
     plant nbody/kernels.cu 'constexpr Real factor = ' '
-        const TilePair lost = batch_block(tiling, batch, blockIdx.x);
+        const TilePair lost = batch_block(batch, blockIdx.x);
         const Real factor = lost.row == 33 && lost.column == 177 ? 0 : '
     ends_wrong "$JOBS/nbody.yaml" device=gpu ranks=1 precision=single bodies=2e5 steps=0
     blames 'sampled forces'

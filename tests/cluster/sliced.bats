@@ -55,6 +55,17 @@ agree() {
     holds '[.runs[0].ranks[].host] == ["s1", "s2", "s3"]'
 }
 
+@test "each of 8 nodes sends under 11 bytes a body each N-body step, and no more with four ranks" {
+    local program=$CLUSTERRUN
+    slice 0
+    capture "$ROOT/scripts/sliced-cluster" 8 0 1gbit "$program" "$JOBS/nbody.yaml" \
+        --hosts 's[1-8]' nodes=8 ranks_per_node=1,4 device=cpu oversubscribe=true precision=single \
+        bodies=32768 steps=4 --json
+    exited 0
+    holds '[.runs[] | [.network[].sent] | max / 32768 / 4]
+        | all(. >= 9 and . <= 11) and .[1] < 1.02 * .[0]'
+}
+
 @test "GPUs across nodes: pi, by both methods and with two ranks a node" {
     slice_the_gpu
     against_one_cpu_rank pi 'terms: 100000003' 'ranks: 3, method: plain' 'ranks: 6, streams: 3'

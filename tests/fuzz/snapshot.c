@@ -12,8 +12,9 @@ typedef struct {
 } Resumed;
 
 static bool resume(Resumed *resumed, Error *error) {
-    *resumed = (Resumed){.system = {.count = 2, .dt = 0.5, .gravity = 1}};
-    return snapshot_read("snapshot", &resumed->system, &resumed->history, error);
+    *resumed = (Resumed){.system = {.count = 2, .total = 2, .dt = 0.5, .gravity = 1}};
+    return snapshot_read_state("snapshot", &resumed->system, &resumed->history, error) &&
+           snapshot_read_bodies("snapshot", &resumed->system, error);
 }
 
 static void free_resumed(Resumed *resumed) {
@@ -43,8 +44,8 @@ bool fuzz_snapshot(const char *bytes, size_t size) {
     bool ok = resume(&first, &error);
     if (ok) {
         check_usable(&first);
-        REQUIRE(snapshot_write("snapshot", &first.system, &first.history.start, &first.history,
-                               &error));
+        REQUIRE(snapshot_write(&(Task){.ranks = 1}, "snapshot", &first.system, &first.history.start,
+                               &first.history, &error));
         REQUIRE(resume(&second, &error) && second.system.step == first.system.step);
         REQUIRE(memcmp((void *)first.system.bodies, (void *)second.system.bodies,
                        2 * sizeof(Body)) == 0);

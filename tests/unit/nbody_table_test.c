@@ -158,11 +158,31 @@ TEST(what_is_written_reads_back_to_the_bit) {
     }
 }
 
+TEST(any_part_of_a_table_can_be_read_alone) {
+    static const char *const paths[] = {"part.txt", "part.npy"};
+    enum { COUNT = 6 };
+    Body bodies[COUNT];
+    Error error;
+    fill(bodies, COUNT);
+    for (size_t i = 0; i < LENGTH(paths); i++) {
+        assert_true(body_table_write(paths[i], bodies, COUNT, NULL, &error));
+        for (int begin = 0; begin <= COUNT; begin++)
+            for (int end = begin; end <= COUNT; end++) {
+                AUTO_BODY_TABLE BodyTable table = {.wanted = &(Range){begin, end}};
+                assert_true(body_table_read(paths[i], &table, &error));
+                assert_int_equal(table.count, COUNT);
+                assert_memory_equal(table.bodies, bodies + begin,
+                                    (size_t)(end - begin) * sizeof(Body));
+            }
+    }
+}
+
 static double resumed_drift;
 
 static bool resumes(NbodySystem settings, const NbodySystem *right, Error *error) {
     NbodyHistory history = {0};
-    bool ok = snapshot_read("s", &settings, &history, error);
+    bool ok = snapshot_read_state("s", &settings, &history, error) &&
+              snapshot_read_bodies("s", &settings, error);
     resumed_drift = history.largest_drift;
     if (ok) {
         assert_int_equal(settings.step, right->step);
@@ -179,7 +199,7 @@ static bool resumes(NbodySystem settings, const NbodySystem *right, Error *error
 TEST(a_snapshot_gives_back_its_state_unless_it_is_cut_short_or_of_another_job) {
     Body bodies[2];
     fill(bodies, 2);
-    NbodySystem settings = {.count = 2, .dt = 0.1, .gravity = 1}, system = settings;
+    NbodySystem settings = {.count = 2, .total = 2, .dt = 0.1, .gravity = 1}, system = settings;
     system.bodies = bodies, system.step = 12;
     system.frame = (NbodyFrame){{0.1, 0.2, 1e300}, {1.0 / 3, 0, -5e-300}, 0x1p-40, 4};
     json_auto_t *layout = json_object(), *shares = json_pack("[f]", 1.0);
@@ -187,9 +207,11 @@ TEST(a_snapshot_gives_back_its_state_unless_it_is_cut_short_or_of_another_job) {
         .start = {.potential = -1.0 / 3}, .largest_drift = 0.7, .layout = layout, .shares = shares};
     Error error;
     size_t size;
-    assert_true(snapshot_write("s", &system, &history.start, &history, &error));
+    assert_true(
+        snapshot_write(&(Task){.ranks = 1}, "s", &system, &history.start, &history, &error));
     assert_true(resumes(settings, &system, &error) && resumed_drift == 0.7);
-    assert_false(resumes((NbodySystem){.count = 2, .dt = 0.2, .gravity = 1}, &system, &error));
+    assert_false(
+        resumes((NbodySystem){.count = 2, .total = 2, .dt = 0.2, .gravity = 1}, &system, &error));
     free(file_read("s", 1 << 20, &size, &error));
     while (size-- > 0) {
         assert_int_equal(truncate("s", (off_t)size), 0);
@@ -209,7 +231,7 @@ TEST(a_snapshot_of_format_1_stays_readable_and_a_later_format_is_refused) {
     Body body = {1, {2, 3, 4}, {5, 6, 7}};
     NbodySystem right = {
         .bodies = &body, .count = 1, .step = 3, .frame = {{1, 2, 3}, {4, 5, 6}, 0.25, 4}};
-    NbodySystem settings = {.count = 1, .dt = 0.5, .gravity = 1};
+    NbodySystem settings = {.count = 1, .total = 1, .dt = 0.5, .gravity = 1};
     Error error;
     assert_true(file_write("s", text, strlen(text), &error) && resumes(settings, &right, &error));
     assert_true(resumed_drift == 0);
@@ -227,6 +249,7 @@ int main(void) {
         cmocka_unit_test(what_is_broken_or_ambiguous_names_its_line),
         cmocka_unit_test(mangled_tables_are_read_or_refused_by_name),
         cmocka_unit_test(what_is_written_reads_back_to_the_bit),
+        cmocka_unit_test(any_part_of_a_table_can_be_read_alone),
         cmocka_unit_test(a_snapshot_gives_back_its_state_unless_it_is_cut_short_or_of_another_job),
         cmocka_unit_test(a_snapshot_of_format_1_stays_readable_and_a_later_format_is_refused),
     };

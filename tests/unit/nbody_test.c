@@ -1,4 +1,4 @@
-/* The tiling, and the engine on one rank: on the CPU, and on a GPU where there is one. */
+/* The engine on one rank: on the CPU, and on a GPU where there is one. */
 #include "unit.h"
 
 #include "base/memory.h"
@@ -9,8 +9,6 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_TILES = 12 };
 
 static Gpu *gpu;
 
@@ -32,6 +30,7 @@ static Task task_on(Gpu *device, int threads) {
 static NbodySystem random_system(uint64_t *seed, int count, int equal, bool single) {
     NbodySystem system = {.bodies = memory_zeroed((size_t)count, sizeof(Body)),
                           .count = count,
+                          .total = count,
                           .dt = 1e-4,
                           .softening = 0.01 * (double)random_between(seed, 0, 1),
                           .gravity = 1,
@@ -39,7 +38,7 @@ static NbodySystem random_system(uint64_t *seed, int count, int equal, bool sing
     system_generate(&system, MODEL_PLUMMER, (uint64_t)random_between(seed, 0, 1000));
     for (int i = equal; i < count; i++)
         system.bodies[i].mass *= (double)random_between(seed, 0, 9) * pow(10, -1 - i % 6);
-    system_choose_frame(&system);
+    system_choose_frame(&system, NULL);
     return system;
 }
 
@@ -54,10 +53,14 @@ static NbodyEngine *create_engine(Task *task, NbodySystem *system, Setup setup) 
     Error error;
     NbodyPlan plan = nbody_plan(system->count, system->single, 1, setup.blocks_wanted);
     plan.is_small = setup.most_fused > 0;
-    NbodyEngine *engine = engine_create(task, task->shares, plan, system, &error);
+    AUTO_DIVISION Division division =
+        division_create(plan.tiling.tiles, 1, &(int){0}, task->shares);
+    NbodyEngine *engine =
+        engine_create(task, plan, schedule_create(&plan, &division, 0), system, &error);
     assert_non_null(engine);
-    engine->pace.piece = setup.piece;
-    engine->device->most_fused = (int)fmin(engine->device->most_fused, setup.most_fused);
+    engine->evaluator->pace.piece = setup.piece;
+    engine->evaluator->device->most_fused =
+        (int)fmin(engine->evaluator->device->most_fused, setup.most_fused);
     engine->steps = (Range){0, setup.steps};
     return engine;
 }
@@ -74,60 +77,6 @@ static double *simulate(Task *task, NbodySystem *system, Setup setup, double *po
     assert_non_null(forces);
     engine_destroy(engine);
     return forces;
-}
-
-TEST(every_tile_gets_each_partner_once_and_in_order_however_batches_are_cut) {
-    uint64_t seed = 1;
-    for (int round = 0; round < 2000; round++) {
-        const int tiles = (int)random_between(&seed, 1, MOST_TILES);
-        const NbodyPlan plan = {{tiles * 128, 128, tiles}, 1, false, false};
-        const Tiling tiling = plan.tiling;
-        const int64_t all = tiling_row_start(tiling, tiles), most = random_between(&seed, 1, all);
-        int as_column[MOST_TILES] = {0}, as_row[MOST_TILES] = {0};
-        for (Range blocks = {0, 0}; blocks.end < all; blocks.begin = blocks.end) {
-            blocks.end =
-                (int64_t)fmin((double)(blocks.end + random_between(&seed, 1, most)), (double)all);
-            Batch batch = nbody_batch(&plan, blocks);
-            for (int i = 0; i < batch_tile_count(tiling, batch); i++) {
-                const int tile = batch_tile(tiling, batch, i);
-                assert_in_range(tile, i ? batch_tile(tiling, batch, i - 1) + 1 : 0, tiles - 1);
-                const Addends addends = batch_addends(tiling, batch, tile);
-                for (int row = addends.row_begin; row < addends.row_end; row++) {
-                    const int slot = batch_slot(tiling, batch, row, tile);
-                    assert_in_range(slot, 0, batch.blocks - 1);
-                    TilePair pair = batch_block(tiling, batch, slot);
-                    assert_true(pair.column == tile && pair.row == as_column[tile]++);
-                }
-                for (int slot = addends.slot_begin; slot < addends.slot_end; slot++) {
-                    assert_in_range(slot, 0, batch.blocks - 1);
-                    TilePair pair = batch_block(tiling, batch, slot);
-                    assert_true(pair.row == tile && pair.column == tile + as_row[tile]++);
-                    assert_int_equal(as_column[tile], tile + 1);
-                }
-            }
-        }
-        for (int tile = 0; tile < tiles; tile++)
-            assert_true(as_column[tile] == tile + 1 && as_row[tile] == tiles - tile);
-    }
-}
-
-TEST(bands_cover_all_blocks_and_sums_and_none_is_empty) {
-    uint64_t seed = 2;
-    for (int round = 0; round < 2000; round++) {
-        int bodies = (int)random_between(&seed, 1, round % 2 ? 50000 : NBODY_MOST_BODIES);
-        NbodyPlan plan = nbody_plan(bodies, round % 3, (int)random_between(&seed, 1, 9),
-                                    (double)random_between(&seed, 1, 5000));
-        Range blocks = {0, 0}, values = {0, 0};
-        for (int band = 0; band < plan.bands; band++) {
-            assert_true(nbody_band_blocks(&plan, band).begin == blocks.end &&
-                        nbody_band_values(&plan, band).begin == values.end);
-            blocks = nbody_band_blocks(&plan, band), values = nbody_band_values(&plan, band);
-            assert_true(blocks.end > blocks.begin);
-        }
-        TilePair last = nbody_batch(&plan, (Range){blocks.end - 1, blocks.end}).first;
-        assert_true(last.row == plan.tiling.tiles - 1 && last.column == last.row);
-        assert_int_equal(values.end, nbody_padded_bodies(&plan) * SUM_PARTS);
-    }
 }
 
 /* All bodies, straight from the definition, and with none of the product's own check. */
@@ -254,6 +203,33 @@ TEST(gpu_fused_steps_end_where_the_cpu_does_however_many_blocks_are_running) {
     }
 }
 
+static Reals fractions;
+
+static void note_progress(Task *task, double fraction) {
+    (void)task;
+    LIST_ADD(fractions, fraction);
+}
+
+TEST(progress_moves_within_a_step_and_never_back) {
+    uint64_t seed = 11;
+    Error error;
+    Task task = task_on(NULL, 1);
+    task.progress = note_progress;
+    NbodySystem system = random_system(&seed, 1000, 0, false);
+    NbodyEngine *engine = create_engine(&task, &system, (Setup){1e9, .piece = 1, .steps = 2});
+    double potential, last = 0;
+    assert_true(engine_start(engine, &error) && engine_advance(engine, 1, &error) &&
+                engine_potential(engine, &potential, &error) && engine_advance(engine, 2, &error));
+    FOR_EACH (fraction, fractions) {
+        assert_true(*fraction >= last && *fraction < last + 0.02);
+        last = *fraction;
+    }
+    assert_true(last == 1);
+    engine_destroy(engine);
+    free(fractions.items);
+    free(system.bodies);
+}
+
 static double cube_by_integers(double square, double estimate) {
     uint64_t bits[2];
     memcpy(bits, (double[]){square, estimate}, sizeof bits);
@@ -282,7 +258,7 @@ TEST(the_inverse_cube_by_integers_is_good_to_the_last_place_or_says_that_it_over
 TEST(kernels_see_the_largest_mass_as_exactly_one) {
     for (int count = 1; count < 10000; count++) {
         NbodySystem system = {.bodies = &(Body){.mass = 1.0 / count}, .count = 1};
-        system_choose_frame(&system);
+        system_choose_frame(&system, NULL);
         const NbodyView view = system_view(&system);
         assert_true(system_point_part(&system, &view, 0, 3) == 1);
     }
@@ -302,8 +278,9 @@ static NbodyEvidence run_for_evidence(Task *task, NbodySystem *system, Setup set
     if (!engine_start(engine, &error) || !engine_advance(engine, stop, &error) ||
         !engine_advance(engine, setup.steps, &error) || !engine_fetch(engine, &error))
         fail_msg("%s", error.text);
-    NbodyEvidence evidence = {
-        .end = system, .forces = engine_forces(engine, &error), .tile = engine->plan.tiling.tile};
+    NbodyEvidence evidence = {.end = system,
+                              .forces = engine_forces(engine, &error),
+                              .tile = engine->evaluator->plan.tiling.tile};
     assert_true(evidence.forces && engine_redo_singly(engine, &same_bits, &error) && same_bits);
     assert_int_equal(engine->saved_step, setup.steps - 1);
     evidence.before = setup.steps ? engine_saved_bodies(engine, &error) : NULL;
@@ -338,7 +315,7 @@ static void make_awkward(uint64_t *seed, NbodySystem *system) {
             body->velocity[axis] = body->velocity[axis] * speed + offset / time;
         }
     }
-    system_choose_frame(system);
+    system_choose_frame(system, NULL);
 }
 
 static void test_right_answers_pass(Gpu *device, int most_fused) {
@@ -448,17 +425,19 @@ TEST(the_check_finds_any_one_body_that_is_out_of_place) {
 TEST(a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium) {
     enum { COUNT = 4000 };
     static Body many[COUNT], few[10];
-    NbodySystem system = {.bodies = many, .count = COUNT, .dt = 1e-9, .gravity = 4};
+    NbodySystem system = {.bodies = many, .count = COUNT, .total = COUNT, .dt = 1e-9, .gravity = 4};
     system_generate(&system, MODEL_PLUMMER, 7);
-    system_generate(&(NbodySystem){.bodies = few, .count = 10, .gravity = 4}, MODEL_PLUMMER, 7);
+    system_generate(
+        &(NbodySystem){.bodies = few, .first = 5, .count = 10, .total = COUNT, .gravity = 4},
+        MODEL_PLUMMER, 7);
     for (int i = 0; i < 10; i++)
-        assert_memory_equal(many[i].position, few[i].position, sizeof few[i].position);
-    system_choose_frame(&system);
+        assert_memory_equal(&many[5 + i], &few[i], sizeof(Body));
+    system_choose_frame(&system, NULL);
     Task task = task_on(NULL, 1);
     double potential;
     free(simulate(&task, &system, (Setup){.steps = 2}, &potential));
     assert_true(fabs(potential / 4 + 0.5) < 0.02);
-    assert_true(fabs(system_totals(&system, 0, COUNT).kinetic / 4 - 0.25) < 0.01);
+    assert_true(fabs(system_totals(&system).kinetic / 4 - 0.25) < 0.01);
 }
 
 int main(void) {
@@ -467,8 +446,6 @@ int main(void) {
     if (gpu_list(devices, &error) > 0 && !(gpu = gpu_open(0, 4, &error)))
         return 1;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_tile_gets_each_partner_once_and_in_order_however_batches_are_cut),
-        cmocka_unit_test(bands_cover_all_blocks_and_sums_and_none_is_empty),
         cmocka_unit_test(cpu_forces_are_right_at_every_ragged_size),
         cmocka_unit_test(cpu_bits_do_not_depend_on_batches_or_threads),
         cmocka_unit_test(gpu_forces_are_right_at_every_ragged_size),
@@ -476,6 +453,7 @@ int main(void) {
         cmocka_unit_test(gpu_fused_steps_end_where_the_cpu_does_however_many_blocks_are_running),
         cmocka_unit_test(
             the_inverse_cube_by_integers_is_good_to_the_last_place_or_says_that_it_overflowed),
+        cmocka_unit_test(progress_moves_within_a_step_and_never_back),
         cmocka_unit_test(kernels_see_the_largest_mass_as_exactly_one),
         cmocka_unit_test(cpu_right_answers_pass_the_check_in_any_units),
         cmocka_unit_test(gpu_right_answers_pass_the_check_in_any_units),

@@ -15,21 +15,31 @@ void team_barrier(Task *task) {
     task->seconds.mpi += clock_now() - start;
 }
 
-static void all_reduce(Task *task, double *values, int count, MPI_Op operation) {
+static void all_reduce(Task *task, void *values, int count, MPI_Datatype type, MPI_Op operation) {
+    if (task->ranks == 1)
+        return;
     double start = clock_now();
-    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, operation, team_ranks());
+    MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, team_ranks());
     task->seconds.mpi += clock_now() - start;
 }
 
 void team_sum(Task *task, double *values, int count) {
-    all_reduce(task, values, count, MPI_SUM);
+    all_reduce(task, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
 void team_max(Task *task, double *values, int count) {
     for (int i = 0; i < count; i++)
         if (isnan(values[i]))
             values[i] = INFINITY;
-    all_reduce(task, values, count, MPI_MAX);
+    all_reduce(task, values, count, MPI_DOUBLE, MPI_MAX);
+}
+
+/* Compared as signed numbers, which every MPI library does right. */
+uint64_t team_least(Task *task, uint64_t value) {
+    const uint64_t sign = 1ull << 63;
+    value ^= sign;
+    all_reduce(task, &value, 1, MPI_INT64_T, MPI_MIN);
+    return value ^ sign;
 }
 
 /* MPI gives a user's operation no context of its own. */

@@ -10,6 +10,9 @@ void team_barrier(Task *task);
 void team_sum(Task *task, double *values, int count);
 void team_max(Task *task, double *values, int count);
 
+/* The least of the ranks' values, on every rank. */
+uint64_t team_least(Task *task, uint64_t value);
+
 /* Whether the ranks' ranges make up [0, total), with no gap and no overlap. */
 bool team_ranges_cover(Task *task, Range mine, int64_t total);
 

@@ -65,6 +65,7 @@ NBODY_INLINE double nbody_point_part(const Body *body, const NbodyView *view, in
 typedef struct {
     bool closes, opens; /* which of the two parts to do */
     bool saves;         /* first copies the bodies to `saved` */
+    bool shares_masses; /* other ranks get y, z and the mass, in place of x, y and z */
     double kick;        /* the change of velocity in half a step, for a force sum of 1 */
     double dt;
     int64_t step; /* at which the forces were evaluated */
@@ -78,7 +79,7 @@ typedef struct {
     NbodyFrame frame;
 } NbodyFusedSteps;
 
-/* Every rank moves all bodies, and explicit multiply-adds make CPUs and GPUs agree to the bit. */
+/* Explicit multiply-adds make CPUs and GPUs agree to the bit. */
 NBODY_INLINE void nbody_move_axis(Body *body, int axis, double sum, const NbodyMove *move) {
     if (move->closes)
         body->velocity[axis] = fma(sum, move->kick, body->velocity[axis]);

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "workloads/nbody/fields.h"
-#include "workloads/npy/npy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,21 +25,23 @@ static bool read_npy(const char *path, BodyTable *table, Error *error) {
         return fail(error, "%s has more than the limit of %s bodies", path,
                     label_number(NBODY_MOST_BODIES).text);
     table->count = (int)file->rows;
-    return (table->bodies = memory_for_data((size_t)file->rows, sizeof(Body), error)) &&
-           npy_read_rows(file, (Range){0, file->rows}, false, table->bodies, error);
+    const Range kept = body_table_kept(table, table->count);
+    return (table->bodies = memory_for_data((size_t)range_length(kept), sizeof(Body), error)) &&
+           (range_length(kept) == 0 || npy_read_rows(file, kept, false, table->bodies, error));
 }
 
 bool body_table_read(const char *path, BodyTable *table, Error *error) {
     if (!(has_extension(path, ".npy") ? read_npy : body_table_read_text)(path, table, error))
         return false;
-    for (int i = 0; i < table->count; i++)
+    const Range kept = body_table_kept(table, table->count);
+    for (int i = 0; i < range_length(kept); i++)
         if (table->bodies[i].mass < 0) {
             error_set(error,
                       "the mass is %s, but cannot be negative; the columns are m x y z vx vy vz, "
                       "unless a header gives another order",
                       label_number(table->bodies[i].mass).text);
             return table->lines ? fail_within(error, "%s:%lld", path, (long long)table->lines[i])
-                                : fail_within(error, "%s: row %d", path, i);
+                                : fail_within(error, "%s: row %d", path, (int)kept.begin + i);
         }
     return true;
 }
@@ -58,35 +59,54 @@ Label body_table_label_place(const BodyTable *table, int body) {
     return label;
 }
 
-static bool write_npy(const char *path, const Body *bodies, int count, Error *error) {
-    NpyWriter writer;
-    if (!npy_create(&writer, path, (NpyShape){2, {count, BODY_COLUMNS}}, false, error))
+bool body_writer_open(BodyWriter *writer, const char *path, int count, const char *comments,
+                      Error *error) {
+    *writer = (BodyWriter){0};
+    if (has_extension(path, ".npy"))
+        return npy_create(&writer->npy, path, (NpyShape){2, {count, BODY_COLUMNS}}, false, error);
+    if (!atomic_file_open(&writer->text, path, error))
         return false;
-    if (npy_append(&writer, bodies, (int64_t)count * BODY_COLUMNS, error))
-        return npy_commit(&writer, error);
-    npy_discard(&writer);
-    return false;
+    writer->separator = has_extension(path, ".csv") ? ',' : ' ';
+    if (writer->separator == ' ')
+        fprintf(writer->text.stream, "%s# ", comments ? comments : "");
+    for (int column = 0; column < BODY_COLUMNS; column++)
+        fprintf(writer->text.stream, "%s%c", column_names[column],
+                column + 1 < BODY_COLUMNS ? writer->separator : '\n');
+    return true;
 }
 
-bool body_table_write(const char *path, const Body *bodies, int count, const char *comments,
-                      Error *error) {
-    if (has_extension(path, ".npy"))
-        return write_npy(path, bodies, count, error);
-    AtomicFile file;
-    if (!atomic_file_open(&file, path, error))
-        return false;
-    const char separator = has_extension(path, ".csv") ? ',' : ' ';
-    if (separator == ' ')
-        fprintf(file.stream, "%s# ", comments ? comments : "");
-    for (int column = 0; column < BODY_COLUMNS; column++)
-        fprintf(file.stream, "%s%c", column_names[column],
-                column + 1 < BODY_COLUMNS ? separator : '\n');
+bool body_writer_append(BodyWriter *writer, const Body *bodies, int count, Error *error) {
+    if (!writer->separator)
+        return npy_append(&writer->npy, bodies, (int64_t)count * BODY_COLUMNS, error);
     for (int i = 0; i < count; i++) {
         double row[BODY_COLUMNS];
         memcpy(row, &bodies[i], sizeof row);
         for (int column = 0; column < BODY_COLUMNS; column++)
-            fprintf(file.stream, "%.17g%c", row[column],
-                    column + 1 < BODY_COLUMNS ? separator : '\n');
+            fprintf(writer->text.stream, "%.17g%c", row[column],
+                    column + 1 < BODY_COLUMNS ? writer->separator : '\n');
     }
-    return atomic_file_commit(&file, error);
+    return true;
+}
+
+bool body_writer_commit(BodyWriter *writer, Error *error) {
+    return writer->separator ? atomic_file_commit(&writer->text, error)
+                             : npy_commit(&writer->npy, error);
+}
+
+void body_writer_discard(BodyWriter *writer) {
+    if (writer->separator)
+        atomic_file_discard(&writer->text);
+    else
+        npy_discard(&writer->npy);
+}
+
+bool body_table_write(const char *path, const Body *bodies, int count, const char *comments,
+                      Error *error) {
+    BodyWriter writer;
+    if (!body_writer_open(&writer, path, count, comments, error))
+        return false;
+    if (body_writer_append(&writer, bodies, count, error))
+        return body_writer_commit(&writer, error);
+    body_writer_discard(&writer);
+    return false;
 }

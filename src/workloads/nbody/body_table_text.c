@@ -181,7 +181,11 @@ static bool append(Reader *reader, const double row[BODY_COLUMNS], Error *error)
     if (table->count == NBODY_MOST_BODIES)
         return fail(error, "there are more than the limit of %s bodies",
                     label_number(NBODY_MOST_BODIES).text);
-    if (table->count == reader->room) {
+    const Range kept = body_table_kept(table, ++table->count);
+    const int64_t place = range_length(kept) - 1;
+    if (kept.end != table->count || place < 0)
+        return true;
+    if (place == reader->room) {
         reader->room += reader->room / 2 + 64;
         Body *bodies = realloc(table->bodies, (size_t)reader->room * sizeof *bodies);
         table->bodies = bodies ? bodies : table->bodies;
@@ -190,8 +194,8 @@ static bool append(Reader *reader, const double row[BODY_COLUMNS], Error *error)
         if (!bodies || !lines)
             return fail(error, "there is no memory for more bodies");
     }
-    memcpy(&table->bodies[table->count], row, sizeof(Body));
-    table->lines[table->count++] = reader->line;
+    memcpy(&table->bodies[place], row, sizeof(Body));
+    table->lines[place] = reader->line;
     return true;
 }
 

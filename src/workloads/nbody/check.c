@@ -39,13 +39,13 @@ static double force_scale(const ReferenceSum *right, const Sample *sample) {
 }
 
 /* One body or more of every tile, so that a missing pair of tiles always touches the sample. Also
- * both ends, and the body with the largest force: a wild value there would raise the RMS and so
- * hide all other errors. */
-static Sample draw_sample(const NbodyEvidence *evidence) {
-    const int count = evidence->end->count;
+ * both ends of the rank's bodies, and the one with the largest force: a wild value there would
+ * raise the RMS and so hide all other errors. */
+static Sample draw_sample(Task *task, const NbodyEvidence *evidence) {
+    const int count = evidence->end->count, total = evidence->end->total;
     const uint64_t sequence = random_sequence(evidence->seed, (uint64_t)evidence->end->step);
     int stride = evidence->tile, strongest = 0;
-    while (stride > 1 && count / stride < LEAST_SAMPLES)
+    while (stride > 1 && total / stride < LEAST_SAMPLES)
         stride /= 2;
     double squares = 0, largest = 0;
     for (int i = 0; i < count; i++) {
@@ -54,13 +54,17 @@ static Sample draw_sample(const NbodyEvidence *evidence) {
         if (size > largest)
             largest = size, strongest = i;
     }
+    team_sum(task, &squares, 1);
     Sample sample = {.bodies = memory_zeroed((size_t)(count / stride) + 4, sizeof(int)),
-                     .typical_force = sqrt(squares / count)};
+                     .typical_force = sqrt(squares / total)};
     for (int first = 0; first < count; first += stride) {
         const uint64_t choices = (uint64_t)fmin(stride, count - first);
+        const int in_job = evidence->end->first + first;
         sample.bodies[sample.count++] =
-            first + (int)(random_bits(sequence, (uint64_t)first) % choices);
+            first + (int)(random_bits(sequence, (uint64_t)in_job) % choices);
     }
+    if (count == 0)
+        return sample;
     sample.bodies[sample.count++] = 0;
     sample.bodies[sample.count++] = count - 1;
     sample.bodies[sample.count++] = strongest;
@@ -136,7 +140,7 @@ static bool find_rounding_error(Task *task, const NbodySystem *system, const Sam
 bool nbody_find_errors(Task *task, const NbodyEvidence *evidence, NbodyErrors *errors,
                        Error *error) {
     const NbodySystem *end = evidence->end;
-    const Sample sample = draw_sample(evidence);
+    const Sample sample = draw_sample(task, evidence);
     AUTO_FREE int *bodies = sample.bodies;
     *errors = (NbodyErrors){.force = isfinite(sample.typical_force) ? 0 : INFINITY,
                             .position = evidence->before ? position_error(evidence) : 0};
@@ -150,13 +154,16 @@ bool nbody_find_errors(Task *task, const NbodyEvidence *evidence, NbodyErrors *e
          !find_velocity_error(task, evidence, &sample, right, &errors->velocity, error)) ||
         (end->single && !find_rounding_error(task, end, &sample, right, &errors->rounding, error)))
         return false;
-    if (task->ranks > 1)
-        team_max(task, (double *)errors, sizeof *errors / sizeof(double));
+    errors->coverage =
+        !team_ranges_cover(task, (Range){end->first, end->first + end->count}, end->total);
+    team_max(task, (double *)errors, sizeof *errors / sizeof(double));
     return true;
 }
 
 bool nbody_errors_are_allowed(const NbodyErrors *errors, bool single, Error *why_not) {
     const double tolerance = nbody_force_tolerance(single);
+    if (errors->coverage != 0)
+        return fail(why_not, "the ranks' bodies do not make up the whole system");
     if (!(errors->force <= tolerance))
         return fail(why_not, "sampled forces differ from a plain sum by %s, past the %s allowed",
                     label_rate(errors->force).text, label_number(tolerance).text);

@@ -1,5 +1,5 @@
 /* Checks the last timed step: its forces against plain sums, and its moves by replaying them. It
- * sees only bodies and forces, and nothing of how the ranks divided the work. */
+ * sees only each rank's own bodies and forces, and nothing of how the ranks divided the pairs. */
 #pragma once
 
 #include "workloads/nbody/system.h"
@@ -21,6 +21,7 @@ typedef struct {
     double force;    /* over the sample: `force_error` of docs/nbody.md */
     double velocity; /* over the sample, as a multiple of what rounding can explain */
     double position; /* likewise, over all bodies */
+    double coverage; /* 0 if the ranks own every body once */
     double rounding; /* the relative effect on forces of rounding positions to single precision */
 } NbodyErrors;
 

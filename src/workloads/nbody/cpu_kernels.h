@@ -153,25 +153,39 @@ static void add_values(double *restrict running, const Real *restrict values, in
 
 static void gather(const NbodyArrays *arrays, Batch batch, int tile, const void *slots) {
     const Tiling tiling = arrays->tiling;
-    const Addends addends = batch_addends(tiling, batch, tile);
+    const Addends addends = batch_addends(batch, tile);
     const int stride = tiling_slot_values(tiling), count = values_in(tiling, tile);
     const Real *row_sums = slots, *column_sums = row_sums + stride / 2;
     double *running = arrays->running + tile * tiling.tile * SUM_PARTS;
     for (int row = addends.row_begin; row < addends.row_end; row++)
-        add_values(running, column_sums + batch_slot(tiling, batch, row, tile) * stride, count);
+        add_values(running, column_sums + batch_slot(batch, row, tile) * stride, count);
     for (int slot = addends.slot_begin; slot < addends.slot_end; slot++)
         add_values(running, row_sums + slot * stride, count);
 }
 
-static void deliver(const NbodyArrays *arrays, Range values, void *into) {
-    for (int64_t i = values.begin; i < values.end; i++)
-        ((Real *)into)[i] = (Real)arrays->running[i];
-    memset(arrays->running + values.begin, 0, (size_t)range_length(values) * sizeof(double));
+static void deliver(const NbodyArrays *arrays, Delivery delivery) {
+    double *running = arrays->running + delivery.first;
+    const Real *addend = delivery.addend;
+    for (int i = 0; i < delivery.values; i++)
+        ((Real *)delivery.into)[i] = (Real)(addend ? running[i] + addend[i] : running[i]);
+    memset(running, 0, (size_t)delivery.values * sizeof(double));
+}
+
+/* The bodies start a group. */
+static void load(const NbodyArrays *arrays, Range bodies, bool masses) {
+    const Real *shared = arrays->shared_points;
+    Real *points = arrays->points;
+    for (int first = (int)bodies.begin; first < bodies.end; first += NBODY_GROUP) {
+        const int64_t count = range_length(range_start((Range){first, bodies.end}, NBODY_GROUP));
+        for (int part = 0; part < SUM_PARTS; part++)
+            memcpy(&points[nbody_at(first, POINT_PARTS, part + masses)],
+                   &shared[nbody_at(first, SUM_PARTS, part)], (size_t)count * sizeof(Real));
+    }
 }
 
 static uint64_t move_bodies(const NbodyArrays *arrays, const NbodyMove *move, Range bodies) {
     const Real *forces = arrays->forces;
-    Real *points = arrays->points;
+    Real *points = arrays->points, *shared = arrays->shared_points;
     uint64_t fault = NBODY_NO_FAULT;
     for (int i = (int)bodies.begin; i < bodies.end; i++) {
         for (int axis = 0; axis < 3 && (move->closes || move->opens); axis++) {
@@ -180,12 +194,16 @@ static uint64_t move_bodies(const NbodyArrays *arrays, const NbodyMove *move, Ra
                 fault = nbody_fault(move->step, i);
             nbody_move_axis(&arrays->bodies[i], axis, sum, move);
         }
+        const int held = arrays->own_first + i;
         for (int part = 0; part < POINT_PARTS; part++)
-            points[nbody_at(i, POINT_PARTS, part)] =
+            points[nbody_at(held, POINT_PARTS, part)] =
                 (Real)nbody_point_part(&arrays->bodies[i], &move->view, part);
+        for (int part = 0; shared && part < SUM_PARTS; part++)
+            shared[nbody_at(held, SUM_PARTS, part)] =
+                points[nbody_at(held, POINT_PARTS, part + move->shares_masses)];
     }
     return fault;
 }
 
 static const NbodyCpuKernels kernels = {
-    .block = block, .gather = gather, .deliver = deliver, .move = move_bodies};
+    .block = block, .gather = gather, .deliver = deliver, .load = load, .move = move_bodies};

@@ -2,103 +2,38 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "workloads/mpi/team.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Looking for a fault drains the GPU's queue, so it is done only this often. */
+/* Looking for a fault drains the GPU's queue, so it is done only about this often. */
 #define FAULT_CHECK_SECONDS 0.5
 
-NbodyEngine *engine_create(Task *task, const double *shares, NbodyPlan plan, NbodySystem *system,
+NbodyEngine *engine_create(Task *task, NbodyPlan plan, Schedule schedule, NbodySystem *system,
                            Error *error) {
-    NbodyEngine *engine = memory_zeroed(1, sizeof *engine);
-    *engine = (NbodyEngine){.task = task, .system = system, .plan = plan};
-    const Task sharing = {.ranks = task->ranks, .shares = shares, .trial = task->trial};
-    task->idle = true;
-    for (int band = 0; band < plan.bands; band++) {
-        Range all = nbody_band_blocks(&plan, band);
-        Range mine = task_slice(&sharing, task->rank, range_length(all));
-        engine->blocks[band] = (Range){all.begin + mine.begin, all.begin + mine.end};
-        task->idle = task->idle && mine.begin == mine.end;
-    }
-    engine->backend = task->gpu ? IF_CUDA(&nbody_gpu) : &nbody_cpu;
-    NbodyDevice *device = engine->device = engine->backend->create(task, &plan, error);
-    if (device && task->ranks > 1)
-        engine->exchange = team_total_create(task, device->partial, device->arrays.forces,
-                                             (int64_t)nbody_padded_bodies(&plan) * SUM_PARTS,
-                                             plan.single, plan.bands, error);
-    if (!device || (task->ranks > 1 && !engine->exchange)) {
-        engine_destroy(engine);
+    task->idle = schedule.blocks == 0;
+    Evaluator *evaluator = evaluator_create(task, plan, schedule, error);
+    if (!evaluator)
         return NULL;
-    }
-    device->arrays.tiling = plan.tiling;
-    device->arrays.single = plan.single;
+    NbodyEngine *engine = memory_zeroed(1, sizeof *engine);
+    *engine = (NbodyEngine){.task = task, .system = system, .evaluator = evaluator};
     return engine;
 }
 
 void engine_destroy(NbodyEngine *engine) {
     if (!engine)
         return;
-    team_total_destroy(engine->exchange);
-    if (engine->device)
-        engine->backend->destroy(engine->device);
+    evaluator_destroy(engine->evaluator);
     free(engine);
 }
 
-/* Waits until at most `unfinished` operations are left, and meanwhile sends off delivered bands. */
-static bool wait_for_device(NbodyEngine *engine, int unfinished, Error *error) {
-    for (int64_t finished;; sched_yield()) {
-        if (!engine->backend->finished(engine->device, &finished, error))
-            return false;
-        while (engine->bands_sent < engine->bands_queued &&
-               engine->band_ends[engine->bands_sent] <= finished)
-            team_total_start(engine->exchange,
-                             nbody_band_values(&engine->plan, engine->bands_sent++));
-        if (engine->bands_sent > 0)
-            team_total_tend(engine->exchange);
-        if (engine->device->queued - finished <= unfinished)
-            return true;
-    }
+static NbodyDevice *device_of(const NbodyEngine *engine) {
+    return engine->evaluator->device;
 }
 
-static bool add_blocks(NbodyEngine *engine, NbodyLaw law, Range blocks, Error *error) {
-    NbodyDevice *device = engine->device;
-    while (blocks.begin < blocks.end) {
-        int64_t count = pace_next(&engine->pace, range_length(blocks));
-        Range batch = {blocks.begin,
-                       blocks.begin + (count < device->slots ? count : device->slots)};
-        if (!engine->backend->add(device, law, nbody_batch(&engine->plan, batch), error) ||
-            !wait_for_device(engine, device->depth, error))
-            return false;
-        engine->task->progress(engine->task, engine->fraction);
-        blocks.begin = batch.end;
-    }
-    return true;
-}
-
-/* Forces end up complete in `forces`; this rank's part of the potentials in `partial`. */
-static bool evaluate(NbodyEngine *engine, NbodyLaw law, Error *error) {
-    NbodyDevice *device = engine->device;
-    const bool exchanges = law == LAW_FORCE && engine->exchange;
-    void *into = law == LAW_FORCE && !exchanges ? device->arrays.forces : device->partial;
-    for (int band = 0; band < engine->plan.bands; band++) {
-        if (!add_blocks(engine, law, engine->blocks[band], error) ||
-            !engine->backend->deliver(device, nbody_band_values(&engine->plan, band), into, error))
-            return false;
-        if (exchanges)
-            engine->band_ends[engine->bands_queued++] = device->queued;
-        if (!wait_for_device(engine, device->depth, error))
-            return false;
-    }
-    if (!exchanges)
-        return true;
-    if (!wait_for_device(engine, 0, error))
-        return false;
-    engine->task->progress(engine->task, engine->fraction);
-    team_total_finish(engine->exchange);
-    engine->bands_queued = engine->bands_sent = 0;
-    return true;
+static bool move_bodies(NbodyEngine *engine, const NbodyMove *move, Error *error) {
+    return engine->evaluator->backend->move(device_of(engine), move, error);
 }
 
 static NbodyMove next_move(const NbodySystem *system, bool closes, bool opens) {
@@ -115,13 +50,13 @@ static NbodyMove next_move(const NbodySystem *system, bool closes, bool opens) {
 /* Closes the step if it is open, and updates the points. */
 static bool close_step(NbodyEngine *engine, bool is_open, Error *error) {
     const NbodyMove move = next_move(engine->system, is_open, false);
-    return engine->backend->move(engine->device, &move, error);
+    return move_bodies(engine, &move, error);
 }
 
 /* The bodies are saved before the run's last launch. If a last launch of fused steps would
  * take only one, they are saved a launch earlier, so that a move inside a launch is checked too. */
 static bool is_time_to_save(const NbodyEngine *engine, int64_t stop) {
-    const int most = engine->device->most_fused;
+    const int most = device_of(engine)->most_fused;
     const int64_t step = engine->system->step, end = engine->steps.end;
     if (engine->saved_step >= 0)
         return false;
@@ -134,26 +69,26 @@ static bool open_step(NbodyEngine *engine, bool is_open, int64_t stop, Error *er
     if (move.saves)
         engine->saved_step = move.step, engine->saved_is_open = is_open;
     engine->system->step++;
-    return engine->backend->move(engine->device, &move, error);
+    return move_bodies(engine, &move, error);
 }
 
 /* With fused steps this also advances towards `last_step`, and finds the forces where it stops. */
 static bool find_forces(NbodyEngine *engine, int64_t last_step, Error *error) {
     NbodySystem *system = engine->system;
-    NbodyDevice *device = engine->device;
+    NbodyDevice *device = device_of(engine);
     if (!device->most_fused)
-        return evaluate(engine, LAW_FORCE, error);
+        return evaluator_run(engine->evaluator, LAW_FORCE, device->arrays.forces, error);
     const NbodyFusedSteps fused = {
         (int)fmin(device->most_fused, (double)(last_step - system->step + 1)),
         next_move(system, true, true), system->frame};
     system->step += fused.evaluations - 1;
-    engine->task->progress(engine->task, engine->fraction);
-    return engine->backend->fuse(device, &fused, error) &&
-           wait_for_device(engine, device->depth, error);
+    engine->task->progress(engine->task, engine->evaluator->progress);
+    return engine->evaluator->backend->fuse(device, &fused, error) &&
+           evaluator_wait(engine->evaluator, device->depth, error);
 }
 
 static bool copy(NbodyEngine *engine, void *to, const void *from, size_t size, Error *error) {
-    return engine->backend->copy(engine->device, to, from, size, error);
+    return engine->evaluator->backend->copy(device_of(engine), to, from, size, error);
 }
 
 static bool fail_at(uint64_t fault, const NbodySystem *system, Error *error) {
@@ -166,74 +101,85 @@ static bool fail_at(uint64_t fault, const NbodySystem *system, Error *error) {
                 system->single ? ", or use precision=double" : "");
 }
 
+/* All ranks report the same fault: the first, which caused the others. */
 static bool has_no_fault(NbodyEngine *engine, Error *error) {
     uint64_t fault;
-    return wait_for_device(engine, 0, error) &&
-           copy(engine, &fault, engine->device->arrays.fault, sizeof fault, error) &&
-           (fault == NBODY_NO_FAULT || fail_at(fault, engine->system, error));
+    if (!evaluator_wait(engine->evaluator, 0, error) ||
+        !copy(engine, &fault, device_of(engine)->arrays.fault, sizeof fault, error))
+        return false;
+    if (fault != NBODY_NO_FAULT)
+        fault += (uint64_t)engine->system->first;
+    fault = team_least(engine->task, fault);
+    return fault == NBODY_NO_FAULT || fail_at(fault, engine->system, error);
 }
 
-/* Only the last tile has padding. Moving the bodies then overwrites its real points. */
+/* In steps and not by the clock, since the ranks look together. */
+static void set_fault_interval(NbodyEngine *engine, int64_t steps, double seconds) {
+    team_max(engine->task, &seconds, 1);
+    engine->fault_interval =
+        (int64_t)ceil(FAULT_CHECK_SECONDS * (double)steps / fmax(seconds, 1e-6));
+}
+
+/* Only the last tile has padding. Its real points are overwritten later. */
 static bool pad_points(NbodyEngine *engine, Error *error) {
-    const Tiling tiling = engine->plan.tiling;
-    const int values = tiling.tile * POINT_PARTS;
-    const size_t size = (size_t)values * real_size(engine->plan.single);
+    const NbodyPlan *plan = &engine->evaluator->plan;
+    const NbodyArrays *arrays = &device_of(engine)->arrays;
+    const size_t size = nbody_points_size(plan, 1);
     AUTO_FREE void *tile = memory_zeroed(size, 1);
-    for (int i = 0; i < tiling.tile * 3; i++)
-        real_set(tile, nbody_at(i / 3, POINT_PARTS, i % 3), engine->plan.single, NBODY_FAR_AWAY);
-    char *points = engine->device->arrays.points;
-    return copy(engine, points + (size_t)(tiling.tiles - 1) * size, tile, size, error);
+    for (int i = 0; i < plan->tiling.tile * 3; i++)
+        real_set(tile, nbody_at(i / 3, POINT_PARTS, i % 3), plan->single, NBODY_FAR_AWAY);
+    return arrays->tiling.tiles == 0 ||
+           copy(engine, (char *)arrays->points + (size_t)(arrays->tiling.tiles - 1) * size, tile,
+                size, error);
 }
 
-/* Times growing batches, whose sums are dropped. The first timing is mostly loading the kernel. */
-static bool learn_pace(NbodyEngine *engine, Error *error) {
-    NbodyDevice *device = engine->device;
-    const Tiling tiling = engine->plan.tiling;
-    const int64_t most =
-        (int64_t)fmin(device->slots, (double)tiling_row_start(tiling, tiling.tiles));
-    for (int round = 0; round < 4 && engine->pace.piece < most; round++) {
-        if (round < 2)
-            engine->pace.piece = engine->task->threads;
-        int64_t count = pace_next(&engine->pace, most);
-        double start = clock_now();
-        if (!add_blocks(engine, LAW_FORCE, (Range){0, count}, error) ||
-            !wait_for_device(engine, 0, error))
-            return false;
-        pace_learn(&engine->pace, count, clock_now() - start);
-    }
-    Range all = {0, (int64_t)nbody_padded_bodies(&engine->plan) * SUM_PARTS};
-    return engine->backend->deliver(device, all, device->partial, error);
+static bool share_masses(NbodyEngine *engine, Error *error) {
+    NbodyMove move = next_move(engine->system, false, false);
+    move.shares_masses = true;
+    return move_bodies(engine, &move, error) && evaluator_prepare(engine->evaluator, error);
 }
 
 bool engine_start(NbodyEngine *engine, Error *error) {
-    NbodyArrays *arrays = &engine->device->arrays;
+    NbodyArrays *arrays = &device_of(engine)->arrays;
     const NbodySystem *system = engine->system;
     const uint64_t no_fault = NBODY_NO_FAULT;
     arrays->softening_squared = system_softening_squared(system);
-    engine->fraction = 0;
+    engine->evaluator->progress = engine->evaluator->progress_span = 0;
     engine->saved_step = -1;
-    return copy(engine, arrays->bodies, system->bodies, (size_t)system->count * sizeof(Body),
-                error) &&
-           copy(engine, arrays->fault, &no_fault, sizeof no_fault, error) &&
-           pad_points(engine, error) && close_step(engine, false, error) &&
-           (engine->pace.piece > 0 || learn_pace(engine, error)) &&
-           find_forces(engine, system->step, error) && wait_for_device(engine, 0, error);
+    if (!copy(engine, arrays->bodies, system->bodies, (size_t)system->count * sizeof(Body),
+              error) ||
+        !copy(engine, arrays->fault, &no_fault, sizeof no_fault, error) ||
+        !pad_points(engine, error) || !share_masses(engine, error))
+        return false;
+    const double start = clock_now();
+    if (!close_step(engine, false, error) || !find_forces(engine, system->step, error) ||
+        !evaluator_wait(engine->evaluator, 0, error))
+        return false;
+    set_fault_interval(engine, 1, clock_now() - start);
+    return true;
+}
+
+static void set_progress(NbodyEngine *engine, bool is_stepping) {
+    const double steps = fmax((double)range_length(engine->steps), 1);
+    engine->evaluator->progress = (double)(engine->system->step - engine->steps.begin) / steps;
+    engine->evaluator->progress_span = is_stepping / steps;
 }
 
 static bool advance(NbodyEngine *engine, bool is_open, int64_t step, Error *error) {
     NbodySystem *system = engine->system;
-    const Range steps = engine->steps;
-    double checked = clock_now();
-    for (; system->step < step; is_open = true) {
-        engine->fraction = (double)(system->step - steps.begin) / (double)range_length(steps);
+    double checked_time = clock_now();
+    for (int64_t checked = system->step; system->step < step; is_open = true) {
+        set_progress(engine, true);
         if (!open_step(engine, is_open, step, error) || !find_forces(engine, step, error))
             return false;
-        if (clock_now() - checked > FAULT_CHECK_SECONDS) {
-            if (!has_no_fault(engine, error))
-                return false;
-            checked = clock_now();
-        }
+        if (system->step - checked < engine->fault_interval)
+            continue;
+        if (!has_no_fault(engine, error))
+            return false;
+        set_fault_interval(engine, system->step - checked, clock_now() - checked_time);
+        checked = system->step, checked_time = clock_now();
     }
+    set_progress(engine, false);
     return close_step(engine, is_open, error) && has_no_fault(engine, error);
 }
 
@@ -242,7 +188,7 @@ bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
 }
 
 bool engine_fetch(NbodyEngine *engine, Error *error) {
-    return copy(engine, engine->system->bodies, engine->device->arrays.bodies,
+    return copy(engine, engine->system->bodies, device_of(engine)->arrays.bodies,
                 (size_t)engine->system->count * sizeof(Body), error);
 }
 
@@ -256,12 +202,12 @@ static Body *read_bodies(NbodyEngine *engine, const Body *from, Error *error) {
 }
 
 Body *engine_saved_bodies(NbodyEngine *engine, Error *error) {
-    return read_bodies(engine, engine->device->arrays.saved, error);
+    return read_bodies(engine, device_of(engine)->arrays.saved, error);
 }
 
 bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
     NbodySystem *system = engine->system;
-    NbodyDevice *device = engine->device;
+    NbodyDevice *device = device_of(engine);
     const size_t size = (size_t)system->count * sizeof(Body);
     const int most = device->most_fused;
     *same = true;
@@ -282,7 +228,8 @@ bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
 /* The first `parts` of every body's sums, side by side as doubles. */
 static double *read_sums(NbodyEngine *engine, const void *sums, int parts, Error *error) {
     const NbodySystem *system = engine->system;
-    const size_t size = nbody_sums_size(&engine->plan);
+    const size_t size =
+        nbody_sums_size(&engine->evaluator->plan, nbody_own_tiles(&device_of(engine)->arrays));
     AUTO_FREE void *raw = memory_for_data(1, size, error);
     if (!raw || !copy(engine, raw, sums, size, error))
         return NULL;
@@ -290,7 +237,7 @@ static double *read_sums(NbodyEngine *engine, const void *sums, int parts, Error
     for (int i = 0; values && i < system->count * parts; i++) {
         values[i] = real_get(raw, nbody_at(i / parts, SUM_PARTS, i % parts), system->single);
         if (!isfinite(values[i])) {
-            fail_at(nbody_fault(system->step, i / parts), system, error);
+            fail_at(nbody_fault(system->step, system->first + i / parts), system, error);
             free(values);
             return NULL;
         }
@@ -300,9 +247,10 @@ static double *read_sums(NbodyEngine *engine, const void *sums, int parts, Error
 
 bool engine_potential(NbodyEngine *engine, double *energy, Error *error) {
     const NbodySystem *system = engine->system;
-    if (!evaluate(engine, LAW_POTENTIAL, error))
+    void *sums = device_of(engine)->potentials;
+    if (!evaluator_run(engine->evaluator, LAW_POTENTIAL, sums, error))
         return false;
-    AUTO_FREE double *potentials = read_sums(engine, engine->device->partial, 1, error);
+    AUTO_FREE double *potentials = read_sums(engine, sums, 1, error);
     if (!potentials)
         return false;
     long double sum = 0;
@@ -314,5 +262,5 @@ bool engine_potential(NbodyEngine *engine, double *energy, Error *error) {
 }
 
 double *engine_forces(NbodyEngine *engine, Error *error) {
-    return read_sums(engine, engine->device->arrays.forces, SUM_PARTS, error);
+    return read_sums(engine, device_of(engine)->arrays.forces, SUM_PARTS, error);
 }

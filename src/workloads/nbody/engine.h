@@ -1,36 +1,26 @@
 /* Kick-drift-kick leapfrog on one rank's device, in step with the other ranks. */
 #pragma once
 
-#include "base/pace.h"
-#include "workloads/mpi/team_total.h"
-#include "workloads/nbody/backend.h"
+#include "workloads/nbody/evaluation.h"
 #include "workloads/nbody/system.h"
 
 typedef struct {
     Task *task;
     NbodySystem *system; /* its bodies are as of the last engine_start or engine_fetch */
-    NbodyPlan plan;
-    Range blocks[NBODY_MOST_BANDS]; /* this rank's, in each band */
-    const NbodyBackend *backend;
-    NbodyDevice *device;
-    TeamTotal *exchange; /* NULL with one rank */
-    Pace pace;
-    Range steps; /* of the whole run, for reporting progress */
-    double fraction;
+    Evaluator *evaluator;
+    Range steps;            /* of the whole run */
+    int64_t fault_interval; /* the steps between two looks for a fault */
     /* Of the device's saved bodies. The step is -1 until they are saved. */
     int64_t saved_step;
     bool saved_is_open;
-    /* Bands of the present evaluation, and the operation count at which each is delivered. */
-    int bands_queued, bands_sent;
-    int64_t band_ends[NBODY_MOST_BANDS];
 } NbodyEngine;
 
-/* `shares` stands in for the task's. */
-NbodyEngine *engine_create(Task *task, const double *shares, NbodyPlan plan, NbodySystem *system,
+/* Takes over the schedule. The system holds the schedule's own bodies. */
+NbodyEngine *engine_create(Task *task, NbodyPlan plan, Schedule schedule, NbodySystem *system,
                            Error *error);
 void engine_destroy(NbodyEngine *engine);
 
-/* All ranks call these together. */
+/* All ranks call these together. Bodies and forces are the rank's own. */
 
 /* Puts the system on the device, and evaluates its forces. */
 bool engine_start(NbodyEngine *engine, Error *error);

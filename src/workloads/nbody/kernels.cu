@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(THREADS, 4)
     const int lane = threadIdx.x % WARP, warps = blockDim.x / WARP;
     // The shuffle tells the compiler that all lanes agree, which frees registers.
     const int warp = __shfl_sync(~0u, threadIdx.x / WARP, 0);
-    const TilePair pair = batch_block(tiling, batch, blockIdx.x);
+    const TilePair pair = batch_block(batch, blockIdx.x);
     Real *row_sums = slots + size_t(blockIdx.x) * tiling_slot_values(tiling) + lane;
     Real *column_sums = row_sums + tiling.tile * SUM_PARTS;
     row_sums += warp * held * group_values;
@@ -134,36 +134,69 @@ __global__ void __launch_bounds__(THREADS, 4)
     }
 }
 
+// Adds `count` values in order, which lie `step` apart, less `shortening` each time. Memory latency
+// limits this, and the compiler would not start the loads together by itself.
+template <typename Real>
+__device__ double add_in_order(double sum, const Real *__restrict__ values, int place, int step,
+                               int shortening, int count) {
+    constexpr int AT_ONCE = 16;
+    for (; count > 0; count -= AT_ONCE) {
+        Real loaded[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++, place += step, step -= shortening)
+            loaded[i] = i < count ? values[place] : 0;
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++)
+            sum += loaded[i];
+    }
+    return sum;
+}
+
 // A thread owns one running sum of one of the batch's tiles.
 template <typename Real>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 8)
     gather_kernel(Tiling tiling, Batch batch, const Real *__restrict__ slots, double *running) {
-    const int tile = batch_tile(tiling, batch, blockIdx.x);
+    const int tile = batch_tile(batch, blockIdx.x);
     const int value = blockIdx.y * THREADS + threadIdx.x, stride = tiling_slot_values(tiling);
-    const Addends addends = batch_addends(tiling, batch, tile);
+    const Addends addends = batch_addends(batch, tile);
     running += tile * (stride / 2) + value;
-    double sum = *running;
-#pragma unroll 8
-    for (int row = addends.row_begin; row < addends.row_end; row++)
-        sum += slots[batch_slot(tiling, batch, row, tile) * stride + stride / 2 + value];
-#pragma unroll 8
-    for (int slot = addends.slot_begin; slot < addends.slot_end; slot++)
-        sum += slots[slot * stride + value];
-    *running = sum;
+    // A column's slots lie a row apart, and in a triangle each row is one slot shorter.
+    const int first = batch_slot(batch, addends.row_begin, tile);
+    const int step = batch_slot(batch, addends.row_begin + 1, tile) - first;
+    const double sum =
+        add_in_order(*running, slots + stride / 2 + value, first * stride, step * stride,
+                     patch_is_triangle(batch.patch) * stride, addends.row_end - addends.row_begin);
+    *running = add_in_order(sum, slots + value, addends.slot_begin * stride, stride, 0,
+                            addends.slot_end - addends.slot_begin);
 }
 
 template <typename Real>
-__global__ void __launch_bounds__(THREADS) deliver_kernel(double *running, Real *into, int first) {
-    const int value = first + blockIdx.x * THREADS + threadIdx.x;
-    into[value] = Real(running[value]);
-    running[value] = 0;
+__global__ void __launch_bounds__(THREADS) deliver_kernel(double *running, Delivery delivery) {
+    const int value = blockIdx.x * THREADS + threadIdx.x;
+    const Real *addend = static_cast<const Real *>(delivery.addend);
+    running += delivery.first + value;
+    static_cast<Real *>(delivery.into)[value] = Real(addend ? *running + addend[value] : *running);
+    *running = 0;
+}
+
+// A thread owns one body.
+template <typename Real>
+__global__ void __launch_bounds__(THREADS)
+    load_kernel(const Real *__restrict__ shared, Real *__restrict__ points, int first, int end,
+                bool masses) {
+    const int i = first + blockIdx.x * THREADS + threadIdx.x;
+    if (i >= end)
+        return;
+#pragma unroll
+    for (int part = 0; part < SUM_PARTS; part++)
+        points[nbody_at(i, POINT_PARTS, part + masses)] = shared[nbody_at(i, SUM_PARTS, part)];
 }
 
 // A thread owns one body.
 template <typename Real>
 __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, NbodyMove move) {
     const int i = blockIdx.x * THREADS + threadIdx.x;
-    if (i >= arrays.tiling.bodies)
+    if (i >= arrays.own_count)
         return;
     Body body = arrays.bodies[i];
     if (move.saves)
@@ -173,10 +206,28 @@ __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, Nbody
         move_body(&body, i, load_sum(forces), move, arrays.fault);
         arrays.bodies[i] = body;
     }
+    const int held = arrays.own_first + i;
+    Real *shared = static_cast<Real *>(arrays.shared_points);
 #pragma unroll
-    for (int part = 0; part < POINT_PARTS; part++)
-        static_cast<Real *>(arrays.points)[nbody_at(i, POINT_PARTS, part)] =
-            Real(nbody_point_part(&body, &move.view, part));
+    for (int part = 0; part < POINT_PARTS; part++) {
+        const Real value = Real(nbody_point_part(&body, &move.view, part));
+        const int shared_part = part - move.shares_masses;
+        static_cast<Real *>(arrays.points)[nbody_at(held, POINT_PARTS, part)] = value;
+        if (shared && shared_part >= 0 && shared_part < SUM_PARTS)
+            shared[nbody_at(held, SUM_PARTS, shared_part)] = value;
+    }
+}
+
+// At least one, so that a launch for no bodies is no error.
+int thread_blocks(int threads) {
+    return threads > 0 ? (threads + THREADS - 1) / THREADS : 1;
+}
+
+template <typename Real>
+void launch_load(const NbodyArrays *arrays, int first, int end, bool masses, GpuStream stream) {
+    load_kernel<<<thread_blocks(end - first), THREADS, 0, stream>>>(
+        static_cast<const Real *>(arrays->shared_points), static_cast<Real *>(arrays->points),
+        first, end, masses);
 }
 
 template <NbodyLaw law, typename Math>
@@ -202,7 +253,7 @@ void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, v
 void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slots,
                          GpuStream stream) {
     const Tiling tiling = arrays->tiling;
-    const dim3 grid(batch_tile_count(tiling, batch), tiling.tile * SUM_PARTS / THREADS);
+    const dim3 grid(batch_tile_count(batch), tiling.tile * SUM_PARTS / THREADS);
     if (arrays->single)
         gather_kernel<<<grid, THREADS, 0, stream>>>(
             tiling, batch, static_cast<const float *>(slots), arrays->running);
@@ -211,17 +262,18 @@ void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slo
             tiling, batch, static_cast<const double *>(slots), arrays->running);
 }
 
-void nbody_launch_deliver(const NbodyArrays *arrays, int first, int values, void *into,
-                          GpuStream stream) {
-    if (arrays->single)
-        deliver_kernel<<<values / THREADS, THREADS, 0, stream>>>(arrays->running,
-                                                                 static_cast<float *>(into), first);
-    else
-        deliver_kernel<<<values / THREADS, THREADS, 0, stream>>>(
-            arrays->running, static_cast<double *>(into), first);
+void nbody_launch_deliver(const NbodyArrays *arrays, Delivery delivery, GpuStream stream) {
+    const auto kernel = arrays->single ? deliver_kernel<float> : deliver_kernel<double>;
+    if (delivery.values > 0)
+        kernel<<<delivery.values / THREADS, THREADS, 0, stream>>>(arrays->running, delivery);
+}
+
+void nbody_launch_load(const NbodyArrays *arrays, int first, int end, bool masses,
+                       GpuStream stream) {
+    (arrays->single ? launch_load<float> : launch_load<double>)(arrays, first, end, masses, stream);
 }
 
 void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream) {
     const auto kernel = arrays->single ? move_kernel<float> : move_kernel<double>;
-    kernel<<<(arrays->tiling.bodies + THREADS - 1) / THREADS, THREADS, 0, stream>>>(*arrays, *move);
+    kernel<<<thread_blocks(arrays->own_count), THREADS, 0, stream>>>(*arrays, *move);
 }

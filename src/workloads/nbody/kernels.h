@@ -9,9 +9,9 @@ void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, v
                          GpuStream stream);
 void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slots,
                          GpuStream stream);
-/* The values are whole tiles' worth. */
-void nbody_launch_deliver(const NbodyArrays *arrays, int first, int values, void *into,
-                          GpuStream stream);
+void nbody_launch_deliver(const NbodyArrays *arrays, Delivery delivery, GpuStream stream);
+void nbody_launch_load(const NbodyArrays *arrays, int first, int end, bool masses,
+                       GpuStream stream);
 void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream);
 void nbody_launch_reference(const ReferencePairs *pairs, GpuStream stream);
 

@@ -50,9 +50,9 @@ void system_generate(NbodySystem *system, NbodyModel model, uint64_t seed) {
     const bool is_cube = model == MODEL_CUBE;
 #pragma omp parallel for schedule(static)
     for (int i = 0; i < system->count; i++) {
-        Draws draws = {random_sequence(seed, (uint64_t)i), 0};
+        Draws draws = {random_sequence(seed, (uint64_t)system->first + (uint64_t)i), 0};
         Body *body = &system->bodies[i];
-        *body = (Body){.mass = 1.0 / system->count};
+        *body = (Body){.mass = 1.0 / system->total};
         if (is_cube)
             for (int axis = 0; axis < 3; axis++)
                 body->position[axis] = 2 * draw(&draws) - 1;

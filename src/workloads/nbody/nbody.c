@@ -4,8 +4,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "workloads/mpi/team.h"
-#include "workloads/nbody/body_table.h"
 #include "workloads/nbody/check.h"
+#include "workloads/nbody/collect.h"
 #include "workloads/nbody/engine.h"
 #include "workloads/nbody/frames.h"
 #include "workloads/nbody/pictures.h"
@@ -43,37 +43,57 @@ static void destroy(void *opaque) {
     free(state);
 }
 
-/* Puts the system at the run's first step. A resumed run also gets its history. */
-static bool load(NbodySystem *system, const Task *task, NbodyHistory *history, Error *error) {
+/* Puts the system at the run's first step, still without bodies. A resumed run gets its history. */
+static bool load_state(NbodySystem *system, const Task *task, NbodyHistory *history, Error *error) {
     free(system->bodies);
     *system = nbody_system(task->settings);
     if (!task->checkpoint)
-        return nbody_load(task->settings, system, error);
-    return snapshot_read(task->checkpoint, system, history, error) &&
+        return true;
+    return snapshot_read_state(task->checkpoint, system, history, error) &&
            (system->step <= nbody_settings(task->settings)->steps ||
             fail(error, "cannot resume from %s: it is past the job's last step", task->checkpoint));
 }
 
-static json_t *describe_layout(Task *task, const NbodyPlan *plan) {
+/* Loads the rank's own bodies, and starts the engine on them. */
+static bool load_and_start(State *state, Task *task, Error *error) {
+    NbodySystem *system = &state->system;
+    const Range own = state->engine->evaluator->schedule.bodies;
+    system->first = (int)own.begin, system->count = (int)range_length(own);
+    return (task->checkpoint ? snapshot_read_bodies(task->checkpoint, system, error)
+                             : nbody_load(task, system, error)) &&
+           engine_start(state->engine, error);
+}
+
+/* For each rank, the lowest rank on its node. */
+static int *find_nodes(Task *task) {
     json_auto_t *name = json_text(machine_name()), *names = team_gather_json(task, name);
-    int first_on_node = 0;
-    while (!json_equal(json_array_get(names, (size_t)first_on_node), name))
-        first_on_node++;
+    int *nodes = memory_zeroed((size_t)task->ranks, sizeof *nodes);
+    for (int rank = 0; rank < task->ranks; rank++)
+        while (!json_equal(json_array_get(names, (size_t)nodes[rank]),
+                           json_array_get(names, (size_t)rank)))
+            nodes[rank]++;
+    return nodes;
+}
+
+static json_t *describe_layout(Task *task, const NbodyPlan *plan, int node) {
     json_auto_t *mine = json_pack(
         "{so si si}", "device", json_text(task->gpu ? task->gpu->info.name : isa_name(isa_best())),
-        "threads", task->threads, "node", first_on_node);
+        "threads", task->threads, "node", node);
     /* Fused steps add in another order, and a board's power mode can decide whether they are used.
      * The key's name is part of the snapshots' format. */
     if (task->gpu)
         json_object_set_new(mine, "leaps", json_boolean(plan->is_small));
+    /* Snapshots without this key come from ranks that each held all bodies, and added otherwise. */
+    if (task->ranks > 1)
+        json_object_set_new(mine, "owns_group", json_true());
     return json_pack("{ss si so}", "version", CLUSTERRUN_VERSION, "tile", plan->tiling.tile,
                      "ranks", team_gather_json(task, mine));
 }
 
 /* A run that resumes on the snapshot's layout keeps the snapshot's shares. Measuring them again
  * would give slightly different ones, and so different bits. */
-static void choose_shares(NbodyHistory *history, Task *task, const NbodyPlan *plan) {
-    json_auto_t *layout = describe_layout(task, plan);
+static void choose_shares(NbodyHistory *history, Task *task, const NbodyPlan *plan, int node) {
+    json_auto_t *layout = describe_layout(task, plan, node);
     if (json_equal(layout, history->layout) &&
         json_array_size(history->shares) == (size_t)task->ranks)
         return;
@@ -91,12 +111,18 @@ static void choose_shares(NbodyHistory *history, Task *task, const NbodyPlan *pl
 static bool create_engine(State *state, Task *task, Error *error) {
     double wanted = nbody_blocks_wanted(task->gpu ? &task->gpu->info : NULL, task->threads);
     team_sum(task, &wanted, 1);
-    NbodyPlan plan = nbody_plan(state->system.count, state->system.single, task->ranks, wanted);
-    choose_shares(&state->history, task, &plan);
+    NbodyPlan plan = nbody_plan(state->system.total, state->system.single, task->ranks, wanted);
+    AUTO_FREE int *nodes = find_nodes(task);
+    choose_shares(&state->history, task, &plan, nodes[task->rank]);
     AUTO_FREE double *shares = memory_zeroed((size_t)task->ranks, sizeof *shares);
     for (int rank = 0; rank < task->ranks; rank++)
-        shares[rank] = json_number_value(json_array_get(state->history.shares, (size_t)rank));
-    if (!(state->engine = engine_create(task, shares, plan, &state->system, error)))
+        shares[rank] = task->trial
+                           ? 1
+                           : json_number_value(json_array_get(state->history.shares, (size_t)rank));
+    AUTO_DIVISION Division division =
+        division_create(plan.tiling.tiles, task->ranks, nodes, shares);
+    const Schedule schedule = schedule_create(&plan, &division, task->rank);
+    if (!(state->engine = engine_create(task, plan, schedule, &state->system, error)))
         return false;
     Range steps = {state->system.step, nbody_settings(task->settings)->steps};
     state->engine->steps = steps;
@@ -106,8 +132,7 @@ static bool create_engine(State *state, Task *task, Error *error) {
 
 /* The energies and momentum of the bodies as last fetched. */
 static bool measure(State *state, Task *task, NbodyTotals *totals, Error *error) {
-    Range mine = range_part((Range){0, state->system.count}, task->rank, task->ranks);
-    *totals = system_totals(&state->system, (int)mine.begin, (int)mine.end);
+    *totals = system_totals(&state->system);
     if (!engine_potential(state->engine, &totals->potential, error))
         return false;
     team_sum(task, (double *)totals, sizeof *totals / sizeof(double));
@@ -126,8 +151,8 @@ static void shorten(Settings *settings) {
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     state->energies = task->checkpoint ? json_array() : json_pack("[[f f]]", 0.0, 0.0);
-    if (load(&state->system, task, &state->history, error) && create_engine(state, task, error) &&
-        engine_start(state->engine, error) &&
+    if (load_state(&state->system, task, &state->history, error) &&
+        create_engine(state, task, error) && load_and_start(state, task, error) &&
         (task->checkpoint || measure(state, task, &state->history.start, error)))
         return state;
     destroy(state);
@@ -137,7 +162,7 @@ static void *create(Task *task, Error *error) {
 static bool reset(void *opaque, Task *task, Error *error) {
     State *state = opaque;
     NbodyHistory known = {0};
-    bool ok = load(&state->system, task, &known, error) && engine_start(state->engine, error);
+    bool ok = load_state(&state->system, task, &known, error) && load_and_start(state, task, error);
     free_history(&known);
     return ok;
 }
@@ -152,23 +177,24 @@ static void note_energy(State *state, const NbodyTotals *now) {
 
 /* Measures the energy and, if the job wants them, writes a snapshot. */
 static bool measure_and_snapshot(State *state, Task *task, Error *error) {
-    const double start = clock_now(), mpi = task->seconds.mpi;
+    const double began = clock_now(), mpi = task->seconds.mpi;
     NbodyTotals now;
     if (!engine_fetch(state->engine, error) || !measure(state, task, &now, error))
         return false;
     note_energy(state, &now);
-    if (task->rank == 0 && nbody_settings(task->settings)->snapshot_every != NONE) {
+    if (nbody_settings(task->settings)->snapshot_every != NONE) {
         int digits = snprintf(NULL, 0, "%lld", (long long)state->engine->steps.end);
         AUTO_FREE char *name = text_format("snapshot-%0*lld.txt", digits > 6 ? digits : 6,
                                            (long long)state->system.step);
-        AUTO_FREE char *path = text_format("%s/%s", task->folder, name);
-        if (!snapshot_write(path, &state->system, &now, &state->history, error))
+        AUTO_FREE char *path = task->rank == 0 ? text_format("%s/%s", task->folder, name) : NULL;
+        if (!snapshot_write(task, path, &state->system, &now, &state->history, error))
             return false;
-        task->publish(task, name, true);
+        if (task->rank == 0)
+            task->publish(task, name, true);
     }
     team_barrier(task);
     task->seconds.mpi = mpi;
-    task->seconds.uncounted += clock_now() - start;
+    task->seconds.uncounted += clock_now() - began;
     return true;
 }
 
@@ -218,7 +244,7 @@ static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyEr
                                     .forces = forces,
                                     .before = before,
                                     .is_open = engine->saved_is_open,
-                                    .tile = engine->plan.tiling.tile,
+                                    .tile = engine->evaluator->plan.tiling.tile,
                                     .seed = (uint64_t)nbody_settings(task->settings)->seed};
     if ((has_steps && !before) || !nbody_find_errors(task, &evidence, errors, error))
         return false;
@@ -232,8 +258,8 @@ static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyEr
     return true;
 }
 
-static void record_answer(State *state, const Task *task, const NbodyTotals *end,
-                          double force_error, Verdict *verdict) {
+static void record_answer(State *state, Task *task, const NbodyTotals *end, double force_error,
+                          Verdict *verdict) {
     const NbodyTotals *start = &state->history.start;
     json_set_real(verdict->answer, "energy_start", totals_energy(start));
     json_set_real(verdict->answer, "energy_end", totals_energy(end));
@@ -242,7 +268,9 @@ static void record_answer(State *state, const Task *task, const NbodyTotals *end
     json_set_real(verdict->answer, "momentum_drift", totals_momentum_drift(start, end));
     /* Not part of the answer, which must not depend on how often snapshots measure the energy. */
     json_set_real(verdict->extra, "largest_energy_drift", state->history.largest_drift);
-    pictures_record(verdict->extra, &state->system, state->energies);
+    const NbodySystem sample = collect_sample(task, &state->system, PICTURES_MOST_BODIES);
+    pictures_record(verdict->extra, &sample, state->energies);
+    free(sample.bodies);
     if (task->checkpoint)
         json_set_count(verdict->extra, "resumed_from_step", state->engine->steps.begin);
 }
@@ -301,8 +329,7 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
         drift_is_allowed(task, totals_energy_drift(&state->history.start, &end), &verdict->why_not);
     /* A wrong answer must not replace a file. */
     const char *output = nbody_settings(task->settings)->output;
-    return !verdict->passed || task->rank != 0 || !output ||
-           body_table_write(output, system->bodies, system->count, NULL, error);
+    return !verdict->passed || !output || collect_into_file(task, system, output, NULL, error);
 }
 
 const Workload nbody_workload = {
@@ -315,6 +342,7 @@ const Workload nbody_workload = {
     .rate_unit = "interactions/s",
     .main_answer = "energy_drift",
     .growth = {NAME_OF(NbodySettings, bodies), 2},
+    .traffic_power = 1,
     .pictures = nbody_pictures,
     .resolve = nbody_resolve,
     .most_ranks = nbody_most_ranks,

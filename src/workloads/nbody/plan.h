@@ -1,17 +1,14 @@
-/* How a job's pairs are cut up. Every rank has the same plan. */
+/* How a job's bodies are cut into tiles. Every rank has the same plan. */
 #pragma once
 
 #include "workloads/nbody/tiles.h"
 #include "workloads/precision.h"
 #include "workloads/task.h"
 
-enum { NBODY_MOST_BANDS = 8, NBODY_LARGEST_TILE = 1024 };
+enum { NBODY_LARGEST_TILE = 1024 };
 
-/* Rows of tiles are taken in bands, and every rank does its share of every band. Later bands add
- * nothing to a band's bodies, so their sums can cross the network while the next is computed. */
 typedef struct {
     Tiling tiling;
-    int bands;
     bool single;
     bool is_small; /* one rank, which even the smallest tiles would leave half idle */
 } NbodyPlan;
@@ -22,19 +19,19 @@ int nbody_blocks_wanted(const GpuInfo *gpu, int threads);
 /* `blocks_wanted` is the sum over the ranks. */
 NbodyPlan nbody_plan(int bodies, bool single, int ranks, double blocks_wanted);
 
-Range nbody_band_blocks(const NbodyPlan *plan, int band);
-/* As indices into an array of sums. */
-Range nbody_band_values(const NbodyPlan *plan, int band);
-
 /* `blocks` is not empty. */
-Batch nbody_batch(const NbodyPlan *plan, Range blocks);
+Batch nbody_batch(Patch patch, Range blocks);
 
-static inline size_t nbody_padded_bodies(const NbodyPlan *plan) {
-    return (size_t)plan->tiling.tiles * (size_t)plan->tiling.tile;
+/* Without the last tile's padding. */
+Range nbody_bodies_in(Tiling tiling, Range tiles);
+
+/* In bytes, for so many tiles. */
+static inline size_t nbody_sums_size(const NbodyPlan *plan, int64_t tiles) {
+    return (size_t)tiles * (size_t)plan->tiling.tile * SUM_PARTS * real_size(plan->single);
 }
 
-static inline size_t nbody_sums_size(const NbodyPlan *plan) {
-    return nbody_padded_bodies(plan) * SUM_PARTS * real_size(plan->single);
+static inline size_t nbody_points_size(const NbodyPlan *plan, int64_t tiles) {
+    return nbody_sums_size(plan, tiles) / SUM_PARTS * POINT_PARTS;
 }
 
 static inline size_t nbody_slot_size(const NbodyPlan *plan) {

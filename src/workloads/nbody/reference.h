@@ -5,8 +5,9 @@
 #include "workloads/nbody/system.h"
 #include "workloads/task.h"
 
-/* One sum for each of `bodies`, in the kernels' units, from positions and masses that are rounded
- * to the system's precision. All ranks call it together, and all get all sums, to be freed. */
+/* One sum for each of `bodies`, which count among the rank's own and may be none. They are in the
+ * kernels' units, from positions and masses that are rounded to the system's precision. All ranks
+ * call it together. The caller frees the sums. */
 ReferenceSum *reference_forces(Task *task, const NbodySystem *system, const int *bodies, int count,
                                Error *error);
 

@@ -6,7 +6,7 @@
 /* In the kernels' units. */
 typedef struct {
     double position[3], mass;
-    int body;
+    double body; /* its number in the job: a double, so that the ranks can pool their points */
 } ReferencePoint;
 
 /* Kahan's sums, so that their error does not grow with the number of bodies. */

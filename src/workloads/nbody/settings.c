@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "workloads/nbody/backend.h"
 #include "workloads/nbody/body_table.h"
+#include "workloads/nbody/cover.h"
+
+#include <stdlib.h>
 
 const Key nbody_keys[] = {
     {KEY(NbodySettings, bodies), .type = KEY_COUNT, .least = 1, .most = NBODY_MOST_BODIES,
@@ -35,6 +38,7 @@ NbodySystem nbody_system(const Settings *settings) {
     const NbodySettings *own = settings->own;
     return (NbodySystem){
         .count = (int)own->bodies,
+        .total = (int)own->bodies,
         .dt = own->dt,
         .softening = own->softening,
         .gravity = own->gravity,
@@ -46,7 +50,7 @@ static bool bodies_are_apart(const Settings *settings, const BodyTable *table, E
     NbodySystem system = nbody_system(settings);
     int pair[2];
     system.bodies = table->bodies;
-    system_choose_frame(&system);
+    system_choose_frame(&system, NULL);
     if (system.softening > 0 || !system_find_coincident(&system, pair))
         return true;
     const double *a = table->bodies[pair[0]].position, *b = table->bodies[pair[1]].position;
@@ -76,14 +80,15 @@ bool nbody_resolve(Settings *settings, const json_t *given, Error *error) {
     return bodies_are_apart(settings, &table, error);
 }
 
-bool nbody_load(const Settings *settings, NbodySystem *system, Error *error) {
-    const NbodySettings *own = settings->own;
+bool nbody_load(Task *task, NbodySystem *system, Error *error) {
+    const NbodySettings *own = nbody_settings(task->settings);
     const char *path = own->input;
-    AUTO_BODY_TABLE BodyTable table = {0};
+    AUTO_BODY_TABLE BodyTable table = {.wanted =
+                                           &(Range){system->first, system->first + system->count}};
     if (path) {
         if (!body_table_read(path, &table, error))
             return false;
-        if (table.count != system->count)
+        if (table.count != system->total)
             return fail(error, "%s has changed since the job began; run it again", path);
         system->bodies = table.bodies;
         table.bodies = NULL;
@@ -92,7 +97,7 @@ bool nbody_load(const Settings *settings, NbodySystem *system, Error *error) {
             return false;
         system_generate(system, own->model, (uint64_t)own->seed);
     }
-    system_choose_frame(system);
+    system_choose_frame(system, task);
     return true;
 }
 
@@ -103,20 +108,53 @@ int64_t nbody_most_ranks(const Settings *settings) {
     return bodies * bodies / (1 << 18) + 1;
 }
 
+/* The most that a rank holds, and that it takes in as other ranks' sums, as fractions of all
+ * bodies. division.c has the two schemes. */
+typedef struct {
+    double held, inboxes;
+} Reach;
+
+static int cover_size(int members) {
+    const Cover cover = cover_find(members);
+    free(cover.items);
+    return cover.count;
+}
+
+static Reach reach_of(const Settings *settings, double share) {
+    const int ranks = settings->ranks, nodes = settings->nodes;
+    if (ranks <= 1 || nodes < 1)
+        return (Reach){1, 0};
+    /* A rank that relays for its node takes in about as much as it holds. */
+    const bool relays = nodes > 1 && ranks > nodes;
+    if (settings->balance == BALANCE_MEASURED || ranks % nodes != 0) {
+        /* Half of the ring, and an arc's half and a chunk beyond its node's group. */
+        const double held = fmin(share * ceil((double)ranks / nodes) + 0.625, 1);
+        return (Reach){held,
+                       fmin(share * (ranks - 1), 1 + share * (1 - share) * ranks) + relays * held};
+    }
+    const int local = ranks / nodes;
+    const double others = cover_size(nodes) - 1, neighbours = cover_size(local) - 1;
+    const double held = (others + (nodes > 1 ? 1 : (neighbours + 1) / local)) / nodes;
+    return (Reach){held, share * (others + (relays ? local - 1 : neighbours)) + relays * held};
+}
+
 MemoryNeed nbody_memory(const Settings *settings, double share, const GpuInfo *gpu) {
-    (void)share;
     const NbodySystem system = nbody_system(settings);
-    const NbodyPlan plan = nbody_plan(system.count, system.single, 1, 0);
-    const double padded = (double)nbody_padded_bodies(&plan), sums = (double)nbody_sums_size(&plan);
+    const NbodyPlan plan = nbody_plan(system.total, system.single, 1, 0);
+    const double real = (double)real_size(system.single), sums = SUM_PARTS * real;
+    const double all = (double)plan.tiling.tiles * plan.tiling.tile;
+    /* Speeds are measured with equal shares, and shares are rounded to tiles. */
+    share = fmin(1.02 * fmax(share, 1 / fmax(settings->ranks, 1)), 1);
+    const Reach reach = reach_of(settings, share);
+    const double own = share * all, held = reach.held * all;
     const double slots =
         gpu ? NBODY_GPU_SLOTS * gpu->multiprocessors : NBODY_CPU_SLOTS * fmax(1, settings->threads);
-    const double arrays =
-        padded * (double)(2 * sizeof(Body) + POINT_PARTS * real_size(system.single) +
-                          SUM_PARTS * sizeof(double)) +
-        sums + slots * (double)nbody_slot_size(&plan);
-    /* The bodies at two steps, three arrays of sums for the exchange, and two copies of the forces
-     * to check. */
-    const double host = padded * (2 * sizeof(Body) + SUM_PARTS * sizeof(double)) + 4 * sums;
+    const double arrays = own * (2 * sizeof(Body) + 2 * sums) +
+                          held * (POINT_PARTS * real + SUM_PARTS * sizeof(double)) +
+                          slots * (double)nbody_slot_size(&plan);
+    /* The bodies at two steps and two copies of the forces, to check; and the exchange. */
+    const double host = own * (2 * sizeof(Body) + SUM_PARTS * sizeof(double) + sums) +
+                        (settings->ranks > 1 ? (2 * held + reach.inboxes * all) * sums : 0);
     return gpu ? (MemoryNeed){.host = host, .device = arrays} : (MemoryNeed){.host = host + arrays};
 }
 

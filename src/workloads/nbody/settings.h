@@ -24,8 +24,9 @@ int64_t nbody_most_ranks(const Settings *settings);
 MemoryNeed nbody_memory(const Settings *settings, double share, const GpuInfo *gpu);
 double nbody_work(const Settings *settings);
 
-/* With no bodies yet. */
+/* Whole, but with no bodies yet. */
 NbodySystem nbody_system(const Settings *settings);
 
-/* Reads or generates the bodies of step 0, which are the caller's to free. */
-bool nbody_load(const Settings *settings, NbodySystem *system, Error *error);
+/* Reads or generates the system's own bodies of step 0, which are the caller's to free. All ranks
+ * call it together. */
+bool nbody_load(Task *task, NbodySystem *system, Error *error);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "workloads/nbody/body_table.h"
+#include "workloads/nbody/collect.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,12 +15,12 @@ enum { FORMAT = 1 };
 #define TOTALS_FIELDS "{sf sf s[fff] sf}"
 
 static json_t *problem_of(const NbodySystem *system) {
-    return json_pack("{si sf sf sf ss}", "bodies", system->count, "dt", system->dt, "softening",
+    return json_pack("{si sf sf sf ss}", "bodies", system->total, "dt", system->dt, "softening",
                      system->softening, "gravity", system->gravity, "precision",
                      system->single ? "single" : "double");
 }
 
-bool snapshot_write(const char *path, const NbodySystem *system, const NbodyTotals *now,
+bool snapshot_write(Task *task, const char *path, const NbodySystem *system, const NbodyTotals *now,
                     const NbodyHistory *history, Error *error) {
     const NbodyFrame *frame = &system->frame;
     const NbodyTotals *start = &history->start;
@@ -37,7 +38,7 @@ bool snapshot_write(const char *path, const NbodySystem *system, const NbodyTota
         text_format("# step %lld time %.15g energy %.17g drift %.3g\n" STATE_MARK "%s\n",
                     (long long)system->step, (double)system->step * system->dt, totals_energy(now),
                     totals_energy_drift(start, now), text);
-    return body_table_write(path, system->bodies, system->count, comments, error);
+    return collect_into_file(task, system, path, comments, error);
 }
 
 /* From the second line; NULL if it is not there. */
@@ -89,23 +90,33 @@ static bool unpack_state(json_t *state, NbodySystem *system, NbodyHistory *histo
                 "them, start a new job with the snapshot as its input");
 }
 
-bool snapshot_read(const char *path, NbodySystem *system, NbodyHistory *history, Error *error) {
+static bool fail_as_changed(const char *path, Error *error) {
+    return fail(error,
+                "cannot resume from %s: it is cut short or changed; start a new job, with an "
+                "earlier snapshot as its input",
+                path);
+}
+
+bool snapshot_read_state(const char *path, NbodySystem *system, NbodyHistory *history,
+                         Error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail(error, "cannot read %s: %s", path, strerror(errno));
     json_auto_t *state = read_state(file);
     bool ends_in_newline = fseek(file, -1, SEEK_END) == 0 && getc(file) == '\n';
     fclose(file);
-    AUTO_BODY_TABLE BodyTable table = {0};
     if (!unpack_state(state, system, history, error))
         return fail_within(error, "cannot resume from %s", path);
+    return ends_in_newline || fail_as_changed(path, error);
+}
+
+bool snapshot_read_bodies(const char *path, NbodySystem *system, Error *error) {
+    AUTO_BODY_TABLE BodyTable table = {.wanted =
+                                           &(Range){system->first, system->first + system->count}};
     if (!body_table_read(path, &table, error))
         return false;
-    if (table.count != system->count || !ends_in_newline)
-        return fail(error,
-                    "cannot resume from %s: it is cut short or changed; start a new job, with an "
-                    "earlier snapshot as its input",
-                    path);
+    if (table.count != system->total)
+        return fail_as_changed(path, error);
     system->bodies = table.bodies;
     table.bodies = NULL;
     return true;

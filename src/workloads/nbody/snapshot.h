@@ -14,9 +14,13 @@ typedef struct {
     json_t *shares;
 } NbodyHistory;
 
-bool snapshot_write(const char *path, const NbodySystem *system, const NbodyTotals *now,
+/* All ranks call it together, and rank 0 writes the file. */
+bool snapshot_write(Task *task, const char *path, const NbodySystem *system, const NbodyTotals *now,
                     const NbodyHistory *history, Error *error);
 
-/* The system comes with its settings, which the file must match, and no bodies. Whatever this
- * fills in is the caller's to free, even after a failure. */
-bool snapshot_read(const char *path, NbodySystem *system, NbodyHistory *history, Error *error);
+/* The system comes with its settings, which the file must match, and gets its step and frame.
+ * Whatever these two fill in is the caller's to free, even after a failure. */
+bool snapshot_read_state(const char *path, NbodySystem *system, NbodyHistory *history,
+                         Error *error);
+/* Those that the system's `first` and `count` name. */
+bool snapshot_read_bodies(const char *path, NbodySystem *system, Error *error);

@@ -1,6 +1,7 @@
 #include "workloads/nbody/system.h"
 
 #include "base/memory.h"
+#include "workloads/mpi/team.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -12,22 +13,29 @@ static double scale_for(double size) {
     return ldexp(1, -(exponent / 2 * 2));
 }
 
-void system_choose_frame(NbodySystem *system) {
+void system_choose_frame(NbodySystem *system, Task *task) {
+    Task alone = {.ranks = 1};
+    task = task ? task : &alone;
     NbodyFrame frame = {0};
     double mass = 0, heaviest = 0, size = system->softening;
     for (int i = 0; i < system->count; i++) {
         mass += system->bodies[i].mass;
         heaviest = fmax(heaviest, system->bodies[i].mass);
     }
-    for (int axis = 0; axis < 3; axis++) {
-        for (int i = 0; i < system->count && system->single && mass > 0; i++) {
+    team_sum(task, &mass, 1);
+    team_max(task, &heaviest, 1);
+    for (int i = 0; i < system->count && system->single && mass > 0; i++)
+        for (int axis = 0; axis < 3; axis++) {
             const Body *body = &system->bodies[i];
             frame.origin[axis] += body->mass / mass * body->position[axis];
             frame.velocity[axis] += body->mass / mass * body->velocity[axis];
         }
-        for (int i = 0; i < system->count; i++)
+    team_sum(task, frame.origin, 3);
+    team_sum(task, frame.velocity, 3);
+    for (int i = 0; i < system->count; i++)
+        for (int axis = 0; axis < 3; axis++)
             size = fmax(size, fabs(system->bodies[i].position[axis] - frame.origin[axis]));
-    }
+    team_max(task, &size, 1);
     frame.per_length = scale_for(size);
     frame.per_mass = heaviest > 0 ? 1 / fmax(heaviest, DBL_MIN) : 1;
     system->frame = frame;
@@ -47,9 +55,9 @@ double system_softening_squared(const NbodySystem *system) {
     return softening * softening;
 }
 
-NbodyTotals system_totals(const NbodySystem *system, int begin, int end) {
+NbodyTotals system_totals(const NbodySystem *system) {
     NbodyTotals totals = {0};
-    for (const Body *body = system->bodies + begin; body < system->bodies + end; body++) {
+    for (const Body *body = system->bodies; body < system->bodies + system->count; body++) {
         double square = 0;
         for (int axis = 0; axis < 3; axis++) {
             square += body->velocity[axis] * body->velocity[axis];

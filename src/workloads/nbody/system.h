@@ -1,7 +1,8 @@
-/* The bodies at one step, with all that goes into their forces. */
+/* A rank's own bodies at one step, with all that goes into their forces. */
 #pragma once
 
 #include "workloads/nbody/body.h"
+#include "workloads/task.h"
 
 typedef struct {
     double kinetic, potential, momentum[3];
@@ -14,14 +15,16 @@ static inline double totals_energy(const NbodyTotals *totals) {
 
 typedef struct {
     Body *bodies;
-    int count;
+    int first, count; /* which of the job's bodies those are */
+    int total;        /* in the job */
     int64_t step;
     double dt, softening, gravity;
     bool single;
     NbodyFrame frame;
 } NbodySystem;
 
-void system_choose_frame(NbodySystem *system);
+/* All ranks call it together. `task` is NULL where the system is whole. */
+void system_choose_frame(NbodySystem *system, Task *task);
 
 NbodyView system_view(const NbodySystem *system);
 
@@ -29,8 +32,8 @@ NbodyView system_view(const NbodySystem *system);
 double system_point_part(const NbodySystem *system, const NbodyView *view, int body, int part);
 double system_softening_squared(const NbodySystem *system);
 
-/* All but the potential energy, of the bodies [begin, end). */
-NbodyTotals system_totals(const NbodySystem *system, int begin, int end);
+/* All but the potential energy. */
+NbodyTotals system_totals(const NbodySystem *system);
 
 /* Relative changes. */
 double totals_energy_drift(const NbodyTotals *start, const NbodyTotals *end);

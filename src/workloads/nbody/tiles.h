@@ -1,7 +1,7 @@
-/* Bodies are cut into tiles. A block is all pairs between a row tile and a column tile that is no
- * earlier; blocks are numbered row by row. Each block writes its two tiles' sums into a slot of its
- * own, and slots are added to the running sums in the blocks' order. So the bits do not depend on
- * which thread or stream took a block, or on where the batches were cut. */
+/* Bodies are cut into tiles. A block is all pairs between a row tile and a column tile, and a patch
+ * is a rectangle or a triangle of blocks, numbered row by row. Each block writes its two tiles'
+ * sums into a slot of its own, and slots are added to the running sums in the blocks' order. So the
+ * bits do not depend on which thread or stream took a block, or on where the batches were cut. */
 #pragma once
 
 #include "workloads/nbody/body.h"
@@ -11,60 +11,96 @@ typedef struct {
     int tile, tiles; /* bodies in a tile, and how many tiles there are */
 } Tiling;
 
-typedef struct {
-    int row, column;
-} TilePair;
-
-/* Consecutive blocks, computed at once. Slot k holds the row's sums, then the column's. */
-typedef struct {
-    TilePair first, last;
-    int blocks;
-} Batch;
-
-NBODY_INLINE int64_t tiling_row_start(Tiling tiling, int row) {
-    return (int64_t)row * (2 * tiling.tiles - row + 1) / 2;
-}
-
 NBODY_INLINE int tiling_slot_values(Tiling tiling) {
     return 2 * SUM_PARTS * tiling.tile;
 }
 
-NBODY_INLINE TilePair batch_block(Tiling tiling, Batch batch, int slot) {
+typedef struct {
+    int row, column;
+} TilePair;
+
+/* A rectangle's rows and columns have no tile in common. A triangle's are the same tiles, and it
+ * has only the blocks whose column is no earlier than their row. */
+typedef struct {
+    int row, row_end, column, column_end;
+} Patch;
+
+NBODY_INLINE Patch patch_triangle(int tile, int tile_end) {
+    const Patch patch = {tile, tile_end, tile, tile_end};
+    return patch;
+}
+
+NBODY_INLINE bool patch_is_triangle(Patch patch) {
+    return patch.row == patch.column;
+}
+
+NBODY_INLINE int patch_first_column(Patch patch, int row) {
+    return patch_is_triangle(patch) ? row : patch.column;
+}
+
+/* The number of the row's first block. */
+NBODY_INLINE int64_t patch_row_start(Patch patch, int row) {
+    const int64_t rows = row - patch.row, width = patch.column_end - patch.column;
+    return rows * width - (patch_is_triangle(patch) ? rows * (rows - 1) / 2 : 0);
+}
+
+NBODY_INLINE int64_t patch_blocks(Patch patch) {
+    return patch_row_start(patch, patch.row_end);
+}
+
+/* Consecutive blocks, computed at once. Slot k holds the row's sums, then the column's. */
+typedef struct {
+    Patch patch;
+    TilePair first, last;
+    int blocks;
+} Batch;
+
+NBODY_INLINE TilePair batch_block(Batch batch, int slot) {
     TilePair pair = {batch.first.row, batch.first.column + slot};
-    while (pair.column >= tiling.tiles)
-        pair.column -= tiling.tiles - ++pair.row;
+    const int end = batch.patch.column_end, shortening = patch_is_triangle(batch.patch);
+    for (int width = end - patch_first_column(batch.patch, pair.row); pair.column >= end;
+         pair.row++)
+        pair.column -= width -= shortening;
     return pair;
 }
 
 /* The slot that a block has, or would have if the batch reached it. */
-NBODY_INLINE int batch_slot(Tiling tiling, Batch batch, int row, int column) {
-    int rows = row - batch.first.row;
-    return rows * (2 * tiling.tiles - batch.first.row - row - 1) / 2 + column - batch.first.column;
+NBODY_INLINE int batch_slot(Batch batch, int row, int column) {
+    const Patch patch = batch.patch;
+    const int twice_the_stride = patch_is_triangle(patch)
+                                     ? 2 * patch.column_end - batch.first.row - row - 1
+                                     : 2 * (patch.column_end - patch.column);
+    return (row - batch.first.row) * twice_the_stride / 2 + column - batch.first.column;
 }
 
-/* A batch adds to the tiles [first.row, gap) and [after_gap, end). */
+/* A batch adds to no tiles but [first.row, gap) and [after_gap, end). */
 typedef struct {
     int gap, after_gap, end;
 } TouchedTiles;
 
-NBODY_INLINE TouchedTiles batch_touched_tiles(Tiling tiling, Batch batch) {
-    int rows = batch.last.row - batch.first.row + 1;
+NBODY_INLINE TouchedTiles batch_touched_tiles(Batch batch) {
+    const int rows = batch.last.row - batch.first.row + 1;
     TouchedTiles touched;
-    touched.gap = rows == 1   ? batch.first.row + 1
-                  : rows == 2 ? batch.last.column + 1
-                              : tiling.tiles;
-    touched.after_gap = batch.first.column > touched.gap ? batch.first.column : touched.gap;
-    touched.end = rows == 1 ? batch.last.column + 1 : tiling.tiles;
+    touched.end = rows == 1 ? batch.last.column + 1 : batch.patch.column_end;
+    if (patch_is_triangle(batch.patch)) {
+        touched.gap = rows == 1   ? batch.first.row + 1
+                      : rows == 2 ? batch.last.column + 1
+                                  : touched.end;
+        touched.after_gap = batch.first.column > touched.gap ? batch.first.column : touched.gap;
+    } else {
+        touched.gap = batch.last.row + 1;
+        touched.after_gap = rows == 1 ? batch.first.column : batch.patch.column;
+    }
     return touched;
 }
 
-NBODY_INLINE int batch_tile_count(Tiling tiling, Batch batch) {
-    TouchedTiles touched = batch_touched_tiles(tiling, batch);
+NBODY_INLINE int batch_tile_count(Batch batch) {
+    TouchedTiles touched = batch_touched_tiles(batch);
     return touched.gap - batch.first.row + touched.end - touched.after_gap;
 }
 
-NBODY_INLINE int batch_tile(Tiling tiling, Batch batch, int index) {
-    TouchedTiles touched = batch_touched_tiles(tiling, batch);
+NBODY_INLINE int batch_tile(Batch batch, int index) {
+    TouchedTiles touched = batch_touched_tiles(batch);
     int tile = batch.first.row + index;
     return tile < touched.gap ? tile : tile - touched.gap + touched.after_gap;
 }
@@ -75,15 +111,20 @@ typedef struct {
     int row_begin, row_end, slot_begin, slot_end;
 } Addends;
 
-NBODY_INLINE Addends batch_addends(Tiling tiling, Batch batch, int tile) {
-    Addends addends = {batch.first.row + (tile < batch.first.column),
-                       batch.last.row + (tile <= batch.last.column), 0, 0};
-    if (addends.row_end > tile + 1)
-        addends.row_end = tile + 1;
-    if (tile <= batch.last.row) {
-        addends.slot_begin = tile == batch.first.row ? 0 : batch_slot(tiling, batch, tile, tile);
+NBODY_INLINE Addends batch_addends(Batch batch, int tile) {
+    const Patch patch = batch.patch;
+    Addends addends = {0, 0, 0, 0};
+    if (tile >= patch.column && tile < patch.column_end) {
+        addends.row_begin = batch.first.row + (tile < batch.first.column);
+        addends.row_end = batch.last.row + (tile <= batch.last.column);
+        if (patch_is_triangle(patch) && addends.row_end > tile + 1)
+            addends.row_end = tile + 1;
+    }
+    if (tile >= batch.first.row && tile <= batch.last.row) {
+        addends.slot_begin =
+            tile == batch.first.row ? 0 : batch_slot(batch, tile, patch_first_column(patch, tile));
         addends.slot_end =
-            tile == batch.last.row ? batch.blocks : batch_slot(tiling, batch, tile, tiling.tiles);
+            tile == batch.last.row ? batch.blocks : batch_slot(batch, tile, patch.column_end);
     }
     return addends;
 }
@@ -91,17 +132,31 @@ NBODY_INLINE Addends batch_addends(Tiling tiling, Batch batch, int tile) {
 /* A potential sum uses only the first of its three parts. */
 typedef enum { LAW_FORCE, LAW_POTENTIAL } NbodyLaw;
 
-/* One device's arrays, padded to whole tiles. `void *` is float or double, as `single` says. */
+/* One device's arrays. `void *` is float or double, as `single` says. */
 typedef struct {
-    Tiling tiling;
+    Tiling tiling;            /* of all the bodies that the rank holds */
+    int own_first, own_count; /* those of them that it moves */
     bool single;
     bool slow_fp64;
     double softening_squared;
-    Body *bodies; /* not padded */
+
+    /* For its own bodies. */
+    Body *bodies;
     Body *saved;  /* a copy from before the run's last step or launch, for the check */
-    void *points;
-    double *running; /* zero between evaluations */
-    void *forces;    /* the whole job's sums */
+    void *forces; /* the whole job's sums, padded to whole tiles */
     uint64_t *fault;
     char *step_buffer; /* the states between fused steps; see kernels_fused.cu */
+
+    /* For all that it holds, padded to whole tiles. */
+    void *points;
+    double *running; /* zero between evaluations */
+    /* Host memory with three parts a body, for the exchange; NULL with one rank. */
+    void *shared_points, *shared_sums;
 } NbodyArrays;
+
+/* Running sums that are rounded and then cleared. Both arrays start at the first of them. */
+typedef struct {
+    int first, values;  /* whole tiles' worth */
+    const void *addend; /* may be NULL */
+    void *into;
+} Delivery;
