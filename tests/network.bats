@@ -45,3 +45,20 @@ finds() {
     prints ,most_bytes_sent,most_bytes_received,link_busy,
     prints ,94371840,1024,0.4718592,
 }
+
+@test "N-body's findings say from what size the nodes would pay" {
+    local nbody='.runs[].settings |= del(.terms) + {workload: "nbody", bodies: 10000, steps: 10}'
+    # The work is 1 s on each of 4 nodes, and the links take 2.45 s.
+    finds '[alone, across(2.5; [2.45e8, 2.45e8, 2.45e8, 2.45e8])]' "$nbody"
+    holds '.findings | any(. == "Going by run 2, 4 nodes would pay from about bodies=25000, where computing "
+        + "takes as long as the exchange.")'
+    # With no rate for the links, the time in MPI tells: 3.05 s.
+    finds '[alone, (across(4.05; [1, 1, 1, 1]) | .network[].link_rate = null
+        | .ranks[].seconds += {compute: 1, mpi: 3.05})]' "$nbody"
+    complains 'would pay from about bodies=31000'
+    # Neither a hidden exchange nor waiting for a slow rank is a matter of size.
+    finds '[alone, across(1.1; [9e7, 9e7, 9e7, 9e7])]' "$nbody"
+    holds '.runs[1].speedup > 3 and (.findings | tostring | contains("would pay") | not)'
+    finds '[alone, (across(4; [1, 1, 1, 1]) | .ranks[1:][].seconds += {compute: 1, mpi: 3})]' "$nbody"
+    holds '.runs[1].speedup == 1 and (.findings | tostring | contains("would pay") | not)'
+}

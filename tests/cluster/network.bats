@@ -73,3 +73,16 @@ three_megabytes_were_counted() {
     exited 0
     holds '.runs[0].network | map(.host) == ["head", "n1"] and all(.sent > 4096 and .link_rate == 125e6)'
 }
+
+@test "N-body's snapshots are not counted" {
+    succeeds jobs/nbody.yaml bodies=4096 precision=single steps=6 snapshot_every=1,100 nodes=3 ranks=3 "${CPUS[@]}"
+    holds '[.runs[] | [.network[] | .sent, .received]] | transpose | all(.[0] / .[1] - 1 | fabs < 0.02)'
+}
+
+@test "on 8 nodes N-body sends at most 11 bytes a body a step, and four ranks no more than one" {
+    start_again_with 8
+    vc rate 1gbit
+    succeeds jobs/nbody.yaml device=cpu oversubscribe=true --hosts 'n[1-8]' bodies=16384 precision=single \
+        steps=4 nodes=8 ranks_per_node=1,4
+    holds '[.runs[].study.most_sent / 16384 / 4] | .[0] > 8 and max <= 11 and .[1] <= 1.02 * .[0]'
+}

@@ -178,6 +178,7 @@ static void note_energy(State *state, const NbodyTotals *now) {
 /* Measures the energy and, if the job wants them, writes a snapshot. */
 static bool measure_and_snapshot(State *state, Task *task, Error *error) {
     const double began = clock_now(), mpi = task->seconds.mpi;
+    task_count_traffic(task, false);
     NbodyTotals now;
     if (!engine_fetch(state->engine, error) || !measure(state, task, &now, error))
         return false;
@@ -192,6 +193,7 @@ static bool measure_and_snapshot(State *state, Task *task, Error *error) {
         if (task->rank == 0)
             task->publish(task, name, true);
     }
+    task_count_traffic(task, true);
     team_barrier(task);
     task->seconds.mpi = mpi;
     task->seconds.uncounted += clock_now() - began;
