@@ -57,6 +57,20 @@ plant_stale_forces_at_odd_steps() {
     blames 'velocities differ'
 }
 
+@test "nbody: all steps but the last two are skipped" {
+    plant nbody/engine.c 'set_progress(engine, true);' \
+        'if (system->step < engine->steps.end - 2) { system->step++; continue; }'
+    ends_wrong "${CPU[@]}" ranks=1 steps=50
+    blames 'at step'
+}
+
+@test "nbody: a repeat in the middle does nothing" {
+    plant nbody/nbody.c 'while (state->system.step < last) {' \
+        'while (state->system.step < last && state->repeats_ended != 1) {'
+    ends_wrong "${CPU[@]}" ranks=2 repeat=3
+    blames 'repeats do not all end'
+}
+
 @test "nbody: a later repeat that takes no step" {
     plant nbody/nbody.c 'while (state->system.step < last)' \
         'static int repeats; if (repeats++ % 2 == 0) while (state->system.step < last)'

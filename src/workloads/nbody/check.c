@@ -116,8 +116,8 @@ static bool find_velocity_error(Task *task, const NbodyEvidence *evidence, const
         for (int axis = 0; axis < 3; axis++)
             right[axis] =
                 before[axis] + opening * at_start[i].force[axis] + closing * at_end[i].force[axis];
-        const double kicks = opening * fmax(at_start[i].magnitude, sample->typical_force) +
-                             closing * fmax(at_end[i].magnitude, sample->typical_force);
+        const double kicks =
+            opening * force_scale(&at_start[i], sample) + closing * force_scale(&at_end[i], sample);
         note(worst, distance(after, right),
              nbody_force_tolerance(start.single) * kicks +
                  STEP_ROUNDING * (size_of(before) + kicks + DBL_MIN));

@@ -1,4 +1,4 @@
-/* Checks the last timed step: its forces against plain sums, and its moves by replaying them. It
+/* Checks one timed step: its forces against plain sums, and its moves by replaying them. It
  * sees only each rank's own bodies and forces, and nothing of how the ranks divided the pairs. */
 #pragma once
 

@@ -53,11 +53,12 @@ static bool close_step(NbodyEngine *engine, bool is_open, Error *error) {
     return move_bodies(engine, &move, error);
 }
 
-/* The bodies are saved before the run's last launch. If a last launch of fused steps would
- * take only one, they are saved a launch earlier, so that a move inside a launch is checked too. */
+/* The bodies are saved before the launch that takes the checked step. If a launch of fused steps
+ * would take only that one, they are saved a launch earlier, so that a move inside a launch is
+ * checked too. */
 static bool is_time_to_save(const NbodyEngine *engine, int64_t stop) {
     const int most = device_of(engine)->most_fused;
-    const int64_t step = engine->system->step, end = engine->steps.end;
+    const int64_t step = engine->system->step, end = engine->checked_step;
     if (engine->saved_step >= 0)
         return false;
     return most > 1 ? step + most >= end - 1 && stop >= end - 1 : step == end - 1;
@@ -145,6 +146,7 @@ bool engine_start(NbodyEngine *engine, Error *error) {
     const uint64_t no_fault = NBODY_NO_FAULT;
     arrays->softening_squared = system_softening_squared(system);
     engine->evaluator->progress = engine->evaluator->progress_span = 0;
+    engine->checked_step = engine->steps.end;
     engine->saved_step = -1;
     if (!copy(engine, arrays->bodies, system->bodies, (size_t)system->count * sizeof(Body),
               error) ||
@@ -218,7 +220,7 @@ bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
     engine->saved_step = -1;
     const bool ok = copy(engine, device->arrays.bodies, device->arrays.saved, size, error) &&
                     close_step(engine, false, error) && find_forces(engine, system->step, error) &&
-                    advance(engine, engine->saved_is_open, engine->steps.end, error);
+                    advance(engine, engine->saved_is_open, engine->checked_step, error);
     device->most_fused = most;
     AUTO_FREE void *again = ok ? read_bodies(engine, device->arrays.bodies, error) : NULL;
     *same = again && memcmp(again, system->bodies, size) == 0;

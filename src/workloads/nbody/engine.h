@@ -10,7 +10,8 @@ typedef struct {
     Evaluator *evaluator;
     Range steps;            /* of the whole run */
     int64_t fault_interval; /* the steps between two looks for a fault */
-    /* Of the device's saved bodies. The step is -1 until they are saved. */
+    int64_t checked_step;   /* the bodies are saved before it; engine_start makes it the last */
+                            /* Of the device's saved bodies. The step is -1 until they are saved. */
     int64_t saved_step;
     bool saved_is_open;
 } NbodyEngine;
@@ -28,7 +29,7 @@ bool engine_start(NbodyEngine *engine, Error *error);
 bool engine_advance(NbodyEngine *engine, int64_t step, Error *error);
 bool engine_fetch(NbodyEngine *engine, Error *error);
 
-/* After the run's last step: the bodies as of `saved_step`. The caller frees them. */
+/* After `checked_step`: the bodies as of `saved_step`. The caller frees them. */
 Body *engine_saved_bodies(NbodyEngine *engine, Error *error);
 
 /* No state can be saved inside a launch of fused steps. So, after engine_fetch, this takes the

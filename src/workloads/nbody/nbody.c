@@ -11,8 +11,10 @@
 #include "workloads/nbody/pictures.h"
 #include "workloads/nbody/settings.h"
 #include "workloads/nbody/snapshot.h"
+#include "workloads/random.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LARGE_ROUNDING 1e-3
 #define LARGE_DRIFT 1e-3
@@ -26,6 +28,10 @@ typedef struct {
     NbodyEngine *engine;
     json_t *energies; /* for the report */
     Frames frames;
+    int repeats_ended;
+    uint64_t first_digest; /* of the first repeat's last bodies */
+    bool repeats_differ;
+    Verdict earlier; /* of the earlier step that the first repeat checks */
 } State;
 
 static void free_history(NbodyHistory *history) {
@@ -150,6 +156,7 @@ static void shorten(Settings *settings) {
 
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
+    state->earlier.passed = true;
     state->energies = task->checkpoint ? json_array() : json_pack("[[f f]]", 0.0, 0.0);
     if (load_state(&state->system, task, &state->history, error) &&
         create_engine(state, task, error) && load_and_start(state, task, error) &&
@@ -159,12 +166,32 @@ static void *create(Task *task, Error *error) {
     return NULL;
 }
 
-static bool reset(void *opaque, Task *task, Error *error) {
-    State *state = opaque;
+static bool restart(State *state, Task *task, Error *error) {
     NbodyHistory known = {0};
     bool ok = load_state(&state->system, task, &known, error) && load_and_start(state, task, error);
     free_history(&known);
     return ok;
+}
+
+/* Every repeat must end with the bits of the checked ones. Call it after engine_fetch. */
+static void compare_repeat(State *state) {
+    const NbodySystem *system = &state->system;
+    uint64_t digest = (uint64_t)system->step, word;
+    for (size_t at = 0; at < (size_t)system->count * sizeof(Body); at += sizeof word) {
+        memcpy(&word, (const char *)system->bodies + at, sizeof word);
+        digest += random_bits(word, at);
+    }
+    if (state->repeats_ended++ == 0)
+        state->first_digest = digest;
+    state->repeats_differ |= digest != state->first_digest;
+}
+
+static bool reset(void *opaque, Task *task, Error *error) {
+    State *state = opaque;
+    if (!engine_fetch(state->engine, error))
+        return false;
+    compare_repeat(state);
+    return restart(state, task, error);
 }
 
 static void note_energy(State *state, const NbodyTotals *now) {
@@ -200,38 +227,7 @@ static bool measure_and_snapshot(State *state, Task *task, Error *error) {
     return true;
 }
 
-static bool run(void *opaque, Task *task, Error *error) {
-    State *state = opaque;
-    const int64_t every = nbody_settings(task->settings)->snapshot_every;
-    const int64_t last = state->engine->steps.end;
-    const int64_t interval = every != NONE ? every : pictures_energy_interval(last);
-    while (state->system.step < last) {
-        int64_t stop = (state->system.step / interval + 1) * interval;
-        if (!frames_advance(&state->frames, state->engine, stop < last ? stop : last, error) ||
-            ((stop < last || (every != NONE && stop == last)) &&
-             !measure_and_snapshot(state, task, error)))
-            return false;
-    }
-    return true;
-}
-
-static bool drift_is_allowed(Task *task, double drift, Error *why_not) {
-    if (!isnan(nbody_settings(task->settings)->max_energy_drift)) {
-        double most = nbody_settings(task->settings)->max_energy_drift;
-        return drift <= most ||
-               fail(why_not,
-                    "the energy drifted by %s, past max_energy_drift (%s); use a smaller dt",
-                    label_rate(drift).text, label_number(most).text);
-    }
-    if (drift > LARGE_DRIFT)
-        task_warn(task,
-                  "the energy drifted by %s of its value, so the orbits are inaccurate; use a "
-                  "smaller dt, or more softening",
-                  label_rate(drift).text);
-    return true;
-}
-
-/* Sets `passed`, on every rank alike, by the forces and the last step. */
+/* Sets `passed`, on every rank alike, by the forces and the step just taken. */
 static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyErrors *errors,
                              Error *error) {
     NbodyEngine *engine = state->engine;
@@ -250,13 +246,80 @@ static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyEr
                                     .seed = (uint64_t)nbody_settings(task->settings)->seed};
     if ((has_steps && !before) || !nbody_find_errors(task, &evidence, errors, error))
         return false;
-    if (has_steps && engine->saved_step != engine->steps.end - 1)
+    if (has_steps && engine->saved_step != engine->checked_step - 1)
         error_set(&verdict->why_not, "the last step was not taken");
     else if (!same_bits)
         error_set(&verdict->why_not,
                   "the steps of the last launch end elsewhere when they are taken one by one");
     else
         verdict->passed = nbody_errors_are_allowed(errors, system->single, &verdict->why_not);
+    return true;
+}
+
+/* Checks the step that the first repeat has just taken, outside the timing. */
+static bool check_earlier_step(State *state, Task *task, Error *error) {
+    const double began = clock_now(), mpi = task->seconds.mpi;
+    NbodyEngine *engine = state->engine;
+    NbodyErrors errors;
+    task_count_traffic(task, false);
+    state->earlier.passed = false;
+    if (!engine_fetch(engine, error) ||
+        !check_arithmetic(state, task, &state->earlier, &errors, error))
+        return false;
+    error_prefix(&state->earlier.why_not, "at step %lld", (long long)engine->checked_step);
+    engine->checked_step = engine->steps.end;
+    engine->saved_step = -1;
+    task_count_traffic(task, true);
+    team_barrier(task);
+    task->seconds.mpi = mpi;
+    task->seconds.uncounted += clock_now() - began;
+    return true;
+}
+
+static bool run(void *opaque, Task *task, Error *error) {
+    State *state = opaque;
+    NbodyEngine *engine = state->engine;
+    const NbodySettings *settings = nbody_settings(task->settings);
+    const int64_t every = settings->snapshot_every, last = engine->steps.end;
+    const int64_t interval = every != NONE ? every : pictures_energy_interval(last);
+    const uint64_t steps = (uint64_t)range_length(engine->steps);
+    if (state->repeats_ended == 0 && steps > 1 && !task->trial)
+        engine->checked_step =
+            last - 1 - (int64_t)(random_bits((uint64_t)settings->seed, steps) % (steps - 1));
+    while (state->system.step < last) {
+        const int64_t due = (state->system.step / interval + 1) * interval;
+        const int64_t stop = due < engine->checked_step ? due : engine->checked_step;
+        if (!frames_advance(&state->frames, engine, stop, error) ||
+            (stop == engine->checked_step && stop < last &&
+             !check_earlier_step(state, task, error)) ||
+            (stop == due && (stop < last || every != NONE) &&
+             !measure_and_snapshot(state, task, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool other_steps_are_right(State *state, Task *task, Error *why_not) {
+    double differ = state->repeats_differ;
+    team_max(task, &differ, 1);
+    return state->earlier.passed
+               ? differ == 0 || fail(why_not, "the repeats do not all end with the same bodies")
+               : fail(why_not, "%s", state->earlier.why_not.text);
+}
+
+static bool drift_is_allowed(Task *task, double drift, Error *why_not) {
+    if (!isnan(nbody_settings(task->settings)->max_energy_drift)) {
+        double most = nbody_settings(task->settings)->max_energy_drift;
+        return drift <= most ||
+               fail(why_not,
+                    "the energy drifted by %s, past max_energy_drift (%s); use a smaller dt",
+                    label_rate(drift).text, label_number(most).text);
+    }
+    if (drift > LARGE_DRIFT)
+        task_warn(task,
+                  "the energy drifted by %s of its value, so the orbits are inaccurate; use a "
+                  "smaller dt, or more softening",
+                  label_rate(drift).text);
     return true;
 }
 
@@ -304,7 +367,7 @@ static bool record_frames(State *state, Task *task, Verdict *verdict, Error *err
     if (state->frames.mode == FRAMES_IN_REPLAY) {
         const NbodySystem timed = state->system;
         state->system.bodies = NULL;
-        ok = reset(state, task, error) && frames_replay(&state->frames, state->engine, error);
+        ok = restart(state, task, error) && frames_replay(&state->frames, state->engine, error);
         free(state->system.bodies);
         state->system = timed;
     }
@@ -320,6 +383,8 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     if (!engine_fetch(state->engine, error) || !measure(state, task, &end, error) ||
         !check_arithmetic(state, task, verdict, &errors, error))
         return false;
+    compare_repeat(state);
+    verdict->passed = verdict->passed && other_steps_are_right(state, task, &verdict->why_not);
     note_energy(state, &end);
     record_answer(state, task, &end, errors.force, verdict);
     if (!verdict->passed)
