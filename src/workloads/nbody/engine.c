@@ -88,8 +88,9 @@ static bool find_forces(NbodyEngine *engine, int64_t last_step, Error *error) {
            evaluator_wait(engine->evaluator, device->depth, error);
 }
 
+/* A rank without bodies has nothing to copy, and may have no array. */
 static bool copy(NbodyEngine *engine, void *to, const void *from, size_t size, Error *error) {
-    return engine->evaluator->backend->copy(device_of(engine), to, from, size, error);
+    return size == 0 || engine->evaluator->backend->copy(device_of(engine), to, from, size, error);
 }
 
 static bool fail_at(uint64_t fault, const NbodySystem *system, Error *error) {
