@@ -10,6 +10,7 @@ project() {
     cp "$ROOT/tests/unit/unit.h" tests/unit
     echo '#!/bin/sh' | tee scripts/lint >scripts/packages
     printf '%s\n' '#!/bin/sh' "echo 'ok - old: a part${3:+ # skip $3}'" >scripts/check-jetson
+    printf '%s\n' '#!/bin/sh' "echo 'ok - another version'" >scripts/check-versions
     chmod +x scripts/*
     # shellcheck disable=SC2016
     printf '%s\n' 'BUILD ?= build' 'all baselines print-MPIRUN: ; @:' \
@@ -30,7 +31,7 @@ afresh() {
     afresh .ci/run
     exited 0
     prints 'a_unit # skip no usable GPU'
-    prints '1 passed, 0 failed, 3 skipped'
+    prints '2 passed, 0 failed, 3 skipped'
 }
 
 @test "CI fails on any other reason, and on none" {

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/text.h"
 
+#include <pwd.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -67,13 +68,16 @@ static bool make_room(const Need *need, int ranks, bool *hopeless, Error *why) {
     if (limit.rlim_cur >= need->ample)
         return true;
     *hopeless = limit.rlim_cur < need->least;
+    /* The line sets the hard limit too, so it must leave room for other programs, and for CUDA. */
+    const struct passwd *user = getpwuid(getuid());
     return fail(why,
                 "its limit on %s (ulimit -%c) is %llu, which %s too low for %d rank%s; raise it "
-                "there with \"echo '* - %s %llu' | sudo tee -a /etc/security/limits.conf\", and "
+                "there with \"echo '%s - %s %s' | sudo tee -a /etc/security/limits.conf\", and "
                 "take any 'ulimit -%c' out of the login scripts",
                 need->what, need->option, (unsigned long long)(limit.rlim_cur / need->unit),
-                *hopeless ? "is" : "may be", ranks, text_plural(ranks), need->item,
-                (unsigned long long)(4 * need->ample / need->unit), need->option);
+                *hopeless ? "is" : "may be", ranks, text_plural(ranks),
+                user ? user->pw_name : "USER", need->item,
+                need->resource == RLIMIT_NOFILE ? "65536" : "unlimited", need->option);
 }
 
 bool limits_shm_is_short(int ranks) {

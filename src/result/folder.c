@@ -114,13 +114,24 @@ static bool keep_outputs(const char *folder, const char *kept, const Result *ear
     return true;
 }
 
+/* The first of earlier/N that holds no result yet. */
+static char *next_earlier(const char *folder) {
+    for (int number = 1;; number++) {
+        AUTO_FREE char *result = text_format("%s/earlier/%d/result.json", folder, number);
+        if (access(result, F_OK) != 0)
+            return path_folder(result);
+    }
+}
+
+bool result_folder_keep_outputs(const char *folder, const Result *result, Error *error) {
+    AUTO_FREE char *kept = next_earlier(folder);
+    return result->runs.count != 1 || result->runs.items[0].status != STATUS_OK ||
+           keep_outputs(folder, kept, result, 0, error);
+}
+
 bool result_folder_extend(const char *folder, const Result *result, Result *earlier,
                           const json_t *job_as_run, Error *error) {
-    AUTO_FREE char *kept = NULL;
-    for (int number = 1; !kept || access(kept, F_OK) == 0; number++) {
-        free(kept);
-        kept = text_format("%s/earlier/%d", folder, number);
-    }
+    AUTO_FREE char *kept = next_earlier(folder);
     AUTO_FREE char *job = text_format("%s/job.yaml", folder);
     AUTO_FREE char *kept_job = text_format("%s/job.yaml", kept);
     AUTO_FREE char *text = document_text(job_as_run);

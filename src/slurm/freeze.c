@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/result.h"
+#include "result/folder.h"
 #include "spec/document.h"
 #include "spec/inputs.h"
 #include "workloads/workload.h"
@@ -161,7 +161,8 @@ static bool queue_result(const Submission *submission, const Job *job, Error *er
     result.status = STATUS_QUEUED;
     text_set(&result.error, NULL);
     result.slurm.job = NONE;
-    return result_save(&result, submission->folder, error);
+    return result_folder_keep_outputs(submission->folder, &result, error) &&
+           result_save(&result, submission->folder, error);
 }
 
 bool submission_freeze(Submission *submission, const Job *job, const Cluster *cluster,

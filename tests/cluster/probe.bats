@@ -126,7 +126,7 @@ finds() {
 #include <mpi.h>
 int main(void) { return MPI_Init(0, 0) || MPI_Barrier(MPI_COMM_WORLD) || MPI_Finalize(); }
 END
-    program_runs "[$VC_DIR/shared/barrier]" 'env: {OMPI_MCA_btl_tcp_if_exclude: lo}'
+    program_runs "[$VC_DIR/shared/barrier]" 'env: {OMPI_MCA_btl_tcp_if_exclude: lo, LD_PRELOAD: libm.so.6}'
 }
 
 @test "a firewall that admits only some ports" {
@@ -160,9 +160,9 @@ END
 
 @test "hard ulimits that leave room for one rank but not for several" {
     limit 'ulimit -n 36'
-    is_refused 'limit on open files (ulimit -n) is 36' '* - nofile' "${CROWD[@]}"
+    is_refused 'limit on open files (ulimit -n) is 36' 'solo - nofile' "${CROWD[@]}"
     limit 'ulimit -u 18'
-    is_refused '(ulimit -u) is 18' '* - nproc' "${CROWD[@]}"
+    is_refused '(ulimit -u) is 18' 'solo - nproc' "${CROWD[@]}"
 }
 
 @test "the owner's lists of interfaces, in any node's files or environment" {
@@ -223,7 +223,7 @@ END
 @test "doctor finds what a run refuses, and never sends the user to doctor" {
     limit 'ulimit -n 36'
     examine 1 solo@n1
-    finds fault 'ulimit -n' 'limits.conf'
+    finds fault 'ulimit -n' 'solo - nofile 65536'
     admit_only n1 23
     user_sets n2 'pml = absent'
     examine 1 'n[1-2]'

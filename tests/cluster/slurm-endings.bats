@@ -111,6 +111,7 @@ was_interrupted() {
     succeeds submit --resume out steps=2015 --wait
     holds '.runs[0] | .verified and .resumed_from_step == 2000'
     on head 'grep -q 2015 out/job.yaml && grep -q 2000 out/earlier/1/job.yaml'
+    on head 'cmp out/earlier/1/resumed.txt unbroken.txt'
     succeeds report out/earlier/1
     holds '.status == "ok" and .runs[0].settings.steps == 2000'
     succeeds "${job[@]/steps=2000/steps=2015}" --hosts n1,n2 output=unbroken.txt

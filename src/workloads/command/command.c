@@ -118,6 +118,11 @@ static json_t *make_environment(const Task *task, int gpu, const json_t *values)
     if (json_has(changes, "OMPI_MCA_btl_tcp_if_exclude") &&
         !json_has(changes, "OMPI_MCA_btl_tcp_if_include"))
         json_set_text(changes, "OMPI_MCA_btl_tcp_if_include", NULL);
+    /* The agent's own library, which some networks need, comes last in ours. */
+    const char *ours = getenv("LD_PRELOAD"), *users = json_get_text(changes, "LD_PRELOAD");
+    if (users && ours && strstr(ours, "/proc/"))
+        json_object_set_new(changes, "LD_PRELOAD",
+                            json_sprintf("%s:%s", users, strstr(ours, "/proc/")));
     const char *path = json_get_text(changes, "PATH");
     if (path)
         setenv("PATH", path, true); /* the program is looked up on our own PATH */

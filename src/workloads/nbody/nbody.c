@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -70,9 +71,12 @@ static bool load_and_start(State *state, Task *task, Error *error) {
            engine_start(state->engine, error);
 }
 
-/* For each rank, the lowest rank on its node. */
+/* For each rank, the lowest rank on its node. Boards cloned from one image may have one name. */
 static int *find_nodes(Task *task) {
-    json_auto_t *name = json_text(machine_name()), *names = team_gather_json(task, name);
+    Error unused;
+    AUTO_FREE char *boot = file_read("/proc/sys/kernel/random/boot_id", 64, NULL, &unused);
+    AUTO_FREE char *identity = text_format("%s %s", machine_name(), boot ? boot : "");
+    json_auto_t *name = json_text(identity), *names = team_gather_json(task, name);
     int *nodes = memory_zeroed((size_t)task->ranks, sizeof *nodes);
     for (int rank = 0; rank < task->ranks; rank++)
         while (!json_equal(json_array_get(names, (size_t)nodes[rank]),
