@@ -29,7 +29,8 @@ only_jansson_2_11() {
 only_options_of_mpirun_2_1() {
     local used known='allow-run-as-root|oversubscribe|bind-to|mca|host|hostfile|np|x|wdir|timeout'
     known+='|map-by|rank-by|tag-output|leave-session-attached'
-    used=$(grep -ohP '"--?\K[a-z][a-z-]*(?=")' src/launch/mpirun*.c)
+    # The ranks' shell has an option of its own.
+    used=$(grep -ohP '(?<!"/bin/sh", )"--?\K[a-z][a-z-]*(?=")' src/launch/mpirun*.c)
     if grep -vxE "$known" <<<"$used"; then fail 'list an option here once 2.1.1 is known to have it'; fi
 }
 

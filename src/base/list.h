@@ -6,16 +6,16 @@
 #include <stddef.h>
 
 /* A growing array, for a typedef or a member. It starts as {0}. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
-        __typeof__(type) *items;                                                                   \
+        type *items;                                                                               \
         int count, capacity;                                                                       \
     }
 
 typedef LIST(double) Reals;
 
 /* Declares `item` as a pointer to each item in turn. */
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH(item, list)                                                                       \
     for (__typeof__(*(list).items) *item = (list).items;                                           \
          item && item < (list).items + (list).count; item++)

@@ -95,7 +95,9 @@ static void solve_and_add_faults(const EigenBackend *backend, Task task, EigenMe
     const int shapes[][3] = {{1, 5, 16},  {2, 9, 64},   {7, 8, 64}, {32, 5, 64},
                              {33, 2, 64}, {100, 60, 4}, {730, 1, 4}};
     uint64_t seed = 1;
-    task.settings = &(Settings){.own = &(EigenSettings){.solver = method}};
+    EigenSettings own = {.solver = method};
+    Settings settings = {.own = &own};
+    task.settings = &settings;
     task.warnings = json_array();
     task.progress = ignore_progress;
     for (size_t i = 0; i < 2 * LENGTH(shapes); i++) {

@@ -153,7 +153,7 @@ TEST(a_workloads_field_is_not_dropped_in_silence) {
     assert_true(schema_load(&settings_schema, &settings, json, &error));
     Run run = run_create(settings);
     LIST_ADD(run.ranks, (Seat){.host = text_copy("n1")});
-    RankReport report = {.samples = {(double[]){1}, 1}, .extra = extra};
+    RankReport report = {.samples = {(double[]){1}, 1, 1}, .extra = extra};
     run_complete(&run, (RankReports){&report, 1, 1});
     json_auto_t *saved = schema_save(&run_schema, &run);
     assert_int_equal(json_get_count(saved, "steps"), 2);
