@@ -62,7 +62,10 @@ part_old() {
     check 'builds without warnings' build_old
     $passed || return 0
     unit_tests "$work/old"
-    bats_suites "$work/old/clusterrun" "$old/bin/mpirun" tests/*.bats tests/cluster/ssh.bats
+    # The planted faults need the compiler again, and board.bats a stand-in for this OpenBLAS.
+    local suites
+    mapfile -t suites < <(printf '%s\n' tests/*.bats | grep -v -e /planted- -e /board.bats)
+    bats_suites "$work/old/clusterrun" "$old/bin/mpirun" "${suites[@]}" tests/cluster/ssh.bats
 }
 
 build_new() {
