@@ -19,14 +19,16 @@ Orders active_run_orders(const ActiveRun *active, const char *host) {
     return orders;
 }
 
+bool active_run_save(const ActiveRun *active) {
+    return !active->save || active->save(active->context);
+}
+
 void active_run_keep_checkpoint(const ActiveRun *active, const char *name) {
     text_set(&active->run->checkpoint, name);
-    if (active->on_checkpoint)
-        active->on_checkpoint(active->context);
+    active_run_save(active);
 }
 
 void active_run_keep_shares(const ActiveRun *active, const double *shares) {
     run_fix_shares(active->run, shares);
-    if (active->on_checkpoint)
-        active->on_checkpoint(active->context);
+    active_run_save(active);
 }

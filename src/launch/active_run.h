@@ -11,13 +11,16 @@ typedef struct {
 
     /* Optional. Called about ten times a second once the ranks have started. */
     void (*on_progress)(void *context, double fraction);
-    /* Optional. The run now names a new checkpoint, or has its shares, so it is worth saving. */
-    void (*on_checkpoint)(void *context);
+    bool (*save)(void *context); /* optional; see active_run_save() */
     void *context;
 } ActiveRun;
 
 /* For the ranks on `host`, or with NULL for all. The paths are those of this machine. */
 Orders active_run_orders(const ActiveRun *active, const char *host);
+
+/* Saves the run as it stands, so that it outlasts a kill or a power cut. On a failure, the user has
+ * been told why. True if nothing keeps a record of the run. */
+bool active_run_save(const ActiveRun *active);
 
 void active_run_keep_checkpoint(const ActiveRun *active, const char *name);
 void active_run_keep_shares(const ActiveRun *active, const double *shares);

@@ -87,13 +87,14 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
     return true;
 }
 
-static void save(void *opaque) {
+static bool save(void *opaque) {
     Record *record = opaque;
     Error error;
     bool saved = result_save(&record->result, record->folder, &error);
     if (!saved && !record->unsaved)
         print_safely(stderr, "clusterrun: %s\n", error.text);
     record->unsaved = !saved;
+    return saved;
 }
 
 static void show_progress(void *opaque, double fraction) {
@@ -123,7 +124,7 @@ bool record_begin_run(Record *record) {
         .outputs_in_folder = is_sweep(record),
         .log_path = text_format("%s/logs/%03d.log", record->folder, record->current + 1),
         .on_progress = show_progress,
-        .on_checkpoint = save,
+        .save = save,
         .context = record};
     return true;
 }
