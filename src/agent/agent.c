@@ -153,6 +153,7 @@ static void hang_up_login(void) {
 }
 
 int agent_main(const char *cache) {
+    signals_enforce();
     signals_catch();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     /* Libraries print to standard output, so the channel moves out of their way. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -89,15 +90,19 @@ int process_exit_code(int status) {
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-int process_wait(pid_t pid, double seconds) {
+static int wait_for_exit(pid_t pid, double seconds, double after_signal) {
     double end = clock_now() + seconds;
     for (int status;; clock_sleep(1e-3)) {
         pid_t reaped = waitpid(pid, &status, WNOHANG);
         if (reaped == pid)
             return process_exit_code(status);
-        if (reaped < 0 || clock_now() >= end)
+        if (reaped < 0 || clock_now() >= end || signals_older_than(after_signal))
             return -1;
     }
+}
+
+int process_wait(pid_t pid, double seconds) {
+    return wait_for_exit(pid, seconds, SIGNAL_AGENTS_BY);
 }
 
 /* Unnamed files stand in for pipes, which could fill up on both sides at once. */
@@ -109,11 +114,14 @@ static char *run_with_files(Spawn *spawn, FILE *in, FILE *out, double seconds, E
     pid_t pid = process_spawn(spawn, error);
     if (pid < 0)
         return NULL;
-    int status = process_wait(pid, seconds);
+    int status = wait_for_exit(pid, seconds, SIGNAL_TOOLS_BY);
     if (status < 0) {
         kill(-pid, SIGKILL);
         process_wait(pid, 1);
-        error_set(error, "%s gave no answer in %g s", name, seconds);
+        if (signals_older_than(SIGNAL_TOOLS_BY))
+            error_set(error, "%s had not finished in time after signal %d", name, signals_caught());
+        else
+            error_set(error, "%s gave no answer in %g s", name, seconds);
         return NULL;
     }
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", fileno(out));

@@ -24,7 +24,8 @@ pid_t process_spawn(const Spawn *spawn, Error *error);
 /* From waitpid()'s status: the exit code, or 128 + the signal. */
 int process_exit_code(int status);
 
-/* Reaps the child and gives that code, if it ends within `seconds`; else -1. */
+/* Reaps the child and gives that code, if it ends within `seconds`; else -1. Neither this nor
+ * process_output() waits past its time in base/signals.h. */
 int process_wait(pid_t pid, double seconds);
 
 /* Runs a command to its end, killing it after `seconds`. Returns what it printed on both streams,

@@ -1,34 +1,103 @@
 #include "base/signals.h"
 
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <sys/time.h>
+#include <unistd.h>
 
-static atomic_int caught;
+enum { TICKS_PER_SECOND = 20 };
 
-void signals_note(int number) {
-    int none = 0;
-    atomic_compare_exchange_strong(&caught, &none, number);
+static atomic_int first;
+static atomic_llong arrived_at; /* in milliseconds; 0 until `first` is set */
+static atomic_bool is_enforced, is_postponed;
+
+static double age(void) {
+    return arrived_at ? clock_now() - (double)arrived_at / 1000 : -1;
 }
 
-void signals_forget(void) {
-    caught = 0;
+/* A write that is waiting starts again after this handler, and then finds /dev/null. */
+static void drop_if_unread(int fd) {
+    static atomic_int ticks_full[STDERR_FILENO + 1];
+    if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) != 0) {
+        ticks_full[fd] = 0;
+    } else if (++ticks_full[fd] >= TICKS_PER_SECOND) {
+        int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        dup2(nowhere, fd);
+        close(nowhere);
+    }
+}
+
+static void exit_at_once(int number) {
+    _exit(128 + number);
+}
+
+static void tick(int unused) {
+    (void)unused;
+    int interrupted_errno = errno;
+    if (age() >= SIGNAL_EXIT_BY)
+        exit_at_once(first);
+    drop_if_unread(STDOUT_FILENO);
+    drop_if_unread(STDERR_FILENO);
+    errno = interrupted_errno;
+}
+
+static void handle(int number, void (*handler)(int)) {
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
+void signals_note(int number) {
+    const struct timeval period = {.tv_usec = 1000000 / TICKS_PER_SECOND};
+    int none = 0;
+    is_postponed = false;
+    if (!atomic_compare_exchange_strong(&first, &none, number))
+        return;
+    arrived_at = (long long)(1000 * clock_now());
+    if (!is_enforced)
+        return;
+    handle(SIGALRM, tick);
+    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
+static void handle_requests(void (*handler)(int)) {
+    struct sigaction hangup;
+    handle(SIGINT, handler);
+    handle(SIGTERM, handler);
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler != SIG_IGN)
+        handle(SIGHUP, handler);
+}
+
+void signals_enforce(void) {
+    sigset_t none;
+    is_enforced = true;
+    handle_requests(exit_at_once);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL); /* whoever started us may have left some blocked */
 }
 
 void signals_catch(void) {
-    struct sigaction action = {.sa_handler = signals_note, .sa_flags = SA_RESTART}, hangup;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGHUP, NULL, &hangup);
-    if (hangup.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
+    handle_requests(signals_note);
     signal(SIGPIPE, SIG_IGN);
 }
 
+void signals_postpone(void) {
+    is_postponed = true;
+}
+
 int signals_caught(void) {
-    return caught;
+    return is_postponed && age() < SIGNAL_FILES_BY ? 0 : first;
 }
 
 bool signals_none_caught(Error *error) {
-    return !caught || fail(error, "stopped by signal %d", caught);
+    return !signals_caught() || fail(error, "stopped by signal %d", first);
+}
+
+bool signals_older_than(double seconds) {
+    return signals_caught() && age() >= seconds;
 }

@@ -1,6 +1,7 @@
 /* One program is launcher, node agent and rank, so one file is all that a node needs. */
 #include "agent/agent.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "cli/submit.h"
 #include "protocol/events.h"
@@ -56,9 +57,11 @@ int main(int argc, char **argv) {
     if (agent && argc > host + 1 && text_equal(path_name(argv[0]), REMOTE_SHELL_NAME))
         return agent_remote_shell_main(agent, argv[host], argv + host + 1, argc - host - 1);
 
+    signals_enforce();
     int code = run_command(argc, argv);
-    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
-        return code;
-    fprintf(stderr, "clusterrun: cannot write the output: %s\n", strerror(errno));
-    return code > EXIT_FAILED ? code : EXIT_FAILED;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        fprintf(stderr, "clusterrun: cannot write the output: %s\n", strerror(errno));
+        code = code > EXIT_FAILED ? code : EXIT_FAILED;
+    }
+    return signals_caught() ? EXIT_SIGNAL + signals_caught() : code;
 }

@@ -151,6 +151,8 @@ static void take_event(Agents *agents, Connection *agent, const Event *event) {
         text_set(&agent->folder, event->folder);
         agent->waited = 0;
         channel_keep_alive(agent->channel);
+    } else if (event->event == EVENT_REPLY && agent->stale_replies > 0) {
+        agent->stale_replies--;
     } else if (event->event == EVENT_REPLY && agent->asked) {
         take_reply(agent, event->reply);
     } else if (event->event == EVENT_SIGNAL) {
@@ -253,17 +255,13 @@ static bool is_awaited(const Agents *agents, const Connection *only) {
     return false;
 }
 
-void agents_wait(Agents *agents, const Connection *only, double *grace) {
-    while (is_awaited(agents, only) && (!signals_caught() || (grace && *grace > 0))) {
-        double start = clock_now();
+void agents_wait(Agents *agents, const Connection *only, double after_signal) {
+    while (is_awaited(agents, only) && !signals_older_than(after_signal))
         agents_pump(agents);
-        if (grace && signals_caught())
-            *grace -= clock_now() - start;
-    }
 }
 
 bool agents_await(Agents *agents, Error *error) {
-    agents_wait(agents, NULL, NULL);
+    agents_wait(agents, NULL, 0);
     if (!signals_none_caught(error) || !agents_are_healthy(agents, error))
         return false;
     FOR_EACH_AGENT (agent, agents) {
@@ -296,7 +294,7 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
             REQUEST(DO_PROBE, .gpus = with_gpus, .mpirun = !agent->local || agents->count > 1),
             agent->local ? PROBE_SECONDS : LOGIN_SECONDS);
     }
-    agents_wait(agents, NULL, NULL);
+    agents_wait(agents, NULL, 0);
     visit_at_once(agents, explain_if_ssh_failed);
     FOR_EACH_AGENT (agent, agents) {
         agents->refused |= agent->ssh_failed && route_is_ipv6_only(&agent->route);

@@ -44,9 +44,9 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error);
 /* Waits up to 0.1 s for news from any agent, and takes it in. */
 void agents_pump(Agents *agents);
 
-/* Until `only` or, with NULL, all that were asked have replied or are lost. After a signal it goes
- * on for as long as *grace has seconds left, and takes them off. `grace` may be NULL for none. */
-void agents_wait(Agents *agents, const Connection *only, double *grace);
+/* Until `only` or, with NULL, all that were asked have replied or are lost. It gives up
+ * `after_signal` seconds after a signal: 0, or one of the times in base/signals.h. */
+void agents_wait(Agents *agents, const Connection *only, double after_signal);
 
 /* Waits for all. False for a signal, a lost agent or a reply with an error. */
 bool agents_await(Agents *agents, Error *error);

@@ -18,6 +18,7 @@ void connection_ask(Connection *agent, const AgentRequest *request, double timeo
     outbox_add_message(&agent->outbox, schema_save(&protocol_request_schema, request));
     schema_free(&reply_schema, &agent->reply);
     schema_init(&reply_schema, &agent->reply);
+    agent->stale_replies += agent->asked;
     agent->asked = true;
     agent->replied = false;
     agent->timeout = timeout;

@@ -31,6 +31,7 @@ typedef struct {
     const char *folder;  /* there, for a run's files; NULL if the agent is local */
     Reply reply;         /* to the last request; all unset until it has come */
     bool asked, replied;
+    int stale_replies;      /* still to come, to requests that a signal made us give up */
     double timeout, waited; /* seconds; moving files starts the wait afresh */
 
     char *address; /* on the network chosen for MPI */

@@ -14,7 +14,6 @@
 enum {
     START_SECONDS = 22, /* plus a little for each rank */
     PREPARE_SECONDS = 20,
-    STOP_SECONDS = 4,
     COLLECT_SECONDS = 300,
     LOG_LINES_SHOWN = 8,
 };
@@ -271,8 +270,7 @@ static void stop(MpiLaunch *mpi) {
                        REQUEST(DO_STOP, .collect = i == 0 ? collect : NULL,
                                .disposable = mpi->disposable == mpi->ranks),
                        COLLECT_SECONDS);
-    double grace = STOP_SECONDS;
-    agents_wait(mpi->agents, NULL, &grace);
+    agents_wait(mpi->agents, NULL, json_array_size(collect) > 0 ? SIGNAL_FILES_BY : SIGNAL_STOP_BY);
     for (int i = 0; !finished && i < mpi->nodes; i++)
         if (mpi->agents->connections[i].asked)
             connection_lose(&mpi->agents->connections[i], FAULT_LOST,

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_SECONDS = 3600, INTERRUPTED_SECONDS = 2 };
+enum { COPY_SECONDS = 3600 };
 
 #define LEFT_WARNING                                                                               \
     "some files did not arrive, and stay for a week where files_left in result.json says; "        \
@@ -100,7 +100,6 @@ bool workspaces_create(Agents *agents, Workspaces workspaces, Error *error) {
 
 typedef struct {
     const char *home;
-    double grace;
     bool ok;
     Error *error;
 } Gathering;
@@ -125,7 +124,7 @@ static bool ask(Agents *agents, Connection *agent, Verb verb, const char *folder
                 Gathering *gathering) {
     gathering->ok = true;
     connection_ask(agent, REQUEST(verb, .folder = folder), COPY_SECONDS);
-    agents_wait(agents, agent, &gathering->grace);
+    agents_wait(agents, agent, SIGNAL_FILES_BY);
     if (agent->fault || agent->asked)
         return fail(gathering->error, "%s: its files did not arrive", agent->host);
     return connection_succeeded(agent, gathering->error) && gathering->ok;
@@ -134,7 +133,7 @@ static bool ask(Agents *agents, Connection *agent, Verb verb, const char *folder
 /* Takes each node out of `folders` once its files are home. */
 static bool gather(Agents *agents, json_t *folders, bool were_left, const char *home,
                    Error *error) {
-    Gathering gathering = {.home = home, .grace = INTERRUPTED_SECONDS, .error = error};
+    Gathering gathering = {.home = home, .error = error};
     agents->listener = (Listener){take_fault, take_chunk, &gathering};
     /* The local node comes first, so that its inputs are gone before files of the same name arrive.
      */

@@ -20,7 +20,8 @@ static FILE *stdout_after_stderr(void) {
         return stdout;
     double deadline = clock_now() + MPIRUN_READS_WITHIN;
     int unread = 0;
-    while (ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0 && clock_now() < deadline)
+    while (ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0 && clock_now() < deadline &&
+           !signals_older_than(SIGNAL_TOOLS_BY))
         clock_sleep(0.001);
     return stdout;
 }

@@ -5,14 +5,17 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24 };
 
+/* Writing to a terminal that is paused (Ctrl-S) would keep us from watching the run. */
 static bool is_watched(void) {
-    return isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
+    return isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb") &&
+           poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0;
 }
 
 void progress_show(Progress *progress, const char *label, double fraction) {

@@ -62,7 +62,7 @@ static void ask(const Copies *copies, Connection *agent, AgentRequest *request, 
 
 /* Other nodes' faults do not matter here. */
 static bool await(Copies *copies, const Connection *agent, Error *error) {
-    agents_wait(&copies->agents, agent, NULL);
+    agents_wait(&copies->agents, agent, 0);
     return connection_succeeded(agent, error);
 }
 
@@ -76,7 +76,7 @@ void copies_query(Copies *copies, const char *path) {
     FOR_EACH_AGENT (agent, &copies->agents)
         ask(copies, agent, REQUEST(DO_JOB_QUERY, .mark = mark, .attempt = SUBMISSION_ATTEMPT),
             REPLY_SECONDS);
-    agents_wait(&copies->agents, NULL, NULL);
+    agents_wait(&copies->agents, NULL, 0);
 }
 
 static void send_copy(const Copies *copies, Connection *agent, const json_t *names) {
@@ -107,7 +107,7 @@ bool copies_send(Copies *copies, Error *error) {
     FOR_EACH_AGENT (agent, &copies->agents)
         if (holds_copy(copies, agent))
             send_copy(copies, agent, names);
-    agents_wait(&copies->agents, NULL, NULL);
+    agents_wait(&copies->agents, NULL, 0);
     FOR_EACH_AGENT (agent, &copies->agents)
         if (holds_copy(copies, agent) && !await(copies, agent, error))
             return false;

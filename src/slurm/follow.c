@@ -98,7 +98,7 @@ static bool take_signal(Follower *follower, bool ours, Error *error) {
         (!follower->entry.is_over && !queue_cancel(submission_job(submission), error)))
         return false;
     follower->signal = signals_caught();
-    signals_forget();
+    signals_postpone();
     copies_close(&follower->copies);
     return true;
 }

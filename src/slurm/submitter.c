@@ -106,7 +106,7 @@ bool submitter_queue(Submitter *submitter, Error *error) {
 void submitter_give_up(Submitter *submitter, int code, const char *why) {
     Error unused;
     copies_close(&submitter->copies);
-    signals_forget();
+    signals_postpone();
     collect_give_up(&submitter->submission, code, why, &unused);
 }
 
