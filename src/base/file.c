@@ -9,6 +9,7 @@
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,8 +45,10 @@ bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
     file->path = text_copy(path);
     file->temporary = text_format("%s/.%.100s.%d.part", folder, path_name(path), (int)getpid());
     file->stream = fopen(file->temporary, "w+be");
-    if (file->stream)
+    if (file->stream) {
+        flock(fileno(file->stream), LOCK_EX | LOCK_NB); /* tells it from a dead writer's */
         return true;
+    }
     error_set(error, "cannot write %s: %s", path, strerror(errno));
     atomic_file_discard(file);
     return false;

@@ -95,11 +95,13 @@ void fingerprints_free(InputFiles *files) {
     *files = (InputFiles){0};
 }
 
-void fingerprints_drop_written(Result *result, InputFiles files) {
+void fingerprints_drop_written(Result *result, InputFiles files, json_t *changed) {
     FOR_EACH (file, files) {
         AUTO_FREE char *now = file->stamp ? stamp_of(file->path) : NULL;
-        if (now && !text_equal(now, file->stamp))
+        if (now && !text_equal(now, file->stamp) && json_has(result->inputs, file->label)) {
             json_set_text(result->inputs, file->label, NULL);
+            json_set_text(changed, file->label, NULL);
+        }
     }
 }
 

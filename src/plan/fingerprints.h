@@ -17,7 +17,7 @@ InputFiles fingerprints_take(Result *result);
 void fingerprints_free(InputFiles *files);
 
 /* After a run: a file that the job may have written itself, and that has changed, gets null. */
-void fingerprints_drop_written(Result *result, InputFiles files);
+void fingerprints_drop_written(Result *result, InputFiles files, json_t *changed);
 
 /* Refuses a file that has changed or gone since `earlier`. It may have moved. */
 bool fingerprints_match(Result *result, InputFiles files, const Result *earlier, Error *error);

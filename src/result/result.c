@@ -4,10 +4,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/health.h"
+#include "result/journal.h"
 
+#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static const Field slurm_fields[] = {{FIELD(SlurmJob, job)},
                                      {FIELD(SlurmJob, folder), .if_unset = LEFT_OUT},
@@ -22,6 +24,7 @@ static const Field result_fields[] = {
     {FIELD(Result, started), .if_unset = LEFT_OUT},
     {FIELD(Result, status), .words = STATUS_WORDS, .required = true},
     {FIELD(Result, error), .if_unset = LEFT_OUT},
+    {FIELD(Result, launcher), .if_unset = LEFT_OUT},
     {TEXTS(Result, warnings), .if_unset = LEFT_OUT},
     {LIST_OF(Result, nodes, node_schema), .if_unset = AS_EMPTY},
     {LIST_OF(Result, runs, run_schema), .if_unset = AS_EMPTY, .required = true},
@@ -76,6 +79,7 @@ void result_free(Result *result) {
 
 int result_conclude(Result *result, int signal) {
     int code = EXIT_OK;
+    text_set(&result->launcher, NULL);
     FOR_EACH (run, result->runs) {
         if (run->status == STATUS_WRONG)
             code = code > EXIT_WRONG ? code : EXIT_WRONG;
@@ -112,18 +116,34 @@ char *result_text(const json_t *document) {
     return text;
 }
 
-bool result_save(const Result *result, const char *folder, Error *error) {
-    AUTO_FREE char *path = text_format("%s/result.json", folder);
-    json_auto_t *document = result_json(result);
-    AUTO_FREE char *text = result_text(document);
-    return file_write(path, text, strlen(text), error);
+bool result_write_file(const char *folder, const char *name, const char *text, Error *error) {
+    AUTO_FREE char *path = text_format("%s/%s", folder, name);
+    if (!file_write(path, text, strlen(text), error))
+        return false;
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    return true;
 }
 
-bool result_load(Result *result, const char *path, Error *error) {
+bool result_save(const Result *result, const char *folder, Error *error) {
+    json_auto_t *document = result_json(result);
+    AUTO_FREE char *text = result_text(document);
+    AUTO_FREE char *journal = text_format("%s/" JOURNAL_FILE, folder);
+    if (!result_write_file(folder, RESULT_FILE, text, error))
+        return false;
+    unlink(journal);
+    return true;
+}
+
+bool result_read(Result *result, const char *file, Error *error) {
     *result = (Result){0};
-    struct stat status;
-    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    AUTO_FREE char *file = text_format("%s%s", path, is_folder ? "/result.json" : "");
+    /* The journal comes first: if it is replaced meanwhile, result.json has all that it had. */
+    AUTO_FREE char *folder = path_folder(file), *path = text_format("%s/" JOURNAL_FILE, folder);
+    Error unused;
+    AUTO_FREE char *journal = file_read(path, 1 << 30, NULL, &unused);
     size_t size;
     AUTO_FREE char *text = file_read(file, 1 << 30, &size, error);
     if (!text)
@@ -142,6 +162,7 @@ bool result_load(Result *result, const char *path, Error *error) {
         return fail(error, "%s is damaged, or is not a clusterrun result", file);
     if (failure && !json_has(document, NAME_OF(Result, name)))
         return fail(error, "%s is from a job that never began: %s", file, failure);
+    journal_replay(journal, text, document);
     return schema_load(&result_schema, result, document, error) ||
            fail_within(error, "%s is damaged", file);
 }

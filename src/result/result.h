@@ -5,6 +5,7 @@
 #include "result/run.h"
 
 enum { RESULT_FORMAT = 1 };
+#define RESULT_FILE "result.json"
 
 typedef enum {
     EXIT_OK = 0,
@@ -25,6 +26,7 @@ typedef struct {
     const char *version, *name, *started;
     Status status;
     const char *error;
+    const char *launcher; /* its machine, until it has concluded the result */
     json_t *warnings;
     Nodes nodes;
     Runs runs;
@@ -56,11 +58,18 @@ json_t *result_json(const Result *result);
 /* The same without the measured fields. */
 json_t *result_plan_json(const Result *plan);
 
-/* Replaces FOLDER/result.json atomically. */
+/* Replaces FOLDER/result.json atomically, and removes its journal. */
 bool result_save(const Result *result, const char *folder, Error *error);
 
-/* From a result folder or its result.json. A damaged or newer one is refused, and `result` is then
- * all zero. */
+/* Atomically, and so that the new name outlasts a power cut too. */
+bool result_write_file(const char *folder, const char *name, const char *text, Error *error);
+
+/* A result.json as it is stored, with its journal. A damaged or newer one is refused, and `result`
+ * is then all zero. */
+bool result_read(Result *result, const char *file, Error *error);
+
+/* The same from a result folder or its result.json. If its launcher has died, it is marked as
+ * interrupted and the folder is put in order: see result/recovery.h. */
 bool result_load(Result *result, const char *path, Error *error);
 
 /* Indented, with numbers that read back exactly; the caller frees it. */

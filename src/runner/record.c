@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/machine.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -14,12 +15,10 @@
 #include "report/table.h"
 #include "report/words.h"
 #include "result/folder.h"
+#include "result/recovery.h"
 #include "result/study.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static bool is_sweep(const Record *record) {
@@ -40,6 +39,7 @@ static void record_free(Record *record) {
         close(record->lock);
     result_free(&record->result);
     json_decref(record->varied);
+    json_decref(record->changed_inputs);
     fingerprints_free(&record->files);
     free(record->folder);
 }
@@ -51,14 +51,13 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
                          : result_folder_create(options->out, job->name, job->as_run, error);
     if (!record->folder)
         return false;
-    record->lock = open(record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (record->lock >= 0 && flock(record->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return fail(error, "%s is in use by a job that is still running", record->folder);
+    if (!result_lock(record->folder, &record->lock, error))
+        return false;
     if (!options->resume)
         return true;
     AUTO_RESULT Result earlier = {0};
     bool is_extended;
-    return result_load(&earlier, record->folder, error) &&
+    return result_load_locked(&earlier, record->folder, error) &&
            ((resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
              fingerprints_match(&record->result, record->files, &earlier, error) &&
              (!is_extended || result_folder_extend(record->folder, &record->result, &earlier,
@@ -70,11 +69,13 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
                  int node_count, Runs runs, Error *error) {
     *record = (Record){.options = options,
                        .result = result_create(job->name, nodes, node_count, runs),
-
+                       .changed_inputs = json_object(),
                        .varied = words_varied_keys(runs),
                        .lock = -1};
+    text_set(&record->result.launcher, machine_name());
     record->files = fingerprints_take(&record->result);
-    if (!take_folder(record, job, error) || !result_save(&record->result, record->folder, error)) {
+    if (!take_folder(record, job, error) ||
+        !journal_begin(&record->journal, &record->result, record->folder, error)) {
         record_free(record);
         return false;
     }
@@ -87,14 +88,21 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
     return true;
 }
 
-static bool save(void *opaque) {
-    Record *record = opaque;
-    Error error;
-    bool saved = result_save(&record->result, record->folder, &error);
+/* Says why a save failed, unless the one before it failed too. */
+static bool note_saving(Record *record, bool saved, const Error *error) {
     if (!saved && !record->unsaved)
-        print_safely(stderr, "clusterrun: %s\n", error.text);
+        print_safely(stderr, "clusterrun: %s\n", error->text);
     record->unsaved = !saved;
     return saved;
+}
+
+static bool save_run(void *opaque) {
+    Record *record = opaque;
+    Error error;
+    bool saved = journal_add(&record->journal, &record->result, record->current,
+                             record->changed_inputs, record->folder, &error);
+    json_object_clear(record->changed_inputs);
+    return note_saving(record, saved, &error);
 }
 
 static void show_progress(void *opaque, double fraction) {
@@ -124,7 +132,7 @@ bool record_begin_run(Record *record) {
         .outputs_in_folder = is_sweep(record),
         .log_path = text_format("%s/logs/%03d.log", record->folder, record->current + 1),
         .on_progress = show_progress,
-        .save = save,
+        .save = save_run,
         .context = record};
     return true;
 }
@@ -139,24 +147,24 @@ void record_end_run(Record *record) {
     record->active.run = NULL;
     progress_clear(&record->progress);
     pictures_drop_spare_frames(record->result.runs, run);
-    fingerprints_drop_written(&record->result, record->files);
+    fingerprints_drop_written(&record->result, record->files, record->changed_inputs);
+    if (is_sweep(record)) /* a single run is saved in a moment, by record_close() */
+        save_run(record);
     AUTO_FREE char *label = run_label(record, run);
     if (run->reason)
         print_safely(stderr, "clusterrun: %s%s%s\n", label,
                      run->status == STATUS_WRONG ? "wrong answer: " : "", run->reason);
     else if (is_sweep(record))
         print_safely(stderr, "%s%s\n", label, label_seconds(run->seconds.median).text);
-    if (record->current + 1 < record->result.runs.count)
-        save(record);
 }
 
 int record_close(Record *record) {
     int code = result_conclude(&record->result, signals_caught());
     study_complete(&record->result);
     record->result.findings = findings_of(&record->result);
-    save(record);
-    /* The result is safe without its reports, so a failure there does not change the exit code. */
     Error error;
+    note_saving(record, result_save(&record->result, record->folder, &error), &error);
+    /* The result is safe without its reports, so a failure there does not change the exit code. */
     if (!record->unsaved && !page_save_result(&record->result, record->folder, &error))
         print_safely(stderr, "clusterrun: %s\n", error.text);
     if (is_sweep(record))

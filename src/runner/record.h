@@ -4,6 +4,7 @@
 #include "launch/active_run.h"
 #include "plan/fingerprints.h"
 #include "report/progress.h"
+#include "result/journal.h"
 #include "spec/job.h"
 
 /* --out, --resume and --json. */
@@ -18,8 +19,10 @@ typedef struct {
     json_t *varied;   /* the keys that tell the runs apart */
     InputFiles files; /* that the runs read */
     char *folder;
-    int lock;         /* held on the folder, so that two jobs cannot go on with one result */
-    ActiveRun active; /* its `run` is NULL between runs */
+    int lock; /* held on the folder, so that two jobs cannot go on with one result */
+    Journal journal;
+    json_t *changed_inputs; /* the entries of result.inputs that have yet to be saved */
+    ActiveRun active;       /* its `run` is NULL between runs */
     int current;
     double began;
     Progress progress;

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "result/journal.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -123,7 +124,7 @@ bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error) {
         request.by_size = true;
         request.unless_size = stat(path, &status) == 0 ? status.st_size : 0;
     } else if (what == BRING_RESULT_AND_LOGS) {
-        request.only = json_pack("[ss]", "result.json", "logs/");
+        request.only = json_pack("[sss]", RESULT_FILE, JOURNAL_FILE, "logs/");
     } else {
         request.except = json_pack("[ssss]", SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
                                    SUBMISSION_RECORD, SUBMISSION_ATTEMPT);

@@ -149,10 +149,11 @@ bool submission_conclude(const Submission *submission, int code, const char *why
     if (!schema_load(&result_schema, &result, document, error))
         return false;
     Status status = code > EXIT_SIGNAL ? STATUS_INTERRUPTED : STATUS_FAILED;
-    if (result.status == STATUS_QUEUED || result.status == STATUS_RUNNING ||
+    if (result.status == STATUS_QUEUED || result.status == STATUS_RUNNING || result.launcher ||
         (code > EXIT_SIGNAL && why)) {
         result.status = status;
         text_set(&result.error, why);
+        text_set(&result.launcher, NULL);
     }
     FOR_EACH (run, result.runs)
         if (run->status == STATUS_RUNNING)

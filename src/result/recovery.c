@@ -1,0 +1,115 @@
+#include "result/recovery.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/signals.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DIED                                                                                       \
+    "its launcher has gone without finishing, as after a kill or a power cut; go on with --resume"
+
+static bool has(const char *folder, const char *name) {
+    AUTO_FREE char *path = text_format("%s/%s", folder, name);
+    return access(path, F_OK) == 0;
+}
+
+/* An AtomicFile is locked for as long as its writer lives. */
+static void remove_if_abandoned(const char *path) {
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (flock(fd, LOCK_SH | LOCK_NB) == 0)
+        unlink(path);
+    close(fd);
+}
+
+/* The files of the user's program, in runs/, may have any name. */
+static void remove_temporary_files(const char *folder) {
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL},
+                         FTS_NOCHDIR | FTS_PHYSICAL | FTS_COMFOLLOW, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_level == 1 && text_equal(entry->fts_name, "runs"))
+            fts_set(walk, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_F &&
+                 fnmatch(".*.+([0-9]).part", entry->fts_name, FNM_EXTMATCH) == 0)
+            remove_if_abandoned(entry->fts_path);
+    }
+    if (walk)
+        fts_close(walk);
+}
+
+/* Runs are taken in turn, and one is saved as running only if it has something to keep. Those
+ * that release 0.1.0 left queued are reported as it reported them. */
+static void mark_interrupted(Result *result) {
+    result->status = STATUS_INTERRUPTED;
+    text_set(&result->error, DIED);
+    FOR_EACH (run, result->runs) {
+        if (run->status == STATUS_RUNNING || (run->status == STATUS_QUEUED && result->launcher)) {
+            run_end(run, STATUS_INTERRUPTED, DIED);
+            return;
+        }
+    }
+}
+
+/* With the folder locked. Another machine's lock on a shared folder cannot be seen from here.
+ * Release 0.1.0 does not name the machine, so its files are left as they are. */
+static bool recover(Result *result, const char *folder, const char *file, Error *error) {
+    bool is_own = text_equal(path_name(file), RESULT_FILE) && has(folder, "job.yaml");
+    bool ok = result_read(result, file, error);
+    bool was_here = text_equal(result->launcher, machine_name());
+    bool is_running = result->status == STATUS_RUNNING;
+    if (is_running && !was_here && (result->launcher || has(folder, "submission")))
+        return ok;
+    if (is_running)
+        mark_interrupted(result);
+    if (!is_own)
+        return ok;
+    remove_temporary_files(folder);
+    Error unused; /* it may be another user's */
+    if (is_running && was_here)
+        result_save(result, folder, &unused);
+    return ok;
+}
+
+bool result_load(Result *result, const char *path, Error *error) {
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    AUTO_FREE char *file = text_format("%s%s", path, is_folder ? "/" RESULT_FILE : "");
+    AUTO_FREE char *real = realpath(file, NULL), *folder = path_folder(real ? real : file);
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) == 0
+                  ? recover(result, folder, file, error)
+                  : result_read(result, file, error);
+    if (lock >= 0)
+        close(lock);
+    return ok;
+}
+
+bool result_lock(const char *folder, int *lock, Error *error) {
+    *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    while (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (flock(*lock, LOCK_SH | LOCK_NB) != 0)
+            return fail(error, "%s is in use by a job that is still running", folder);
+        flock(*lock, LOCK_UN);
+        if (!signals_none_caught(error))
+            return false;
+        clock_sleep(0.02);
+    }
+    return true;
+}
+
+bool result_load_locked(Result *result, const char *folder, Error *error) {
+    AUTO_FREE char *file = text_format("%s/" RESULT_FILE, folder);
+    return recover(result, folder, file, error);
+}
