@@ -154,7 +154,7 @@ def save_with(name, at, value):
     np.save(name, a)
 np.save('good', good)
 np.savez('archive', good)
-np.save('integers', good.astype('i8'))
+np.save('booleans', good.astype(bool))
 np.save('oblong', good[:, 1:])
 np.save('vector', good[0, 0])
 np.savetxt('text.npy', good[0])
@@ -168,7 +168,7 @@ END
     refuses 'short.npy: the file is truncated' "${job[@]}" input=short.npy
     refuses 'save one array with numpy.save' "${job[@]}" input=archive.npz
     refuses 'not a .npy file' "${job[@]}" input=text.npy
-    refuses 'holds integers' "${job[@]}" input=integers.npy
+    refuses 'holds booleans' "${job[@]}" input=booleans.npy
     refuses 'shape (3, 3, 4) is not square' "${job[@]}" input=oblong.npy
     refuses 'has 1 dimension' "${job[@]}" input=vector.npy
     refuses 'element [2, 0, 3] is NaN' "${job[@]}" input=nan.npy

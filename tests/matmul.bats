@@ -170,14 +170,14 @@ END
 
 @test "bad files are refused before anything starts" {
     needs_numpy
-    save a.npy 4x3x5 f8 C b.npy 4x5x2 f8 C three.npy 3x5x2 f8 C whole.npy 4x5x2 i8 C
+    save a.npy 4x3x5 f8 C b.npy 4x5x2 f8 C three.npy 3x5x2 f8 C complex.npy 4x5x2 c8 C
     numpy <<<"b = np.load('b.npy'); b[3, 4, 1] = np.nan; np.save('nan.npy', b)"
     head -c 300 b.npy >short.npy
     local job=("$JOBS/matmul.yaml" device=cpu output=c.npy a=a.npy)
     refuses 'give both' "${job[@]}"
     refuses 'as many columns as b has rows' "${job[@]}" b=a.npy
     refuses 'same number of matrices' "${job[@]}" b=three.npy
-    refuses 'integers' "${job[@]}" b=whole.npy
+    refuses 'complex numbers' "${job[@]}" b=complex.npy
     refuses '[3, 4, 1] is NaN' "${job[@]}" b=nan.npy
     refuses 'truncated' "${job[@]}" b=short.npy
     refuses 'batch is 9, but the files a and b make it 4' "${job[@]}" b=b.npy batch=9

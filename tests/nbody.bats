@@ -130,7 +130,7 @@ END
 @test "bad tables are refused by line before anything starts" {
     printf '# stars\n1 0 0 0 0 0 0\n1 1 0 0 0 0\n' >short.txt
     refuses 'short.txt:3: there are 6 columns, but line 2 has 7' "${SPHERE[@]}" input=short.txt
-    printf '1 0 0 0 0 0 0\n' | iconv -t UTF-16 >wide.txt
+    printf '1 0 0 0 0 0 0\n' | iconv -t UTF-16LE >wide.txt
     refuses 'wide.txt:1: this is not plain text' "${SPHERE[@]}" input=wide.txt
     refuses 'has 3; leave bodies out' "${FIGURE8[@]}" bodies=2
     refuses 'dt' "${SPHERE[@]}" dt=0

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "report/table.h"
 #include "spec/hosts.h"
 #include "spec/section.h"
@@ -17,10 +18,10 @@
     "# The nodes that clusterrun runs jobs on. 'clusterrun help cluster' lists further keys.\n"
 
 /* Adds the old file's keys other than `nodes`, or refuses a file that is no cluster file. */
-static bool keep_settings(json_t *tree, const char *path, const char *old, size_t size,
-                          Error *error) {
+static bool keep_settings(json_t *tree, const char *path, Error *error) {
     Document document = {0};
-    bool ok = document_parse(&document, path, old, size, error);
+    AUTO_FREE char *text = text_file_read(path, DOCUMENT_MOST_BYTES, error);
+    bool ok = text && document_parse(&document, path, text, error);
     if (ok && document.root && document.root->kind == ITEM_MAP) {
         json_auto_t *checked = section_read(cluster_keys, document.root, NULL, error);
         json_auto_t *settings = checked ? item_tree(document.root) : NULL;
@@ -63,7 +64,7 @@ static bool write_cluster(const Options *options, const char *path, json_t *host
     AUTO_FREE char *old = exists ? file_read(path, DOCUMENT_MOST_BYTES, &size, error) : NULL;
     if (exists && !old)
         return false;
-    if (old && !keep_settings(tree, path, old, size, error))
+    if (old && !keep_settings(tree, path, error))
         return false;
     AUTO_FREE char *keys = document_text(tree), *text = text_format(HEADER "%s", keys);
     AUTO_FREE char *folder = path_folder(path);

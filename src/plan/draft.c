@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -55,12 +56,19 @@ static bool check_output(const Draft *draft, const Key *key, Error *error) {
     return true;
 }
 
-bool draft_begin(Draft *draft, const JobRun *from_job, const Node *nodes, int node_count,
-                 Error *error) {
+bool draft_resolve(Draft *draft, Error *error) {
+    const Planning planning = {draft->from_job->given, draft->memo, draft->run.warnings};
+    return !draft->workload->resolve ||
+           draft->workload->resolve(&draft->run.settings, &planning, error);
+}
+
+bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *nodes,
+                 int node_count, Error *error) {
     Settings none = {0};
-    *draft = (Draft){.from_job = from_job, .run = run_create(none)};
+    *draft = (Draft){.from_job = from_job, .memo = memo, .run = run_create(none)};
     Settings *settings = &draft->run.settings;
-    if (!schema_load(&settings_schema, settings, from_job->settings, error))
+    if (!signals_none_caught(error) ||
+        !schema_load(&settings_schema, settings, from_job->settings, error))
         return false;
     const Workload *workload = draft->workload = settings_workload(settings);
     if (settings->device == DEVICE_AUTO)
@@ -73,8 +81,7 @@ bool draft_begin(Draft *draft, const JobRun *from_job, const Node *nodes, int no
         if (key->type == KEY_OUTPUT && *settings_path(settings, key) &&
             !check_output(draft, key, error))
             return fail_within(error, "%s", json_get_text(from_job->given, key->name));
-    return draft_check_weak(draft, error) &&
-           (!workload->resolve || workload->resolve(settings, from_job->given, error));
+    return draft_check_weak(draft, error) && draft_resolve(draft, error);
 }
 
 Draft draft_copy(const Draft *draft) {

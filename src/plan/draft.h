@@ -8,6 +8,7 @@
 typedef struct {
     const Workload *workload;
     const JobRun *from_job;
+    Memo *memo; /* the job's */
     Run run;
     /* Within draft_place(). An assignment's node indexes `nodes`; nodes with one host name are one
      * machine. */
@@ -23,9 +24,13 @@ typedef struct {
     json_t *seen; /* settings as text, so that equal runs are done once */
 } Drafts;
 
-/* Settles the device and the workload's own settings. False for bad input; free the run then. */
-bool draft_begin(Draft *draft, const JobRun *from_job, const Node *nodes, int node_count,
-                 Error *error);
+/* Settles the device and the workload's own settings. False for bad input, and once a signal has
+ * been caught; free the run then. */
+bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *nodes,
+                 int node_count, Error *error);
+
+/* The workload's part of that, for when its settings have changed. */
+bool draft_resolve(Draft *draft, Error *error);
 
 /* Of one that has yet to be placed. */
 Draft draft_copy(const Draft *draft);

@@ -108,7 +108,7 @@ bool plan_runs_for_ranks(Runs *runs, const Job *job, const Node *views, int rank
     bool ok = true;
     for (int i = 0; ok && i < job->runs.count; i++) {
         Draft draft;
-        if (draft_begin(&draft, &job->runs.items[i], views, ranks, error) &&
+        if (draft_begin(&draft, &job->runs.items[i], job->memo, views, ranks, error) &&
             (!draft.workload->program ||
              fail(error, "this job starts a program with an MPI_Init of its own, so it cannot run "
                          "under mpirun or srun; start clusterrun once, and it starts the ranks"))) {

@@ -7,6 +7,7 @@
 typedef struct {
     const Node *nodes;
     int node_count;
+    Memo *memo;
     Drafts drafts;
     Error *error;
 } Planner;
@@ -110,7 +111,7 @@ static bool plan_one(Planner *planner, const JobRun *from_job) {
     int64_t wanted = json_get_count(from_job->settings, NAME_OF(Settings, nodes));
     int considered = wanted && wanted < planner->node_count ? (int)wanted : planner->node_count;
     Draft draft;
-    if (!draft_begin(&draft, from_job, planner->nodes, considered, planner->error)) {
+    if (!draft_begin(&draft, from_job, planner->memo, planner->nodes, considered, planner->error)) {
         run_free(&draft.run);
         return false;
     }
@@ -121,7 +122,7 @@ static bool plan_one(Planner *planner, const JobRun *from_job) {
 }
 
 bool plan_runs(Runs *runs, const Job *job, const Node *nodes, int node_count, Error *error) {
-    Planner planner = {nodes, node_count, drafts_begin(runs), error};
+    Planner planner = {nodes, node_count, job->memo, drafts_begin(runs), error};
     bool ok = true;
     FOR_EACH (from_job, job->runs)
         ok = ok && plan_one(&planner, from_job);

@@ -16,7 +16,7 @@ bool plan_has_device(const Job *job, Device device);
 bool plan_needs_gpus(const Job *job);
 
 /* Each run is queued, with settings and ranks, or skipped, with a reason. False, with no runs, for
- * bad input or when no run can be placed. */
+ * bad input, when no run can be placed, or once a signal has been caught. */
 bool plan_runs(Runs *runs, const Job *job, const Node *nodes, int node_count, Error *error);
 
 /* The same for processes that someone else started: `views` has what each rank sees of its node.

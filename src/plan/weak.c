@@ -30,5 +30,5 @@ bool draft_grow(Draft *draft, int ranks, Error *error) {
         return fail(error, "weak scaling to %d ranks makes %s %s, past its limit of %s", ranks,
                     key->name, label_number(grown).text, label_number(key->most).text);
     settings_set(settings, key, json_integer((json_int_t)grown));
-    return !workload->resolve || workload->resolve(settings, draft->from_job->given, error);
+    return draft_resolve(draft, error);
 }

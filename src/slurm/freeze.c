@@ -139,7 +139,10 @@ bool submission_load_job(const Submission *submission, Job *job, Error *error) {
     if (!document || !schema_load(&frozen_schema, &frozen, document, error))
         return fail(error, "%s is damaged: %s; submit the job again", path,
                     document ? error->text : problem.text);
-    *job = (Job){.name = (char *)frozen.name, .runs = frozen.runs, .as_run = frozen.as_run};
+    *job = (Job){.name = (char *)frozen.name,
+                 .runs = frozen.runs,
+                 .as_run = frozen.as_run,
+                 .memo = memo_create()};
     return redirect(submission, job->runs, false, error) &&
            redirect(submission, job->runs, true, error);
 }

@@ -1,10 +1,10 @@
 /* Reading a cluster file, or an Open MPI hostfile. */
 #include "spec/cluster.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "spec/hosts.h"
 #include "spec/section.h"
 #include "spec/tables.h"
@@ -15,7 +15,7 @@
 
 enum { MOST_MENTIONS = 16 * MOST_HOSTS, HIGHEST_PORT = 65535 };
 
-#define BLANKS " \t\r\f\v"
+#define BLANKS " \t\f\v"
 
 typedef struct {
     Cluster *cluster;
@@ -179,11 +179,11 @@ static bool read_host_line(Reading *reading, char *line, Error *error) {
 
 /* Turns comments of all three kinds (#, and C's two) into spaces, so that lines keep their numbers.
  * It stops at one that is never closed. */
-static void blank_comments(char *text, const char *line_end) {
+static void blank_comments(char *text) {
     for (char *c = text; *c;) {
         size_t length = 0;
         if (*c == '#' || text_starts_with(c, "//")) {
-            length = strcspn(c, line_end);
+            length = strcspn(c, "\n");
         } else if (text_starts_with(c, "/*")) {
             const char *close = c + 2;
             while (*close && !text_starts_with(close, "*/"))
@@ -193,16 +193,15 @@ static void blank_comments(char *text, const char *line_end) {
             length = (size_t)(close + 2 - c);
         }
         for (size_t i = 0; i < length; i++)
-            c[i] = c[i] == *line_end ? *line_end : ' ';
+            c[i] = c[i] == '\n' ? '\n' : ' ';
         c += length ? length : 1;
     }
 }
 
 /* Its comments have been blanked. */
-static bool read_hostfile(Reading *reading, char *text, const char *line_end, Error *error) {
-    text += text_bom_length(text);
+static bool read_hostfile(Reading *reading, char *text, Error *error) {
     int number = 1;
-    for (char *line; (line = strsep(&text, line_end)); number++)
+    for (char *line; (line = strsep(&text, "\n")); number++)
         if (!(strstr(line, "/*") ? fail(error, "this comment is never closed; end it with */")
                                  : read_host_line(reading, line, error)))
             return fail_within(error, "%s:%d:1", reading->cluster->source, number);
@@ -226,20 +225,17 @@ static bool is_yaml(const char *text) {
 
 bool cluster_read_file(Cluster *cluster, const char *path, Error *error) {
     cluster->source = text_copy(path);
-    size_t size;
-    AUTO_FREE char *text = file_read(path, DOCUMENT_MOST_BYTES, &size, error);
+    AUTO_FREE char *text = text_file_read(path, DOCUMENT_MOST_BYTES, error);
     if (!text)
         return false;
-    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     AUTO_FREE char *bare = text_copy(text);
-    blank_comments(bare, line_end);
+    blank_comments(bare);
     Document document = {0};
     json_auto_t *excluded = json_object();
     Reading reading = {.cluster = cluster, .excluded = excluded};
-    bool ok = is_yaml(bare) || strlen(text) != size
-                  ? document_parse(&document, path, text, size, error) &&
-                        read_map(&reading, document.root, error)
-                  : read_hostfile(&reading, bare, line_end, error);
+    bool ok = is_yaml(bare) ? document_parse(&document, path, text, error) &&
+                                  read_map(&reading, document.root, error)
+                            : read_hostfile(&reading, bare, error);
     document_free(&document);
     return ok &&
            (json_object_size(cluster->hosts) > 0 || json_has(cluster->settings, "slurm") ||

@@ -15,7 +15,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     Document *document;
-    const char *path, *bytes;
+    const char *path, *text;
     size_t size;
     json_t *anchors; /* name -> index in `anchored` */
     Item *anchored;
@@ -81,14 +81,14 @@ static Item item_at(const Reader *reader, yaml_mark_t mark) {
 static Item item_at_byte(const Reader *reader, size_t offset) {
     yaml_mark_t mark = {0};
     for (size_t i = 0; i < offset && i < reader->size; i++) {
-        mark.line += reader->bytes[i] == '\n';
-        mark.column = reader->bytes[i] == '\n' ? 0 : mark.column + 1;
+        mark.line += reader->text[i] == '\n';
+        mark.column = reader->text[i] == '\n' ? 0 : mark.column + 1;
     }
     return item_at(reader, mark);
 }
 
 static char *copy_line(const Reader *reader, size_t number) {
-    const char *line = reader->bytes + text_bom_length(reader->bytes);
+    const char *line = reader->text;
     for (; number > 0 && strchr(line, '\n'); number--)
         line = strchr(line, '\n') + 1;
     return text_format("%.*s", (int)strcspn(line, "\n"), line);
@@ -116,8 +116,8 @@ static bool explain_syntax(const Reader *reader) {
         place.column = (int)indent + 1;
         return fail_at(&place, reader->error, "a tab is used as indentation; YAML needs spaces");
     }
-    const char *no_break = strstr(reader->bytes, ":\xc2\xa0");
-    Item space = item_at_byte(reader, no_break ? (size_t)(no_break + 1 - reader->bytes) : 0);
+    const char *no_break = strstr(reader->text, ":\xc2\xa0");
+    Item space = item_at_byte(reader, no_break ? (size_t)(no_break + 1 - reader->text) : 0);
     if (no_break && space.line <= place.line)
         return fail_at(&space, reader->error, "this is a no-break space; type a plain one");
     if (text_starts_with(line + indent, "```"))
@@ -266,17 +266,16 @@ static bool read_stream(Reader *reader) {
     return false;
 }
 
-bool document_parse(Document *document, const char *path, const char *bytes, size_t size,
-                    Error *error) {
+bool document_parse(Document *document, const char *path, const char *text, Error *error) {
     Reader reader = {.document = document,
                      .path = path,
-                     .bytes = bytes,
-                     .size = size,
+                     .text = text,
+                     .size = strlen(text),
                      .anchors = json_object(),
                      .anchored = document_add(document, ITEM_LIST, "", path),
                      .error = error};
     yaml_parser_initialize(&reader.parser);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)bytes, size);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, reader.size);
     bool ok = read_stream(&reader);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);

@@ -28,9 +28,9 @@ typedef struct {
     Item *newest;
 } Document;
 
-/* `path` is only for messages, and must outlive the document. Free it after a failure too. */
-bool document_parse(Document *document, const char *path, const char *bytes, size_t size,
-                    Error *error);
+/* Of a text from text_file_read(). `path` is only for messages, and must outlive the document. Free
+ * it after a failure too. */
+bool document_parse(Document *document, const char *path, const char *text, Error *error);
 void document_free(Document *document);
 
 Item *document_add(Document *document, ItemKind kind, const char *text, const char *source);

@@ -102,3 +102,48 @@ json_t *inputs_by_name(const json_t *paths, Error *error) {
             return NULL;
     return json_incref(inputs);
 }
+
+static bool count_inputs(const json_t *paths, Memo *memo, size_t *count, Error *error) {
+    AUTO_FREE char *name = json_dumps(paths, JSON_COMPACT);
+    if (memo_get(memo, name, count, sizeof *count))
+        return true;
+    json_auto_t *inputs = inputs_by_name(paths, error);
+    if (!inputs)
+        return false;
+    *count = json_object_size(inputs);
+    memo_put(memo, name, count, sizeof *count);
+    return true;
+}
+
+/* Whether a folder among the named paths holds something else under this path's name. */
+static bool is_shadowed(const char *path, const json_t *by_name) {
+    const char *name = input_name(path);
+    for (const char *end = name; end && *end; end = strchr(end + 1, '/')) {
+        AUTO_FREE char *above = text_format("%.*s", (int)(end - name), name);
+        const char *folder = json_get_text(by_name, *above ? above : ".");
+        AUTO_FREE char *inside = folder ? text_format("%s/%s", folder, end) : NULL;
+        AUTO_FREE char *other = inside ? realpath(inside, NULL) : NULL;
+        AUTO_FREE char *real = other ? realpath(path, NULL) : NULL;
+        if (other && !text_equal(real, other))
+            return true;
+    }
+    return false;
+}
+
+/* Each path is checked alone, and the list as a whole only where two may meet. */
+bool inputs_check(const json_t *paths, Memo *memo, Error *error) {
+    json_auto_t *by_name = json_object();
+    size_t total = 0, count, i;
+    json_t *path;
+    json_array_foreach (paths, i, path) {
+        json_auto_t *alone = json_pack("[O]", path);
+        if (!count_inputs(alone, memo, &count, error))
+            return false;
+        total += count;
+        json_object_set(by_name, input_name(json_string_value(path)), path);
+    }
+    bool may_fail = total > MOST_INPUTS || json_object_size(by_name) < json_array_size(paths);
+    json_array_foreach (paths, i, path)
+        may_fail = may_fail || is_shadowed(json_string_value(path), by_name);
+    return !may_fail || count_inputs(paths, memo, &count, error);
+}

@@ -1,6 +1,7 @@
 /* The files that a run reads, whichever type of key names them. */
 #pragma once
 
+#include "base/memo.h"
 #include "spec/key.h"
 
 /* The absolute paths in a run's value of this key: none for most types, and none for a program that
@@ -18,3 +19,6 @@ const char *input_name(const char *path);
  * ends in a slash. NULL if two would have one name, or there are too many. Result folders below
  * them are left out. */
 json_t *inputs_by_name(const json_t *paths, Error *error);
+
+/* Whether that would succeed. A folder that many runs name is opened up once. */
+bool inputs_check(const json_t *paths, Memo *memo, Error *error);

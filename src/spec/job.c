@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "spec/overrides.h"
 #include "spec/section.h"
 #include "spec/sweep.h"
@@ -212,9 +213,8 @@ static WorkloadKeys *put_own_first(const WorkloadKeys *workloads, const Item *ro
 
 static bool read_layers(Reading *reading, Document *document, const char *path,
                         char *const *overrides, int override_count) {
-    size_t size;
-    AUTO_FREE char *bytes = file_read(path, DOCUMENT_MOST_BYTES, &size, reading->error);
-    if (!bytes || !document_parse(document, path, bytes, size, reading->error))
+    AUTO_FREE char *text = text_file_read(path, DOCUMENT_MOST_BYTES, reading->error);
+    if (!text || !document_parse(document, path, text, reading->error))
         return false;
     if (!document->root) {
         document->root = document_add(document, ITEM_MAP, "", path);
@@ -241,7 +241,7 @@ static bool read_layers(Reading *reading, Document *document, const char *path,
 
 bool job_read(Job *job, const char *path, char *const *overrides, int override_count,
               const WorkloadKeys *workloads, Error *error) {
-    *job = (Job){.name = text_copy(path_name(path))};
+    *job = (Job){.name = text_copy(path_name(path)), .memo = memo_create()};
     char *extension = strrchr(job->name, '.');
     if (extension && extension != job->name)
         *extension = '\0';
@@ -267,5 +267,6 @@ void job_free(Job *job) {
     json_decref(job->slurm);
     LIST_FREE(job_run_schema, job->runs);
     json_decref(job->as_run);
+    memo_free(job->memo);
     *job = (Job){0};
 }

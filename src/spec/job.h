@@ -1,6 +1,7 @@
 /* A job file and its overrides, checked and expanded into runs. */
 #pragma once
 
+#include "base/memo.h"
 #include "spec/job_types.h"
 
 extern const Schema job_run_schema;
@@ -14,6 +15,8 @@ typedef struct {
 
     /* The same job with the overrides folded in and absolute paths: for document_text(). */
     json_t *as_run;
+
+    Memo *memo; /* what planning has found in its input files, however often it is planned */
 } Job;
 
 /* Free the job after a failure too. */

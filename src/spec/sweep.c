@@ -16,13 +16,18 @@ static bool check_sweep(const Entry *entry, Error *error) {
                                       entry->field ? entry->field : entry->key->name);
 }
 
+static bool sweeps(const Entry *entry) {
+    const Item *item = entry->value;
+    bool of_lists = item->count > 0 && item->children[0]->kind == ITEM_LIST;
+    return item->kind == ITEM_LIST && (of_lists || !key_holds_list(entry->key)) &&
+           !entry->key->never_swept;
+}
+
 /* An array of the values that the entry takes in turn. */
 static json_t *read_values(const Entry *entry, Error *error) {
     const Key *key = entry->key;
     const Item *item = entry->value;
-    bool of_lists = item->count > 0 && item->children[0]->kind == ITEM_LIST;
-    bool is_sweep =
-        item->kind == ITEM_LIST && (of_lists || !key_holds_list(key)) && !key->never_swept;
+    bool is_sweep = sweeps(entry);
     if (is_sweep && !check_sweep(entry, error))
         return NULL;
     json_auto_t *values = json_array();
@@ -68,13 +73,17 @@ static bool append_combination(const Axes *axes, size_t index, const json_t *bas
                                Error *error) {
     json_t *settings = json_copy((json_t *)base);
     LIST_ADD(*runs, (JobRun){settings, json_incref(axes->given), json_incref(axes->swept)});
-    const Entry *entries = axes->layer.entries;
+    AUTO_FREE Entry *entries = memory_zeroed((size_t)axes->layer.count, sizeof *entries);
     size_t stride = axes->combinations;
     for (int i = 0; i < axes->layer.count; i++) {
         const json_t *values = json_array_get(axes->values, (size_t)i);
         stride /= json_array_size(values);
-        entry_store(&entries[i], settings,
-                    json_incref(json_array_get(values, index / stride % json_array_size(values))));
+        const size_t chosen = index / stride % json_array_size(values);
+        /* Narrowed to this run's value, since every run would otherwise check the whole list. */
+        entries[i] = axes->layer.entries[i];
+        if (entries[i].key->takes_vars && sweeps(&entries[i]))
+            entries[i].value = entries[i].value->children[chosen];
+        entry_store(&entries[i], settings, json_incref(json_array_get(values, chosen)));
     }
     for (int i = 0; i < axes->layer.count; i++)
         if (entries[i].key->takes_vars && !vars_apply(&entries[i], settings, error))

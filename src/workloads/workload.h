@@ -1,6 +1,7 @@
 /* What a workload declares. Parsing, help, planning, timing and the result follow from it. */
 #pragma once
 
+#include "base/memo.h"
 #include "spec/key.h"
 #include "workloads/picture.h"
 #include "workloads/task.h"
@@ -20,6 +21,13 @@ typedef struct {
     json_t *extra;  /* likewise: further fields of the run, which the summary prints too */
     double bytes;   /* the least that a repeat must move through memory, if bandwidth is of use */
 } Verdict;
+
+/* What `resolve` has besides the settings. */
+typedef struct {
+    const json_t *given; /* each key that the user set -> its place, such as "job.yaml:3:1" */
+    Memo *memo;          /* the job's: for what an input file showed, so that it is read once */
+    json_t *warnings;    /* the run's, to add to */
+} Planning;
 
 /* Somebody else's program, which does its own MPI_Init or none. Each repeat starts it afresh, in a
  * folder that holds the run's inputs and whose new files go into the result. */
@@ -61,9 +69,8 @@ typedef struct {
 
     /* Planning: on the launcher, before anything starts. Only `work` and `memory` are required. */
 
-    /* Fills in settings that follow from others or from input files, and refuses bad input.
-     * `given` maps each key that the user set to its place, such as "job.yaml:3:1". */
-    bool (*resolve)(Settings *settings, const json_t *given, Error *error);
+    /* Fills in settings that follow from others or from input files, and refuses bad input. */
+    bool (*resolve)(Settings *settings, const Planning *planning, Error *error);
     /* How many ranks the work can keep busy. Where `ranks` and `threads` are left unset, spare
      * cores then become threads. */
     int64_t (*most_ranks)(const Settings *settings);

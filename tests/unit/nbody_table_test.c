@@ -3,10 +3,12 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/signals.h"
 #include "workloads/nbody/body_table.h"
 #include "workloads/nbody/snapshot.h"
 #include "workloads/random.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,6 +52,11 @@ TEST(every_spelling_of_a_table_gives_the_same_bodies) {
         "# m x y z vx vy vz\n1 1.5 2 3 4 5 6 -700\n2 0 -1 0 0 0 0 0.25\n",
         "# x, y, z in AU; m in Suns\n1.5 2 3 4 5 6 -700\n0 -1 0 0 0 0 0.25\n",
         "# m [kg], x [m], y, z, v_x, v_y, v_z\n1.5 2 3 4 5 6 -700\n0 -1 0 0 0 0 0.25\n",
+        "My stars\n\nEpoch 2451545.0\nx y z vx vy vz m\n2 3 4 5 6 -700 1.5\n-1 0 0 0 0 0.25 0\n",
+        "Run 3,,,,,,\n2,,,,,,\nm,x,y,z,vx,vy,vz\n1.5,2,3,4,5,6,-700\n0,-1,0,0,0,0,0.25\n",
+        "Stars\nN = 2\n# x y z vx vy vz m\n2 3 4 5 6 -700 1.5\n-1 0 0 0 0 0.25 0\n",
+        "With m x y z vx vy vz\nx y z vx vy vz m\n2 3 4 5 6 -700 1.5\n-1 0 0 0 0 0.25 0\n",
+        "2\n1.5 2 3 4 5 6 -700\n0 -1 0 0 0 0 0.25\n",
     };
     for (size_t i = 0; i < LENGTH(texts); i++) {
         AUTO_BODY_TABLE BodyTable table = {0};
@@ -92,6 +99,14 @@ TEST(what_is_broken_or_ambiguous_names_its_line) {
         {"1 2 3 4 5 6 7-8\n", "t:1: vz is '7-8'"},
         {"# a\n-1 2 3 4 5 6 7\n", "t:2: the mass is -1"},
         {"My stars\n1 2 3 4 5 6 7\n", "t:1: this is neither"},
+        {"px py pz u v w weight\n1 2 3 4 5 6 7\n", "t:1: this is neither"},
+        {"# m x y z vx vy vz\npx py pz u v w weight\n1 2 3 4 5 6 7\n", "t:2: this is neither"},
+        {"Stars 2024\nm x y z vx vy\n1 2 3 4 5 6\n", "t:2: this is neither"},
+        {"1 2 3 4 5 6\n1 2 3 4 5 6 7\n", "t:1: there are 6 columns"},
+        {"2\n1 2 3 4 5 6 7\n", "t:1: this line counts 2 bodies, but the table has 1"},
+        {"Stars\nN=2\nm x y z vx vy vz\n1 2 3 4 5 6 7\n", "t:2: this line counts 2"},
+        {"Number of bodies:,3\nm,x,y,z,vx,vy,vz\n1,2,3,4,5,6,7\n", "t:1: this line counts 3"},
+        {"1 2 3 4 5 6 7\n1\n", "t:2: there is 1 column"},
         {"m x y z vx vy speed\n", "lacks vz"},
         {"m mass x y z vx vy vz\n", "t:1: the header names m twice"},
         {"1 2 3 4 5 6 7\nm x y z vx vy vz\n", "t:2: m is 'm'"},
@@ -177,6 +192,18 @@ TEST(any_part_of_a_table_can_be_read_alone) {
     }
 }
 
+TEST(a_signal_ends_the_reading_of_a_whole_table) {
+    static const char *const paths[] = {"long.txt", "long.npy"};
+    for (size_t i = 0; i < LENGTH(paths); i++) {
+        AUTO_BODY_TABLE BodyTable table = {0};
+        Error error;
+        assert_true(body_table_write(paths[i], &(Body){.mass = 1}, 1, NULL, &error));
+        signals_note(SIGTERM);
+        bool read = body_table_read(paths[i], &table, &error);
+        assert_true(!read && strstr(error.text, "stopped by signal"));
+    }
+}
+
 static double resumed_drift;
 
 static bool resumes(NbodySystem settings, const NbodySystem *right, Error *error) {
@@ -252,6 +279,7 @@ int main(void) {
         cmocka_unit_test(any_part_of_a_table_can_be_read_alone),
         cmocka_unit_test(a_snapshot_gives_back_its_state_unless_it_is_cut_short_or_of_another_job),
         cmocka_unit_test(a_snapshot_of_format_1_stays_readable_and_a_later_format_is_refused),
+        cmocka_unit_test(a_signal_ends_the_reading_of_a_whole_table), /* last, as it stays caught */
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     folder_remove(folder);

@@ -87,9 +87,9 @@ static void assert_refused(const char *words) {
 
 TEST(refuses_other_arrays_by_cause) {
     const char *cases[][3] = {
-        {"'<i8'", "(2, 2)", "integers (dtype <i8)"},
+        {"'|b1'", "(2, 2)", "booleans (dtype |b1)"},
         {"'<c8'", "(2, 2)", "complex"},
-        {"'<f2'", "(2, 2)", "dtype <f2"},
+        {"'<f16'", "(2, 2)", "dtype <f16"},
         {"'|O'", "(2, 2)", "Python objects"},
         {"[('x', '<f8')]", "(2, 2)", "records"},
         {"'<f8'", "()", "0 dimensions"},
@@ -124,6 +124,57 @@ TEST(names_the_position_of_a_bad_element) {
     assert_refused("element [1, 2] is 1e+39, too large for single");
 }
 
+/* After a zero, so that the element is [0, 1]. */
+static void save_bits(const char *type, uint64_t bits) {
+    AUTO_FREE char *quoted = text_format("'%s'", type);
+    FILE *stream = start_file(quoted, false, "(1, 2)");
+    const int width = type[2] - '0';
+    fwrite(&(uint64_t){0}, (size_t)width, 1, stream);
+    for (int i = 0; i < width; i++)
+        fputc((int)(bits >> 8 * (type[0] == '>' ? width - 1 - i : i) & 255), stream);
+    fclose(stream);
+}
+
+TEST(integers_and_halves_are_read_exactly_or_refused) {
+    static const struct {
+        const char *type;
+        uint64_t bits;
+        double value;
+    } cases[] = {
+        {"|i1", 0x80, -128},
+        {"|u1", 0xff, 255},
+        {">i2", 0xfffe, -2},
+        {"<u2", 0xfffe, 65534},
+        {"<i4", 0x80000000, -0x1p31},
+        {">u4", 0xffffffff, 0x1p32 - 1},
+        {"<i8", UINT64_MAX, -1},
+        {">i8", 1ull << 63, -0x1p63},
+        {"<i8", (1ull << 53) - 1, 0x1p53 - 1},
+        {"<u8", UINT64_MAX << 11, 0x1p64 - 0x1p11},
+        {"<f2", 0x7bff, 65504},
+        {">f2", 0xc100, -2.5},
+        {"<f2", 0x0001, 0x1p-24},
+        {"<f2", 0x0400, 0x1p-14},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        Error error;
+        double data[2];
+        save_bits(cases[i].type, cases[i].bits);
+        AUTO_NPY NpyFile *file = npy_open(path, &error);
+        if (!file || !npy_read_rows(file, (Range){0, 1}, false, data, &error) || data[0] != 0 ||
+            data[1] != cases[i].value)
+            fail_msg("case %zu", i);
+    }
+    save_bits("<i8", -(1ull << 53) - 1);
+    assert_refused("element [0, 1] is an integer past 2^53");
+    save_bits(">u8", UINT64_MAX);
+    assert_refused("element [0, 1] is an integer past 2^53");
+    save_bits("<f2", 0xfc00);
+    assert_refused("element [0, 1] is infinite");
+    save_bits("<f2", 0x7e00);
+    assert_refused("element [0, 1] is NaN");
+}
+
 static bool fetch_counting(void *stop, Range rows, void *into, Error *error) {
     for (int64_t i = 0; i < (rows.end - rows.begin) * 1000; i++)
         real_set(into, i, true, (double)(rows.begin * 1000 + i));
@@ -154,6 +205,7 @@ int main(void) {
         cmocka_unit_test(refuses_other_arrays_by_cause),
         cmocka_unit_test(refuses_a_file_cut_anywhere),
         cmocka_unit_test(names_the_position_of_a_bad_element),
+        cmocka_unit_test(integers_and_halves_are_read_exactly_or_refused),
         cmocka_unit_test(writes_a_whole_file_or_leaves_the_old_one),
     };
     if (!mkdtemp(folder))

@@ -52,9 +52,10 @@ static const Key keys[] = {
     {0},
 };
 
-static bool resolve(Settings *settings, const json_t *given, Error *error) {
+static bool resolve(Settings *settings, const Planning *planning, Error *error) {
     static const char *const starters[] = {"mpirun", "mpiexec", "orterun", "srun"};
     const CommandSettings *own = settings->own;
+    const json_t *given = planning->given;
     const char *program = json_string_value(json_array_get(own->command, 0));
     if (!program)
         return fail(error, "%s: no command is set; add a line such as 'command: [./heat, -v]'",
@@ -64,8 +65,8 @@ static bool resolve(Settings *settings, const json_t *given, Error *error) {
             return fail(error,
                         "%s: clusterrun starts the ranks itself; leave out %s and its options",
                         KEY_PLACE(given, CommandSettings, command), starters[i]);
-    json_auto_t *inputs = inputs_by_name(own->files, error);
-    return inputs || fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
+    return inputs_check(own->files, planning->memo, error) ||
+           fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
 }
 
 /* Neither the memory nor the work of the program is known. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "workloads/eigen/backend.h"
 #include "workloads/eigen/symmetry.h"
+#include "workloads/npy/npy_plan.h"
 #include "workloads/openblas/openblas.h"
 
 #include <math.h>
@@ -36,41 +37,24 @@ const Key eigen_keys[] = {
     {0},
 };
 
-static bool take_from_file(int64_t *setting, const json_t *given, const char *key, int64_t count,
-                           const NpyFile *file, Error *error) {
-    if (json_has(given, key) && *setting != count)
-        return fail(error, "%s: %s is %lld, but %s has shape %s; leave %s out, as the file sets it",
-                    json_get_text(given, key), key, (long long)*setting, file->path,
-                    npy_label_shape(file).text, key);
-    *setting = count;
-    return true;
-}
-
-/* The runs of a sweep mostly share one file, which is then read once. */
-static bool contents_are_valid(const NpyFile *file, bool single, Error *error) {
-    static char *last_valid[2];
-    if (text_equal(last_valid[single], file->path))
-        return true;
-    if (!eigen_file_is_symmetric(file, single, 16 * NPY_CHUNK_BYTES, error))
-        return false;
-    free(last_valid[single]);
-    last_valid[single] = text_copy(file->path);
-    return true;
+static bool is_symmetric(const NpyFile *file, bool single, Error *error) {
+    return eigen_file_is_symmetric(file, single, 16 * NPY_CHUNK_BYTES, error);
 }
 
 static bool differs_from_input(const char *path, const json_t *given, const char *key,
                                const NpyFile *file, Error *error) {
     struct stat input, output;
-    if (path && stat(path, &output) == 0 && fstat(file->descriptor, &input) == 0 &&
+    if (path && stat(path, &output) == 0 && stat(file->path, &input) == 0 &&
         input.st_dev == output.st_dev && input.st_ino == output.st_ino)
         return fail(error, "%s: %s would replace the input, %s; name another file",
                     json_get_text(given, key), key, file->path);
     return true;
 }
 
-static bool resolve_input(EigenSettings *own, const json_t *given, Error *error) {
-    AUTO_NPY NpyFile *file = npy_open(own->input, error);
-    if (!file)
+static bool resolve_input(EigenSettings *own, const Planning *planning, Error *error) {
+    const json_t *given = planning->given;
+    NpyFile header, *file = &header;
+    if (!npy_plan_header(planning, own->input, file, error))
         return false;
     if (file->rows != file->columns)
         return fail(error,
@@ -80,23 +64,27 @@ static bool resolve_input(EigenSettings *own, const json_t *given, Error *error)
         return fail(error, "%s: shape %s is past the largest size that LAPACK can solve, %d",
                     file->path, npy_label_shape(file).text, OPENBLAS_SYEVD_MOST_SIZE);
     if (!KEY_PLACE(given, EigenSettings, precision))
-        own->precision = file->single ? PRECISION_SINGLE : PRECISION_DOUBLE;
+        own->precision = npy_is_single(file) ? PRECISION_SINGLE : PRECISION_DOUBLE;
     own->seed = NONE;
-    return take_from_file(&own->size, given, NAME_OF(EigenSettings, size), file->rows, file,
+    AUTO_FREE char *because =
+        text_format("%s has shape %s, which makes it", file->path, npy_label_shape(file).text);
+    return npy_plan_count(planning, NAME_OF(EigenSettings, size), &own->size, file->rows, because,
                           error) &&
-           take_from_file(&own->batch, given, NAME_OF(EigenSettings, batch), file->batch, file,
-                          error) &&
+           npy_plan_count(planning, NAME_OF(EigenSettings, batch), &own->batch, file->batch,
+                          because, error) &&
            differs_from_input(own->output, given, NAME_OF(EigenSettings, output), file, error) &&
            differs_from_input(own->vectors, given, NAME_OF(EigenSettings, vectors), file, error) &&
-           contents_are_valid(file, own->precision == PRECISION_SINGLE, error);
+           npy_plan_contents(planning, own->input, own->precision == PRECISION_SINGLE, "symmetric",
+                             is_symmetric, error);
 }
 
-bool eigen_resolve(Settings *settings, const json_t *given, Error *error) {
+bool eigen_resolve(Settings *settings, const Planning *planning, Error *error) {
     EigenSettings *own = settings->own;
+    const json_t *given = planning->given;
     if (!npy_check_output_name(own->output, given, NAME_OF(EigenSettings, output), error) ||
         !npy_check_output_name(own->vectors, given, NAME_OF(EigenSettings, vectors), error))
         return false;
-    if (own->input && !resolve_input(own, given, error))
+    if (own->input && !resolve_input(own, planning, error))
         return false;
     if (settings->device != DEVICE_CPU && own->size > CUSOLVER_MOST_SIZE)
         return fail(error, "%s: cuSOLVER takes sizes up to %d; use device=cpu",

@@ -5,5 +5,5 @@
 
 extern const Key eigen_keys[];
 
-bool eigen_resolve(Settings *settings, const json_t *given, Error *error);
+bool eigen_resolve(Settings *settings, const Planning *planning, Error *error);
 MemoryNeed eigen_memory(const Settings *settings, double share, const GpuInfo *gpu);

@@ -1,6 +1,7 @@
 #include "workloads/eigen/symmetry.h"
 
 #include "base/memory.h"
+#include "base/signals.h"
 #include "workloads/precision.h"
 
 #include <math.h>
@@ -34,11 +35,17 @@ static void compare(Strip high, Strip low, int64_t top, int64_t size, bool singl
 }
 
 /* A product such as q @ d @ q.T is symmetric only to rounding, and users expect it to pass. */
+static double tolerance(const NpyFile *file, bool single) {
+    if (file->kind != NPY_FLOAT)
+        return 0;
+    return file->width == 2 ? 2e-3 : file->width == 4 || single ? 1e-5 : 1e-12;
+}
+
 static bool accept(const NpyFile *file, bool single, Asymmetry worst, Error *error) {
-    if (worst.difference <= (file->single || single ? 1e-5 : 1e-12) * worst.largest)
+    if (worst.difference <= tolerance(file, single) * worst.largest)
         return true;
     int64_t size = file->rows, row = worst.row % size, top = worst.row - row;
-    int digits = file->single || single ? 8 : 15;
+    int digits = npy_is_single(file) || single ? 8 : 15;
     return fail(error,
                 "%s: the matrix is not symmetric: element %s is %.*g, but %s is %.*g; if it should "
                 "be, save (a + a.swapaxes(-1, -2)) / 2",
@@ -50,7 +57,8 @@ static bool accept(const NpyFile *file, bool single, Asymmetry worst, Error *err
 static bool read_strip(const NpyFile *file, bool single, Strip *strip, int64_t begin,
                        int64_t height, int64_t end, Error *error) {
     strip->rows = (Range){begin, begin + height < end ? begin + height : end};
-    return npy_read_rows(file, strip->rows, single, strip->data, error);
+    return signals_none_caught(error) &&
+           npy_read_rows(file, strip->rows, single, strip->data, error);
 }
 
 static bool scan_small(const NpyFile *file, bool single, int64_t height, Strip strip,

@@ -1,9 +1,10 @@
 #include "workloads/matmul/plan.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/signals.h"
 #include "workloads/matmul/check.h"
 #include "workloads/matmul/worker.h"
+#include "workloads/npy/npy_plan.h"
 #include "workloads/openblas/openblas.h"
 
 #include <math.h>
@@ -52,32 +53,17 @@ static bool shapes_match(const NpyFile *a, const NpyFile *b, Error *error) {
                          a->path, npy_label_shape(a).text, b->path, npy_label_shape(b).text, flaw);
 }
 
-static bool take_from_files(int64_t *setting, const json_t *given, const char *key, int64_t count,
-                            Error *error) {
-    if (json_has(given, key) && *setting != count)
-        return fail(error, "%s: %s is %lld, but the files a and b make it %lld; leave %s out",
-                    json_get_text(given, key), key, (long long)*setting, (long long)count, key);
-    *setting = count;
-    return true;
-}
-
-/* Reads the whole file, since the reader refuses NaN and infinity. The last valid file is
- * remembered, so that a sweep reads it only once. */
-static bool contents_are_valid(const NpyFile *file, Operand operand, bool single, Error *error) {
-    static char *last_valid[2][2];
-    char **last = &last_valid[operand][single];
-    if (text_equal(*last, file->path))
-        return true;
+/* Reads the whole file, since the reader refuses NaN and infinity. */
+static bool is_finite(const NpyFile *file, bool single, Error *error) {
     int64_t height = MATMUL_PUT_ELEMENTS / file->columns + 1;
     AUTO_FREE void *strip =
         memory_for_data((size_t)height, file->columns * real_size(single), error);
     if (!strip)
         return false;
     for (Range left = {0, file->batch * file->rows}; left.begin < left.end; left.begin += height)
-        if (!npy_read_rows(file, range_start(left, height), single, strip, error))
+        if (!signals_none_caught(error) ||
+            !npy_read_rows(file, range_start(left, height), single, strip, error))
             return false;
-    free(*last);
-    *last = text_copy(file->path);
     return true;
 }
 
@@ -85,13 +71,14 @@ static int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-static bool resolve_files(MatmulSettings *own, const json_t *given, Error *error) {
-    AUTO_NPY NpyFile *a = npy_open(own->a, error);
-    AUTO_NPY NpyFile *b = a ? npy_open(own->b, error) : NULL;
-    if (!b || !shapes_match(a, b, error))
+static bool resolve_files(MatmulSettings *own, const Planning *planning, Error *error) {
+    static const char because[] = "the files a and b make it";
+    NpyFile files[2], *a = &files[0], *b = &files[1];
+    if (!npy_plan_header(planning, own->a, a, error) ||
+        !npy_plan_header(planning, own->b, b, error) || !shapes_match(a, b, error))
         return false;
-    if (!KEY_PLACE(given, MatmulSettings, precision))
-        own->precision = a->single && b->single ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    if (!KEY_PLACE(planning->given, MatmulSettings, precision))
+        own->precision = npy_is_single(a) && npy_is_single(b) ? PRECISION_SINGLE : PRECISION_DOUBLE;
     own->seed = NONE;
     if (a->rows != b->rows || b->rows != b->columns) {
         own->rows = a->rows;
@@ -99,16 +86,17 @@ static bool resolve_files(MatmulSettings *own, const json_t *given, Error *error
         own->columns = b->columns;
     }
     bool single = own->precision == PRECISION_SINGLE;
-    return take_from_files(&own->size, given, NAME_OF(MatmulSettings, size),
-                           larger(a->rows, larger(b->rows, b->columns)), error) &&
-           take_from_files(&own->batch, given, NAME_OF(MatmulSettings, batch),
-                           larger(a->batch, b->batch), error) &&
-           contents_are_valid(a, OPERAND_A, single, error) &&
-           contents_are_valid(b, OPERAND_B, single, error);
+    return npy_plan_count(planning, NAME_OF(MatmulSettings, size), &own->size,
+                          larger(a->rows, larger(b->rows, b->columns)), because, error) &&
+           npy_plan_count(planning, NAME_OF(MatmulSettings, batch), &own->batch,
+                          larger(a->batch, b->batch), because, error) &&
+           npy_plan_contents(planning, own->a, single, "finite", is_finite, error) &&
+           npy_plan_contents(planning, own->b, single, "finite", is_finite, error);
 }
 
-bool matmul_resolve(Settings *settings, const json_t *given, Error *error) {
+bool matmul_resolve(Settings *settings, const Planning *planning, Error *error) {
     MatmulSettings *own = settings->own;
+    const json_t *given = planning->given;
     if (!npy_check_output_name(own->output, given, NAME_OF(MatmulSettings, output), error))
         return false;
     if (!own->a != !own->b) {
@@ -117,7 +105,7 @@ bool matmul_resolve(Settings *settings, const json_t *given, Error *error) {
                     json_get_text(given, has), has, *has == 'a' ? "b" : "a");
     }
     if (own->a)
-        return resolve_files(own, given, error);
+        return resolve_files(own, planning, error);
     double elements = pow((double)own->size, 2);
     if (own->batch == NONE)
         own->batch = (int64_t)fmin(fmax(25e6 / elements, 1), 1e6);

@@ -6,5 +6,5 @@
 extern const Key matmul_keys[];
 extern const Field matmul_derived[];
 
-bool matmul_resolve(Settings *settings, const json_t *given, Error *error);
+bool matmul_resolve(Settings *settings, const Planning *planning, Error *error);
 MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *gpu);

@@ -1,6 +1,7 @@
 #include "workloads/nbody/body_table.h"
 
 #include "base/memory.h"
+#include "base/signals.h"
 #include "workloads/nbody/fields.h"
 
 #include <stdlib.h>
@@ -26,8 +27,15 @@ static bool read_npy(const char *path, BodyTable *table, Error *error) {
                     label_number(NBODY_MOST_BODIES).text);
     table->count = (int)file->rows;
     const Range kept = body_table_kept(table, table->count);
-    return (table->bodies = memory_for_data((size_t)range_length(kept), sizeof(Body), error)) &&
-           (range_length(kept) == 0 || npy_read_rows(file, kept, false, table->bodies, error));
+    if (!(table->bodies = memory_for_data((size_t)range_length(kept), sizeof(Body), error)))
+        return false;
+    const int64_t height = NPY_CHUNK_BYTES / sizeof(Body);
+    for (Range left = kept; left.begin < left.end; left.begin += height)
+        if ((!table->wanted && !signals_none_caught(error)) ||
+            !npy_read_rows(file, range_start(left, height), false,
+                           table->bodies + (left.begin - kept.begin), error))
+            return false;
+    return true;
 }
 
 bool body_table_read(const char *path, BodyTable *table, Error *error) {
@@ -49,6 +57,7 @@ bool body_table_read(const char *path, BodyTable *table, Error *error) {
 void body_table_free(BodyTable *table) {
     free(table->bodies);
     free(table->lines);
+    free(table->tags);
     *table = (BodyTable){0};
 }
 

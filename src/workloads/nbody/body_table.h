@@ -6,11 +6,17 @@
 #include "workloads/nbody/body.h"
 #include "workloads/npy/npy.h"
 
+/* Hashes of a row's name or id, and of its date; 0 for what it lacks. */
+typedef struct {
+    uint64_t name, date;
+} BodyTag;
+
 typedef struct {
     Body *bodies;
     int64_t *lines;      /* where each body stands in a text file; NULL for .npy */
     int count;           /* in the file */
     const Range *wanted; /* optional, set before reading: only these bodies are kept */
+    BodyTag *tags;       /* only of a text file that is kept whole, and has such a column */
 } BodyTable;
 
 /* The bodies to keep of a file that has `count`. */
@@ -19,7 +25,8 @@ static inline Range body_table_kept(const BodyTable *table, int count) {
     return table->wanted ? range_overlap(all, *table->wanted) : all;
 }
 
-/* At least one body. The table starts empty, and is the caller's to free even after a failure. */
+/* At least one body. The table starts empty, and is the caller's to free even after a failure.
+ * Reading a whole table gives up when a signal is caught; a rank has a thread that ends it. */
 bool body_table_read(const char *path, BodyTable *table, Error *error);
 bool body_table_read_text(const char *path, BodyTable *table, Error *error);
 void body_table_free(BodyTable *table);

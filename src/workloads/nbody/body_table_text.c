@@ -1,6 +1,8 @@
 /* Reads a text table: finds its columns, and refuses what could mean two things. */
 #include "base/memory.h"
+#include "base/signals.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "workloads/nbody/body_table.h"
 #include "workloads/nbody/fields.h"
 
@@ -10,14 +12,25 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
-enum { LONGEST_LINE = 1 << 20 };
+enum { LONGEST_LINE = 1 << 20, MOST_TITLE_LINES = 1000, MOST_CONVERTED_BYTES = 128 << 20 };
 
 typedef struct {
     int fields;              /* in a row */
     int field[BODY_COLUMNS]; /* that holds each of m x y z vx vy vz */
+    int name, date;          /* the fields that hold these, or -1 */
     int64_t line;            /* that showed this; 0 until one has */
 } Columns;
+
+/* Lines above the first row that are neither a header nor the count. They are a title only if a
+ * header follows, since otherwise one of them may be a header that we misread. */
+typedef struct {
+    int lines;
+    int names;    /* of columns, in the line that comes nearest to a header */
+    int64_t line; /* that one */
+    Error fault;  /* what is wrong with it, if it is no title */
+} Title;
 
 typedef struct {
     BodyTable *table;
@@ -25,6 +38,8 @@ typedef struct {
     int64_t line;
     Columns columns, in_comment;
     bool has_header;
+    Title title;
+    int64_t stated_count, count_line;
     int64_t doubtful_comment; /* the line of one that seems to list the columns in another order */
     double last_id;
     int64_t mark_line[MARK_COMMA_OR_THOUSANDS + 1]; /* the first line with each decimal mark */
@@ -35,8 +50,7 @@ static bool read_line(FILE *file, char *line, int *length, Error *error) {
     int c;
     for (*length = 0; (c = getc_unlocked(file)) != EOF && c != '\n' && c != '\r';) {
         if (c == '\0')
-            return fail(error,
-                        "this is not plain text; save it as UTF-8, or name it *.npy if it is");
+            return fail(error, TEXT_FILE_HAS_NUL ", or name it *.npy if it is NumPy's");
         if (*length == LONGEST_LINE - 1)
             return fail(error, "the line is longer than the limit of %s; give each body a line",
                         label_bytes(LONGEST_LINE).text);
@@ -61,11 +75,17 @@ static bool read_names(char *const *names, int count, Columns *columns, Error *e
     }
     for (int column = 0; column < BODY_COLUMNS; column++)
         if (!found[column])
-            return fail(error,
-                        "this is neither a row of numbers nor a header that names m x y z vx vy vz "
-                        "(it lacks %s); start the line with # if it is a comment",
-                        column_names[column]);
+            return fail(
+                error,
+                "this is neither a row of numbers nor a header that names m x y z vx vy vz "
+                "(it lacks %s); if it is a title, put a header below it or # in front of it",
+                column_names[column]);
     columns->fields = count;
+    columns->name = columns->date = -1;
+    for (int i = count - 1; i >= 0; i--) {
+        columns->name = fields_heads_names(names[i]) ? i : columns->name;
+        columns->date = fields_heads_dates(names[i]) ? i : columns->date;
+    }
     return true;
 }
 
@@ -112,8 +132,10 @@ static void read_comment(Reader *reader, char *comment) {
     char *colon = strrchr(comment, ':');
     fields_split(colon ? colon + 1 : comment, &fields);
     if (fields.count <= BODY_COLUMNS + 1 &&
-        read_names(fields.text, fields.count, &columns, &not_a_header))
+        read_names(fields.text, fields.count, &columns, &not_a_header)) {
         reader->in_comment = columns;
+        reader->title.lines = 0;
+    }
 }
 
 static bool is_in_usual_order(const Columns *columns) {
@@ -154,7 +176,8 @@ static bool infer_columns(Reader *reader, const Fields *fields, Error *error) {
                     "there %s %d column%s, but a row is m x y z vx vy vz, with or without an id in "
                     "front; for other columns, add a header that names these seven",
                     count == 1 ? "is" : "are", count, text_plural(count));
-    reader->columns = (Columns){.fields = count, .line = reader->line};
+    reader->columns = (Columns){
+        .fields = count, .name = count > BODY_COLUMNS ? 0 : -1, .date = -1, .line = reader->line};
     for (int column = 0; column < BODY_COLUMNS; column++)
         reader->columns.field[column] = count - BODY_COLUMNS + column;
     return true;
@@ -176,8 +199,20 @@ static bool check_id(Reader *reader, const char *text, Error *error) {
                 text, repeats ? " again" : "");
 }
 
-static bool append(Reader *reader, const double row[BODY_COLUMNS], Error *error) {
+/* FNV-1a, but 0 for a field that is empty or absent. */
+static uint64_t hash_of(const Fields *fields, int field) {
+    const char *text = field < 0 ? "" : fields->text[field];
+    uint64_t hash = *text ? 0xcbf29ce484222325u : 0;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
+    return hash;
+}
+
+static bool append(Reader *reader, const double row[BODY_COLUMNS], const Fields *fields,
+                   Error *error) {
     BodyTable *table = reader->table;
+    const Columns *columns = &reader->columns;
+    const bool keeps_tags = !table->wanted && (columns->name >= 0 || columns->date >= 0);
     if (table->count == NBODY_MOST_BODIES)
         return fail(error, "there are more than the limit of %s bodies",
                     label_number(NBODY_MOST_BODIES).text);
@@ -191,11 +226,17 @@ static bool append(Reader *reader, const double row[BODY_COLUMNS], Error *error)
         table->bodies = bodies ? bodies : table->bodies;
         int64_t *lines = realloc(table->lines, (size_t)reader->room * sizeof *lines);
         table->lines = lines ? lines : table->lines;
-        if (!bodies || !lines)
+        BodyTag *tags =
+            keeps_tags ? realloc(table->tags, (size_t)reader->room * sizeof *tags) : NULL;
+        table->tags = tags ? tags : table->tags;
+        if (!bodies || !lines || (keeps_tags && !tags))
             return fail(error, "there is no memory for more bodies");
     }
     memcpy(&table->bodies[place], row, sizeof(Body));
     table->lines[place] = reader->line;
+    if (keeps_tags)
+        table->tags[place] =
+            (BodyTag){hash_of(fields, columns->name), hash_of(fields, columns->date)};
     return true;
 }
 
@@ -225,16 +266,58 @@ static bool read_row(Reader *reader, const Fields *fields, Error *error) {
         if (!reader->mark_line[mark])
             reader->mark_line[mark] = reader->line;
     }
-    return append(reader, row, error);
+    return append(reader, row, fields, error);
 }
 
-static bool holds_a_number(const Fields *fields) {
+static int count_numbers(const Fields *fields) {
     double value;
     DecimalMark mark;
+    int count = 0;
     for (int i = 0; i < fields->count; i++)
-        if (fields_parse_number(fields->text[i], &value, &mark))
-            return true;
+        count += fields_parse_number(fields->text[i], &value, &mark);
+    return count;
+}
+
+static int count_names(const Fields *fields) {
+    int count = 0;
+    for (int i = 0; i < fields->count; i++)
+        count += fields_column(fields->text[i]) >= 0;
+    return count;
+}
+
+static bool refuse_title(Reader *reader, Error *error) {
+    reader->line = reader->title.line;
+    *error = reader->title.fault;
     return false;
+}
+
+/* A line before the first body: a header, the count, a title, or that body. */
+static bool read_top_line(Reader *reader, const Fields *fields, Error *error) {
+    Title *title = &reader->title;
+    Columns columns = {.line = reader->line};
+    Error fault;
+    if (read_names(fields->text, fields->count, &columns, &fault)) {
+        reader->columns = columns;
+        reader->has_header = true;
+        title->lines = 0;
+        return true;
+    }
+    const int numbers = count_numbers(fields), names = count_names(fields);
+    if (numbers >= BODY_COLUMNS)
+        return title->lines ? refuse_title(reader, error) : read_row(reader, fields, error);
+    if (!reader->count_line && fields_state_a_count(fields, &reader->stated_count)) {
+        reader->count_line = reader->line;
+        return true;
+    }
+    if (reader->columns.line)
+        return read_row(reader, fields, error);
+    if (title->lines++ == 0 || names > title->names) {
+        Reader trial = *reader;
+        if (numbers > 0 && names < 4)
+            read_row(&trial, fields, &fault); /* with so few numbers, it can only say what lacks */
+        *title = (Title){title->lines, names, reader->line, fault};
+    }
+    return title->lines <= MOST_TITLE_LINES || refuse_title(reader, error);
 }
 
 static bool take_line(Reader *reader, char *line, Error *error) {
@@ -254,11 +337,20 @@ static bool take_line(Reader *reader, char *line, Error *error) {
     if (fields.count > MOST_FIELDS)
         return fail(error, "there are more than the limit of %d columns; give each body a line",
                     MOST_FIELDS);
-    if (reader->columns.line || holds_a_number(&fields))
-        return read_row(reader, &fields, error);
-    reader->columns.line = reader->line;
-    reader->has_header = true;
-    return read_names(fields.text, fields.count, &reader->columns, error);
+    return (reader->table->count ? read_row : read_top_line)(reader, &fields, error);
+}
+
+static bool check_top(Reader *reader, Error *error) {
+    const int count = reader->table->count;
+    if (reader->title.lines)
+        return refuse_title(reader, error);
+    if (!reader->count_line || reader->stated_count == count)
+        return true;
+    reader->line = reader->count_line;
+    return fail(error,
+                "this line counts %lld bodies, but the table has %d; see whether rows are missing, "
+                "or else correct the line or put # in front of it",
+                (long long)reader->stated_count, count);
 }
 
 /* A comma is a decimal mark only where the file as a whole leaves no doubt. */
@@ -277,20 +369,50 @@ static bool check_marks(Reader *reader, Error *error) {
                        "points, and no thousands separators");
 }
 
-bool body_table_read_text(const char *path, BodyTable *table, Error *error) {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return fail(error, "cannot read %s: %s", path, strerror(errno));
+static bool read_lines(const char *path, FILE *file, BodyTable *table, Error *error) {
     AUTO_FREE char *line = memory_zeroed(LONGEST_LINE, 1);
     Reader reader = {.table = table};
     bool ok = true;
     for (int length = 0; ok && length >= 0;) {
         reader.line++;
-        ok = read_line(file, line, &length, error) && take_line(&reader, line, error);
+        ok = (table->wanted || signals_none_caught(error)) &&
+             read_line(file, line, &length, error) && take_line(&reader, line, error);
     }
-    fclose(file);
-    if (!ok || !check_marks(&reader, error))
+    if (!ok || !check_top(&reader, error) || !check_marks(&reader, error))
         return fail_within(error, "%s:%lld", path, (long long)reader.line);
     return table->count > 0 ||
            fail(error, "%s has no bodies; give each a line of m x y z vx vy vz", path);
+}
+
+/* In memory, so it has a limit that UTF-8 does not have. */
+static bool read_converted(const char *path, BodyTable *table, Error *error) {
+    AUTO_FREE char *text = text_file_read(path, MOST_CONVERTED_BYTES, error);
+    if (!text)
+        return false;
+    FILE *file = fmemopen(text, strlen(text), "r");
+    if (!file)
+        return fail(error, "cannot read %s: %s", path, strerror(errno));
+    bool ok = read_lines(path, file, table, error);
+    fclose(file);
+    return ok;
+}
+
+bool body_table_read_text(const char *path, BodyTable *table, Error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail(error, "%s is a %s; save the table in a file, since every rank reads it", path,
+                    S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail(error, "cannot read %s: %s", path, strerror(errno));
+    char start[4];
+    const char *encoding = text_file_encoding(start, fread(start, 1, sizeof start, file));
+    rewind(file);
+    bool ok = !encoding ? read_lines(path, file, table, error)
+              : status.st_size <= MOST_CONVERTED_BYTES
+                  ? read_converted(path, table, error)
+                  : fail(error, "%s is past the limit of %s for %s; save it as UTF-8", path,
+                         label_bytes(MOST_CONVERTED_BYTES).text, encoding);
+    fclose(file);
+    return ok;
 }

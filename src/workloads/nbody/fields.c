@@ -1,6 +1,7 @@
 #include "workloads/nbody/fields.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "workloads/nbody/body.h"
 
@@ -153,9 +154,40 @@ bool fields_parse_number(const char *text, double *value, DecimalMark *mark) {
     return !*end && isfinite(*value);
 }
 
+/* `words` has a space at each end. Case is ignored. */
+static bool is_one_of(const char *word, const char *words) {
+    AUTO_FREE char *spaced = text_format(" %s ", word);
+    return strcasestr(words, spaced);
+}
+
+bool fields_state_a_count(const Fields *fields, int64_t *count) {
+    int numbers = 0;
+    for (int i = 0; i < fields->count; i++) {
+        AUTO_FREE char *copy = text_copy(fields->text[i]);
+        for (char *rest = copy, *word; (word = strsep(&rest, " \t=:"));)
+            if (number_parse_count(word, count))
+                numbers++;
+            else if (*word && !is_one_of(word, " n nbody nbodies n_bodies npart count number of "
+                                               "total bodies particles stars objects rows "))
+                return false;
+    }
+    return numbers == 1 && *count > 0;
+}
+
 int fields_column(const char *text) {
     for (int column = 0; column < BODY_COLUMNS; column++)
         if (strcasecmp(text, column_names[column]) == 0)
             return column;
     return strcasecmp(text, "mass") == 0 ? 0 : -1;
+}
+
+bool fields_heads_names(const char *text) {
+    return is_one_of(text,
+                     " name id body body_id object particle planet target targetname designation ");
+}
+
+bool fields_heads_dates(const char *text) {
+    return is_one_of(
+        text,
+        " t time date datetime datetime_jd datetime_str timestamp epoch jd jdtdb mjd day step ");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { MOST_FIELDS = 64 };
 
@@ -30,7 +31,14 @@ typedef enum {
 /* A finite decimal number, whose exponent may start with D. */
 bool fields_parse_number(const char *text, double *value, DecimalMark *mark);
 
+/* True of "3", "N = 3", "3 bodies" and "Number of particles: 3". */
+bool fields_state_a_count(const Fields *fields, int64_t *count);
+
 /* Which of m x y z vx vy vz a header's field names, or -1. Case is ignored. */
 int fields_column(const char *text);
+
+/* Whether a header's field is one for the bodies' names, or for the date of each row. */
+bool fields_heads_names(const char *text);
+bool fields_heads_dates(const char *text);
 
 extern const char *const column_names[];

@@ -1,9 +1,11 @@
 #include "workloads/nbody/settings.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "workloads/nbody/backend.h"
 #include "workloads/nbody/body_table.h"
 #include "workloads/nbody/cover.h"
+#include "workloads/nbody/survey.h"
 
 #include <stdlib.h>
 
@@ -46,38 +48,60 @@ NbodySystem nbody_system(const Settings *settings) {
     };
 }
 
-static bool bodies_are_apart(const Settings *settings, const BodyTable *table, Error *error) {
-    NbodySystem system = nbody_system(settings);
-    int pair[2];
-    system.bodies = table->bodies;
-    system_choose_frame(&system, NULL);
-    if (system.softening > 0 || !system_find_coincident(&system, pair))
-        return true;
-    const double *a = table->bodies[pair[0]].position, *b = table->bodies[pair[1]].position;
-    bool exactly = a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-    return fail(error, "%s: the bodies of %s and %s coincide%s, so their force is infinite; %s",
-                nbody_settings(settings)->input, body_table_label_place(table, pair[0]).text,
-                body_table_label_place(table, pair[1]).text, exactly ? "" : " in single precision",
+static bool bodies_are_apart(const NbodySettings *own, const Survey *survey, Error *error) {
+    const bool exactly = survey->same_point[false].found;
+    const BodyPair *pair = &survey->same_point[!exactly && own->precision == PRECISION_SINGLE];
+    return own->softening > 0 || !pair->found ||
+           fail(error, "%s: the bodies of %s and %s coincide%s, so their force is infinite; %s",
+                own->input, pair->first.text, pair->second.text,
+                exactly ? "" : " in single precision",
                 exactly ? "move one, or set softening above 0"
                         : "use precision=double, or set softening above 0");
 }
 
-bool nbody_resolve(Settings *settings, const json_t *given, Error *error) {
+/* Signs of a table that lists a body for several dates. Alone, each may also be meant. */
+static void warn_of_repeats(const char *path, const Survey *survey, json_t *warnings) {
+    const struct {
+        const BodyPair *pair;
+        const char *sign;
+    } signs[] = {{&survey->same_name, "have the same name or id"},
+                 {&survey->other_date, "are of different dates"},
+                 {&survey->twins, "have the same place and mass"}};
+    for (size_t i = 0; i < LENGTH(signs); i++)
+        if (signs[i].pair->found) {
+            AUTO_FREE char *warning = text_format(
+                "%s: %s and %s %s, but all %d rows are run as separate bodies at one time; if the "
+                "table lists a body twice or more, keep only the rows of one date",
+                path, signs[i].pair->first.text, signs[i].pair->second.text, signs[i].sign,
+                survey->count);
+            json_append_once(warnings, warning);
+            return;
+        }
+}
+
+bool nbody_resolve(Settings *settings, const Planning *planning, Error *error) {
     NbodySettings *own = settings->own;
-    AUTO_BODY_TABLE BodyTable table = {0};
+    Survey survey;
     if (!own->input)
         return true;
-    if (!body_table_read(own->input, &table, error))
+    if (!survey_table(planning->memo, own->input, &survey, error))
         return false;
-    if (KEY_PLACE(given, NbodySettings, bodies) && own->bodies != table.count)
+    if (survey.is_ephemeris)
+        return fail(error,
+                    "%s: %s and %s have the same name and different dates, so the table lists "
+                    "bodies twice or more; keep only the rows of one date or, if these are "
+                    "separate bodies, give each a name of its own",
+                    own->input, survey.same_name.first.text, survey.same_name.second.text);
+    const char *place = KEY_PLACE(planning->given, NbodySettings, bodies);
+    if (place && own->bodies != survey.count)
         return fail(error,
                     "%s: bodies is %lld, but %s has %d; leave bodies out, as the file sets it",
-                    KEY_PLACE(given, NbodySettings, bodies), (long long)own->bodies, own->input,
-                    table.count);
-    own->bodies = table.count;
+                    place, (long long)own->bodies, own->input, survey.count);
+    own->bodies = survey.count;
     own->model = 0;
     own->seed = NONE;
-    return bodies_are_apart(settings, &table, error);
+    warn_of_repeats(own->input, &survey, planning->warnings);
+    return bodies_are_apart(own, &survey, error);
 }
 
 bool nbody_load(Task *task, NbodySystem *system, Error *error) {

@@ -19,7 +19,7 @@ static inline NbodySettings *nbody_settings(const Settings *settings) {
 
 extern const Key nbody_keys[];
 
-bool nbody_resolve(Settings *settings, const json_t *given, Error *error);
+bool nbody_resolve(Settings *settings, const Planning *planning, Error *error);
 int64_t nbody_most_ranks(const Settings *settings);
 MemoryNeed nbody_memory(const Settings *settings, double share, const GpuInfo *gpu);
 double nbody_work(const Settings *settings);

@@ -1,10 +1,8 @@
 #include "workloads/nbody/system.h"
 
-#include "base/memory.h"
 #include "workloads/mpi/team.h"
 
 #include <float.h>
-#include <stdlib.h>
 
 /* A power of four, so that square roots scale exactly too. */
 static double scale_for(double size) {
@@ -81,35 +79,4 @@ double totals_momentum_drift(const NbodyTotals *start, const NbodyTotals *end) {
     for (int axis = 0; axis < 3; axis++)
         change = hypot(change, end->momentum[axis] - start->momentum[axis]);
     return change == 0 ? 0 : change / fmax(start->motion, end->motion);
-}
-
-typedef struct {
-    const NbodySystem *system;
-    NbodyView view;
-} Ordering;
-
-static int compare_points(const void *a, const void *b, void *context) {
-    const Ordering *ordering = context;
-    for (int axis = 0; axis < 3; axis++) {
-        double left = system_point_part(ordering->system, &ordering->view, *(const int *)a, axis);
-        double right = system_point_part(ordering->system, &ordering->view, *(const int *)b, axis);
-        if (left != right)
-            return left < right ? -1 : 1;
-    }
-    return 0;
-}
-
-bool system_find_coincident(const NbodySystem *system, int pair[2]) {
-    Ordering ordering = {system, system_view(system)};
-    AUTO_FREE int *order = memory_zeroed((size_t)system->count, sizeof *order);
-    for (int i = 0; i < system->count; i++)
-        order[i] = i;
-    qsort_r(order, (size_t)system->count, sizeof *order, compare_points, &ordering);
-    for (int i = 1; i < system->count; i++)
-        if (compare_points(&order[i - 1], &order[i], &ordering) == 0) {
-            bool rising = order[i - 1] < order[i];
-            pair[0] = order[i - rising], pair[1] = order[i - !rising];
-            return true;
-        }
-    return false;
 }

@@ -39,9 +39,6 @@ NbodyTotals system_totals(const NbodySystem *system);
 double totals_energy_drift(const NbodyTotals *start, const NbodyTotals *end);
 double totals_momentum_drift(const NbodyTotals *start, const NbodyTotals *end);
 
-/* Finds two bodies whose points coincide, with pair[0] < pair[1]. */
-bool system_find_coincident(const NbodySystem *system, int pair[2]);
-
 typedef enum { MODEL_PLUMMER = 1, MODEL_CUBE } NbodyModel;
 
 /* The bodies are already allocated. */

@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "workloads/precision.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,9 +35,6 @@ static const char *value_of(const char *header, const char *key) {
 
 static const char *kind_of_type(char code) {
     switch (code) {
-    case 'i':
-    case 'u':
-        return "integers";
     case 'b':
         return "booleans";
     case 'c':
@@ -55,16 +51,22 @@ static const char *kind_of_type(char code) {
 static bool parse_type(NpyFile *file, const char *value, Error *error) {
     char type[16];
     if (*value == '[')
-        return fail(error, "the array holds records, not float32 or float64; save one field of it");
+        return fail(error, "the array holds records, not plain numbers; save one field of it");
     if (sscanf(value, "%*1['\"]%15[][<>|=A-Za-z0-9]", type) != 1)
         return damaged(error);
     const char *code = type + strspn(type, "<>|=");
     file->big_endian = type[0] == '>';
-    file->single = text_equal(code, "f4");
-    return file->single || text_equal(code, "f8") ||
-           fail(error,
-                "the array holds %s (dtype %s), not float32 or float64; convert it with "
-                "array.astype(numpy.float64)",
+    static const char *const known[] = {"f2", "f4", "f8", "i1", "i2", "i4",
+                                        "i8", "u1", "u2", "u4", "u8"};
+    for (size_t i = 0; i < LENGTH(known); i++)
+        if (text_equal(code, known[i])) {
+            file->kind = (NpyKind)code[0];
+            file->width = code[1] - '0';
+            return true;
+        }
+    return fail(error,
+                "the array holds %s (dtype %s), not integers, float16, float32 or float64; convert "
+                "it with array.astype(numpy.float64)",
                 kind_of_type(*code), type);
 }
 
@@ -137,8 +139,7 @@ static bool read_header(NpyFile *file, Error *error) {
     if (!parse_header(file, start, size, error))
         return false;
     /* In floating point, which no shape can overflow and which is exact for any real file. */
-    double needed = (double)file->batch * (double)file->rows * (double)file->columns *
-                    (double)real_size(file->single);
+    double needed = (double)file->batch * (double)file->rows * (double)file->columns * file->width;
     int64_t present = status.st_size - file->data_start;
     return needed <= (double)present ||
            fail(error,

@@ -1,4 +1,4 @@
-/* NumPy's .npy files of float32 or float64, in bounded memory. In memory, data is always in C
+/* NumPy's .npy files of floats or integers, in bounded memory. In memory, data is always in C
  * order, as floats if `single` is true and otherwise as doubles. Errors name the file. */
 #pragma once
 
@@ -6,15 +6,25 @@
 #include "base/number.h"
 #include "workloads/task.h"
 
+/* As a dtype spells them. */
+typedef enum { NPY_FLOAT = 'f', NPY_SIGNED = 'i', NPY_UNSIGNED = 'u' } NpyKind;
+
 /* One matrix, or a stack of them. */
 typedef struct {
     char *path;
     int descriptor;
     int64_t batch, rows, columns;
     bool stacked; /* has three axes; otherwise `batch` is 1 */
-    bool single, fortran_order, big_endian;
+    NpyKind kind;
+    int width; /* of an element, in bytes */
+    bool fortran_order, big_endian;
     int64_t data_start;
 } NpyFile;
+
+/* float32 and float16. Integers are for double precision, where their sums stay exact longer. */
+static inline bool npy_is_single(const NpyFile *file) {
+    return file->kind == NPY_FLOAT && file->width <= 4;
+}
 
 /* Reads the header, and makes sure that the file is as long as it says. */
 NpyFile *npy_open(const char *path, Error *error);
@@ -23,9 +33,10 @@ void npy_close(NpyFile *file);
 #define AUTO_NPY __attribute__((cleanup(npy_release)))
 void npy_release(NpyFile **variable);
 
-/* Rows are numbered through the whole stack, and a range may cross matrices. NaN, infinity and
- * what overflows single precision are refused by position. Threads may share a file. A stack in
- * Fortran order is interleaved, so it is read fastest many matrices at a time. */
+/* Rows are numbered through the whole stack, and a range may cross matrices. NaN, infinity, what
+ * overflows single precision and an integer that no double holds are refused by position. Threads
+ * may share a file. A stack in Fortran order is interleaved, so it is read fastest many matrices at
+ * a time. */
 bool npy_read_rows(const NpyFile *file, Range rows, bool single, void *into, Error *error);
 bool npy_read_matrices(const NpyFile *file, Range matrices, bool single, void *into, Error *error);
 

@@ -26,10 +26,45 @@ static int64_t smaller(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
+/* IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction. */
+static double from_half(uint64_t bits) {
+    const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    const double size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                        : exponent == 0 ? fraction * 0x1p-24
+                                        : (1024 + fraction) * 0x1p-25 * (1 << exponent);
+    return bits >> 15 ? -size : size;
+}
+
+/* NaN for one that has more significant bits than a double. */
+static double from_integer(uint64_t bits, const NpyFile *file) {
+    const uint64_t sign = (uint64_t)1 << (8 * file->width - 1);
+    const bool negative = file->kind == NPY_SIGNED && bits & sign;
+    const uint64_t size = negative ? 2 * sign - bits : bits;
+    if (size >> DBL_MANT_DIG && size >> __builtin_ctzll(size) >> DBL_MANT_DIG)
+        return NAN;
+    return negative ? -(double)size : (double)size;
+}
+
+static bool needs_widening(const NpyFile *file) {
+    return file->kind != NPY_FLOAT || file->width == 2;
+}
+
+/* To doubles, in place: from the end, so that none overwrites an element that is still to come. */
+static void widen(const NpyFile *file, void *elements, int64_t count) {
+    for (int64_t i = count - 1; i >= 0; i--) {
+        const unsigned char *bytes = (const unsigned char *)elements + i * file->width;
+        uint64_t bits = 0;
+        for (int byte = file->width - 1; byte >= 0; byte--)
+            bits = bits << 8 | bytes[byte];
+        real_set(elements, i, false,
+                 file->kind == NPY_FLOAT ? from_half(bits) : from_integer(bits, file));
+    }
+}
+
 static bool fill_window(Reader *reader, Range wanted, Error *error) {
     const NpyFile *file = reader->file;
     int64_t count = smaller(wanted.end - wanted.begin, WINDOW_ELEMENTS);
-    int64_t width = (int64_t)real_size(file->single);
+    int64_t width = file->width;
     for (int64_t done = 0, got; done < count * width; done += got) {
         got = pread(file->descriptor, (char *)reader->window + done, (size_t)(count * width - done),
                     file->data_start + wanted.begin * width + done);
@@ -38,18 +73,25 @@ static bool fill_window(Reader *reader, Range wanted, Error *error) {
                         got ? strerror(errno) : "the file was truncated while in use");
     }
     for (int64_t i = 0; file->big_endian && i < count; i++)
-        for (char *low = real_at(reader->window, i, file->single), *high = low + width - 1;
-             low < high; low++, high--) {
+        for (char *low = (char *)reader->window + i * width, *high = low + width - 1; low < high;
+             low++, high--) {
             char byte = *low;
             *low = *high;
             *high = byte;
         }
+    if (needs_widening(file))
+        widen(file, reader->window, count);
     reader->held = (Range){wanted.begin, wanted.begin + count};
     return true;
 }
 
 static bool refuse(const NpyFile *file, int64_t element, double value, Error *error) {
     Label position = npy_label_position(file, element);
+    if (file->kind != NPY_FLOAT)
+        return fail(error,
+                    "%s: element %s is an integer past 2^53 that a double cannot hold exactly; if "
+                    "it may be rounded, convert the array with array.astype(numpy.float64)",
+                    file->path, position.text);
     if (isfinite(value))
         return fail(error,
                     "%s: element %s is %g, too large for single precision; use "
@@ -63,7 +105,8 @@ static bool refuse(const NpyFile *file, int64_t element, double value, Error *er
  * up to `read_to`, is worth reading in the same call. */
 static inline bool copy_run(Reader *reader, Range run, int64_t read_to, int64_t element,
                             int64_t stride, Error *error) {
-    const bool from_single = reader->file->single, to_single = reader->single;
+    const bool from_single = !needs_widening(reader->file) && reader->file->width == 4,
+               to_single = reader->single;
     const double most = to_single ? FLT_MAX : DBL_MAX;
     for (int64_t at = run.begin; at < run.end;) {
         if ((at < reader->held.begin || at >= reader->held.end) &&

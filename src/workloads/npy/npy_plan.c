@@ -1,0 +1,41 @@
+#include "workloads/npy/npy_plan.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+bool npy_plan_header(const Planning *planning, const char *path, NpyFile *file, Error *error) {
+    AUTO_FREE char *name = text_format("npy header %s", path);
+    if (!memo_get(planning->memo, name, file, sizeof *file)) {
+        AUTO_NPY NpyFile *opened = npy_open(path, error);
+        if (!opened)
+            return false;
+        *file = *opened;
+        file->descriptor = -1;
+        memo_put(planning->memo, name, file, sizeof *file);
+    }
+    file->path = (char *)path;
+    return true;
+}
+
+bool npy_plan_contents(const Planning *planning, const char *path, bool single, const char *what,
+                       bool (*examine)(const NpyFile *file, bool single, Error *error),
+                       Error *error) {
+    AUTO_FREE char *name = text_format("npy %s %d %s", what, single, path);
+    bool passed;
+    if (memo_get(planning->memo, name, &passed, sizeof passed) && passed)
+        return true;
+    AUTO_NPY NpyFile *file = npy_open(path, error);
+    passed = file && examine(file, single, error);
+    memo_put(planning->memo, name, &passed, sizeof passed);
+    return passed;
+}
+
+bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting, int64_t count,
+                    const char *because, Error *error) {
+    if (json_has(planning->given, key) && *setting != count)
+        return fail(error, "%s: %s is %lld, but %s %lld; leave %s out",
+                    json_get_text(planning->given, key), key, (long long)*setting, because,
+                    (long long)count, key);
+    *setting = count;
+    return true;
+}

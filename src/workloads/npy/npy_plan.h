@@ -1,0 +1,19 @@
+/* What a workload's `resolve` needs of .npy files. However many runs name a file, its header is
+ * read once, and its elements once for each precision. */
+#pragma once
+
+#include "workloads/npy/npy.h"
+#include "workloads/workload.h"
+
+/* Fills in a file that is not open, and that borrows `path`. */
+bool npy_plan_header(const Planning *planning, const char *path, NpyFile *file, Error *error);
+
+/* `examine` gets the open file. `what` tells it from other workloads' examinations. */
+bool npy_plan_contents(const Planning *planning, const char *path, bool single, const char *what,
+                       bool (*examine)(const NpyFile *file, bool single, Error *error),
+                       Error *error);
+
+/* Sets a count that files fix, or refuses the job's other value. `because` is such as "the files a
+ * and b make it". */
+bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting, int64_t count,
+                    const char *because, Error *error);
