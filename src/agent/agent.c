@@ -31,6 +31,18 @@ static bool probe(Agent *agent, const AgentRequest *request, Reply *reply, Error
     return true;
 }
 
+static bool prepare(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    return cache_check(agent, request, reply, error) &&
+           supervise_prepare(agent, request, reply, error);
+}
+
+static bool stop(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    bool ok = supervise_stop(agent, request, reply, error);
+    Error unused; /* the launcher judges the changes */
+    cache_check(agent, request, reply, &unused);
+    return ok;
+}
+
 static Handler *const handlers[] = {
     [DO_PROBE] = probe,
     [DO_LISTEN] = tcp_listen,
@@ -44,10 +56,10 @@ static Handler *const handlers[] = {
     [DO_JOB_KEEP] = jobs_keep,
     [DO_JOB_SEND] = jobs_send,
     [DO_JOB_DROP] = jobs_drop,
-    [DO_PREPARE] = supervise_prepare,
+    [DO_PREPARE] = prepare,
     [DO_MPIRUN] = supervise_mpirun,
     [DO_DAEMON] = supervise_daemon,
-    [DO_STOP] = supervise_stop,
+    [DO_STOP] = stop,
     [DO_WORKSPACE] = workspace_create,
     [DO_GATHER] = workspace_gather,
     [DO_DISCARD] = workspace_discard,
@@ -161,6 +173,7 @@ int agent_main(const char *cache) {
                                             fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)),
                    .cache = cache};
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    int hold = cache ? cache_hold(cache) : -1;
     Error error;
     bool ok = start_up(&agent, &error), silent = false;
     int status = ok ? EXIT_OK : agent.scratch.path ? EXIT_FAILED : EXIT_NO_FOLDER;
@@ -179,7 +192,7 @@ int agent_main(const char *cache) {
     scratch_remove(&agent.scratch);
     if (agent.folder && !workspace_has_manifest(agent.folder))
         folder_remove(agent.folder);
-    if (cache && !signals_caught())
+    if (cache && !signals_caught() && cache_is_ours_alone(hold))
         cache_expire(cache);
     if (silent && cache)
         hang_up_login();

@@ -62,7 +62,7 @@ typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Er
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
-Handler cache_offer, cache_sync;
+Handler cache_offer, cache_sync, cache_check;
 Handler workspace_create, workspace_gather, workspace_discard;
 
 enum { TCP_IP_HEADER_BYTES = 40 };
@@ -105,6 +105,11 @@ void workspace_free(Workspace *workspace);
 void workspace_touch(const char *folder);
 
 void cache_store(Agent *agent, const Chunk *chunk);
+
+/* Every agent holds the cache until it exits, and only the last one expires copies, so that none
+ * goes while a job uses it. */
+int cache_hold(const char *cache);
+bool cache_is_ours_alone(int hold);
 
 /* Removes copies that no job has used for a week. */
 void cache_expire(const char *cache);

@@ -98,6 +98,7 @@ void agents_free(Agents *agents) {
         channel_close(agent->errors);
         outbox_free(&agent->outbox);
         inbox_free(&agent->inbox);
+        json_decref(agent->staged);
         text_set(&agent->program, NULL);
         text_set(&agent->folder, NULL);
         schema_free(&reply_schema, &agent->reply);

@@ -26,6 +26,8 @@ typedef struct {
     char *noise;     /* the first line that a login script printed */
     Outbox outbox;
     Inbox inbox;
+    json_t *staged; /* original -> the Offer that the node has; see launch/stage.h */
+    Offers in_use;  /* by the run under way */
 
     const char *program; /* its path on the node; NULL until the agent has said hello */
     const char *folder;  /* there, for a run's files; NULL if the agent is local */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "launch/mca.h"
 #include "launch/mpi_launch.h"
+#include "launch/stage.h"
 #include "result/energy.h"
 
 static void record_energy(const MpiLaunch *mpi) {
@@ -89,14 +90,17 @@ bool launch_run(Agents *agents, const ActiveRun *active) {
         settings_workload(&active->run->settings)->program ? &external_run_kind : &builtin_run_kind;
     MpiLaunch next = {.agents = agents, .active = active, .kind = kind};
     next.state = kind->begin(active, &next.count);
+    bool has_inputs = true;
     for (bool again = true; again; next.index++) {
         MpiLaunch mpi = next;
         mpi_launch_run(&mpi);
+        has_inputs = stage_note_changes(agents, active->run, mpi.began);
         again = conclude(&mpi);
         next.earlier_age += mpi.age;
         mpi_launch_free(&mpi);
     }
+    stage_end_run(agents);
     kind->end(next.state, agents);
     Error error;
-    return !signals_caught() && agents_are_healthy(agents, &error);
+    return has_inputs && !signals_caught() && agents_are_healthy(agents, &error);
 }

@@ -207,11 +207,11 @@ static bool send_orders(MpiLaunch *mpi, Orders *const *orders, Error *error) {
         orders[i]->settings.sharing = mpi->run->settings.sharing;
         Connection *agent = &mpi->agents->connections[i];
         json_auto_t *variables = mca_node_variables(mpi->agents, mpi->nodes, i);
-        AgentRequest request = {.verb = DO_PREPARE, .orders = *orders[i]};
+        AgentRequest request = {.verb = DO_PREPARE, .orders = *orders[i], .offers = agent->in_use};
         request.orders.variables = variables;
         if (mpi->nodes > 1)
             request.endpoint = (Endpoint){.address = agent->address, .mtu = mpi->agents->mtu};
-        connection_ask(agent, &request, PREPARE_SECONDS);
+        connection_ask(agent, &request, PREPARE_SECONDS + offers_reading_seconds(agent->in_use));
     }
     if (agents_await(mpi->agents, error)) {
         note_tight_limit(mpi);
@@ -266,10 +266,12 @@ static void stop(MpiLaunch *mpi) {
         json_append_text(collect, name);
     mpi->stopping = true;
     for (int i = 0; i < mpi->nodes; i++)
-        connection_ask(&mpi->agents->connections[i],
-                       REQUEST(DO_STOP, .collect = i == 0 ? collect : NULL,
-                               .disposable = mpi->disposable == mpi->ranks),
-                       COLLECT_SECONDS);
+        connection_ask(
+            &mpi->agents->connections[i],
+            REQUEST(DO_STOP, .collect = i == 0 ? collect : NULL,
+                    .offers = signals_caught() ? (Offers){0} : mpi->agents->connections[i].in_use,
+                    .disposable = mpi->disposable == mpi->ranks),
+            COLLECT_SECONDS + offers_reading_seconds(mpi->agents->connections[i].in_use));
     agents_wait(mpi->agents, NULL, json_array_size(collect) > 0 ? SIGNAL_FILES_BY : SIGNAL_STOP_BY);
     for (int i = 0; !finished && i < mpi->nodes; i++)
         if (mpi->agents->connections[i].asked)

@@ -1,5 +1,6 @@
 #include "launch/stage.h"
 
+#include "base/fingerprint.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -7,31 +8,161 @@
 
 enum { DISK_SECONDS = 300 }; /* an SD card takes its time over a large file */
 
-json_t *stage_file(Agents *agents, int count, const char *path, Error *error) {
-    AUTO_FREE char *name = NULL;
+/* As on the head: see plan/fingerprints.h. */
+typedef enum { MUST_STAY, MAY_CHANGE_AT_FIRST, MAY_CHANGE } Rule;
+
+typedef struct {
+    Offer offer; /* it owns only its `name` */
+    Rule rule;
+} File;
+
+typedef LIST(File) Files;
+
+static bool describe(Offer *offer, Error *error) {
     struct stat status = {0};
-    stat(path, &status);
-    for (Connection *agent = agents->connections; agent < agents->connections + count; agent++) {
-        if (agent->local)
-            continue;
-        if (!name) {
-            if (!(name = transfer_fingerprint(path, error)))
-                return NULL;
-            text_append(&name, "/%s", path_name(path));
+    stat(offer->original, &status);
+    offer->size = status.st_size;
+    AUTO_FREE char *fingerprint = fingerprint_of(offer->original, error);
+    AUTO_FREE char *name =
+        fingerprint ? text_format("%s/%s", fingerprint, path_name(offer->original)) : NULL;
+    text_set(&offer->name, name);
+    return name != NULL;
+}
+
+static const char *staged(const Connection *agent, const Offer *offer, const char *member) {
+    return json_get_text(json_object_get(agent->staged, offer->original), member);
+}
+
+static const char *place_on(const Connection *agent, const Offer *offer) {
+    return agent->local ? offer->original : staged(agent, offer, NAME_OF(Offer, path));
+}
+
+/* Takes over `offers`. The reply lists them again, and so is empty if there are none. */
+static void ask(Connection *agent, Verb verb, Offers offers) {
+    Reply earlier = agent->reply; /* which they may borrow from */
+    schema_init(&reply_schema, &agent->reply);
+    if (offers.count > 0)
+        connection_ask(agent, REQUEST(verb, .offers = offers),
+                       DISK_SECONDS + offers_reading_seconds(offers));
+    schema_free(&reply_schema, &earlier);
+    free(offers.items);
+}
+
+/* Each file joins those that the agent has in use, without its path so far. */
+static void offer_new(Connection *agent, Files files) {
+    Offers new = {0};
+    FOR_EACH (file, files) {
+        Offer offer = file->offer, copy;
+        bool is_new = !text_equal(staged(agent, &offer, NAME_OF(Offer, name)), offer.name);
+        offer.may_change =
+            file->rule == MAY_CHANGE || (file->rule == MAY_CHANGE_AT_FIRST && is_new);
+        schema_copy(&offer_schema, &copy, &offer);
+        LIST_ADD(agent->in_use, copy);
+        if (is_new)
+            LIST_ADD(new, offer);
+    }
+    ask(agent, DO_OFFER, new);
+}
+
+/* Notes what the reply says that the node has, and sends the rest. */
+static void send_missing(Connection *agent) {
+    Offers sent = {0};
+    if (!agent->staged)
+        agent->staged = json_object();
+    FOR_EACH (offer, agent->reply.offers) {
+        if (offer->have) {
+            json_object_set_new(agent->staged, offer->original, schema_save(&offer_schema, offer));
+        } else {
+            outbox_add_file(&agent->outbox, offer->original, offer->name, false);
+            LIST_ADD(sent, *offer);
         }
-        connection_ask(agent,
-                       REQUEST(DO_OFFER, .name = name, .original = path, .size = status.st_size),
-                       DISK_SECONDS);
     }
-    if (!agents_await(agents, error))
-        return NULL;
-    json_auto_t *paths = json_array();
-    for (Connection *agent = agents->connections; agent < agents->connections + count; agent++) {
-        json_append_text(paths, agent->local ? path : agent->reply.path);
-        if (agent->local || agent->reply.have)
-            continue;
-        outbox_add_file(&agent->outbox, path, name, false);
-        connection_ask(agent, REQUEST(DO_SYNC), DISK_SECONDS);
+    ask(agent, DO_SYNC, sent);
+}
+
+/* Returns original -> its path on each node. */
+static json_t *stage(Agents *agents, int count, Files files, Error *error) {
+    Connection *first = agents->connections, *end = first + count;
+    bool any_remote = false, ok = true;
+    for (Connection *agent = first; agent < end; agent++)
+        any_remote |= !agent->local;
+    FOR_EACH (file, files)
+        ok = ok && (!any_remote || describe(&file->offer, error));
+    for (Connection *agent = first; ok && agent < end; agent++)
+        if (!agent->local)
+            offer_new(agent, files);
+    /* The replies to the offers, and then those to what was sent, which leave nothing to send. */
+    for (int round = 0; round < 2; round++) {
+        ok = ok && agents_await(agents, error);
+        for (Connection *agent = first; ok && agent < end; agent++)
+            if (!agent->local)
+                send_missing(agent);
     }
-    return agents_await(agents, error) ? json_incref(paths) : NULL;
+    json_auto_t *places = json_object();
+    for (Connection *agent = first; ok && agent < end; agent++) {
+        FOR_EACH (offer, agent->in_use)
+            if (!offer->path)
+                text_set(&offer->path, place_on(agent, offer));
+        FOR_EACH (file, files) {
+            json_t *paths = json_list_under(places, file->offer.original);
+            if (json_array_size(paths) == (size_t)(agent - first))
+                json_append_text(paths, place_on(agent, &file->offer));
+        }
+    }
+    FOR_EACH (file, files)
+        text_set(&file->offer.name, NULL);
+    if (!ok)
+        stage_end_run(agents);
+    return ok ? json_incref(places) : NULL;
+}
+
+json_t *stage_file(Agents *agents, int count, const char *path, Error *error) {
+    File file = {.offer.original = path, .rule = MUST_STAY};
+    json_auto_t *places = stage(agents, count, (Files){.items = &file, .count = 1}, error);
+    return json_incref(json_object_get(places, path));
+}
+
+json_t *stage_inputs(Agents *agents, int count, json_t *inputs, const json_t *named, Error *error) {
+    json_auto_t *is_named = json_object();
+    for (size_t i = 0; i < json_array_size(named); i++)
+        json_object_set_new(is_named, json_string_value(json_array_get(named, i)), json_true());
+    Files files = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (inputs, name, value) {
+        const char *path = json_string_value(value);
+        Rule rule = json_has(is_named, path) ? MAY_CHANGE_AT_FIRST : MAY_CHANGE;
+        if (!text_ends_with(name, "/"))
+            LIST_ADD(files, (File){.offer.original = path, .rule = rule});
+    }
+    json_auto_t *places = stage(agents, count, files, error);
+    free(files.items);
+    json_t *by_name = places ? json_object() : NULL;
+    json_object_foreach (places ? inputs : NULL, name, value)
+        json_object_set(by_name, name, json_object_get(places, json_string_value(value)));
+    return by_name;
+}
+
+bool stage_note_changes(Agents *agents, Run *run, bool began) {
+    bool can_go_on = true;
+    for (Connection *agent = agents->connections; agent < agents->connections + run->settings.nodes;
+         agent++) {
+        FOR_EACH (offer, agent->reply.changed) {
+            if (offer->may_change) /* the next run offers it afresh */
+                json_object_del(agent->staged, offer->original);
+            else if (!began)
+                can_go_on = false;
+            if (began && offer == agent->reply.changed.items)
+                run_warn(run, "on %s, %s changed while this run was under way", agent->host,
+                         offer->path);
+        }
+    }
+    return can_go_on;
+}
+
+void stage_end_run(Agents *agents) {
+    FOR_EACH_AGENT (agent, agents) {
+        LIST_FREE(offer_schema, agent->in_use);
+        agent->in_use = (Offers){0};
+    }
 }

@@ -25,20 +25,15 @@ static void add_input(Workspace *workspace, const char *name, const char *ours,
 
 static bool stage_files(Agents *agents, Workspaces workspaces, const json_t *list, Error *error) {
     json_auto_t *inputs = inputs_by_name(list, error);
+    json_auto_t *copies =
+        inputs ? stage_inputs(agents, workspaces.count, inputs, list, error) : NULL;
     const char *name;
     json_t *path;
-    json_object_foreach (inputs, name, path) {
-        json_auto_t *copies =
-            text_ends_with(name, "/")
-                ? json_array()
-                : stage_file(agents, workspaces.count, json_string_value(path), error);
-        if (!copies)
-            return false;
+    json_object_foreach (copies ? inputs : NULL, name, path)
         for (int i = 0; i < workspaces.count; i++)
             add_input(&workspaces.items[i], name, json_string_value(path),
-                      json_array_get(copies, i));
-    }
-    return inputs != NULL;
+                      json_array_get(json_object_get(copies, name), i));
+    return copies != NULL;
 }
 
 /* Where a node has the program already, it runs in place: it may need what lies beside it. */

@@ -42,6 +42,24 @@ const Seat *orders_seat(const Orders *orders, int rank) {
     return NULL;
 }
 
+static const Field offer_fields[] = {
+    {FIELD(Offer, original)},
+    {FIELD(Offer, name)},
+    {FIELD(Offer, size)},
+    {FIELD(Offer, may_change)},
+    {FIELD(Offer, path)},
+    {FIELD(Offer, have)},
+    {0},
+};
+const Schema offer_schema = {sizeof(Offer), .fields = offer_fields};
+
+double offers_reading_seconds(Offers offers) {
+    double bytes = 0;
+    FOR_EACH (offer, offers)
+        bytes += (double)offer->size;
+    return bytes / 5e6;
+}
+
 static const Field endpoint_fields[] = {
     {FIELD(Endpoint, host)},      {FIELD(Endpoint, address)},
     {FIELD(Endpoint, port)},      {FIELD(Endpoint, mtu)},
@@ -64,8 +82,6 @@ static const Field request_fields[] = {
     {ASKED(mpirun)},
     {ASKED(disposable)},
     {ASKED(by_size)},
-    {ASKED(name)},
-    {ASKED(original)},
     {ASKED(command)},
     {ASKED(folder)},
     {ASKED(token)},
@@ -76,6 +92,7 @@ static const Field request_fields[] = {
     {ASKED(unless_size)},
     {NESTED(AgentRequest, endpoint, endpoint_schema)},
     {LIST_OF(AgentRequest, targets, endpoint_schema)},
+    {LIST_OF(AgentRequest, offers, offer_schema), .if_unset = LEFT_OUT},
     {NESTED(AgentRequest, orders, orders_schema)},
     {ASKED(argv)},
     {ASKED(collect)},
@@ -94,7 +111,8 @@ static const Field reply_fields[] = {
     {NESTED(Reply, node, node_schema)},
     {LIST_OF(Reply, endpoints, endpoint_schema)},
     {FIELD(Reply, cause)},
-    {FIELD(Reply, path)},
+    {LIST_OF(Reply, offers, offer_schema), .if_unset = LEFT_OUT},
+    {LIST_OF(Reply, changed, offer_schema), .if_unset = LEFT_OUT},
     {FIELD(Reply, mpirun_on_path)},
     {FIELD(Reply, loopback_name)},
     {FIELD(Reply, latency)},

@@ -39,6 +39,23 @@ typedef struct {
 
 typedef LIST(Endpoint) Endpoints;
 
+/* A file of the launcher's that a node needs. */
+typedef struct {
+    const char *original; /* its path at the launcher */
+    const char *name;     /* FINGERPRINT/NAME */
+    int64_t size;
+    bool may_change;  /* on the node, without keeping a launch from beginning */
+    const char *path; /* on the node: the original's, or that of a copy in the cache */
+    bool have;
+} Offer;
+
+typedef LIST(Offer) Offers;
+
+extern const Schema offer_schema;
+
+/* How long a slow SD card may take to read them all. */
+double offers_reading_seconds(Offers offers);
+
 /* A file or folder that is put in an external program's folder. It is stored on the node, under its
  * name in `inputs`, until the run's files are home. */
 typedef struct {
@@ -62,13 +79,14 @@ typedef enum {
     DO_SEND,      /* endpoint -> latency; it then streams over the link */
     DO_RECEIVE,   /* -> bytes_per_second, of that stream */
     DO_CHECKUP,   /* size, in ranks -> disk_free, mpirun_on_path, loopback_name, shm_is_short */
-    DO_OFFER,     /* name, original, size -> whether it does `have` the file, and its path */
-    DO_SYNC,      /* replies once the files sent before it are stored */
+    DO_OFFER,     /* offers -> offers, with whether it does `have` each, and its path */
+    DO_SYNC,      /* offers -> the same, once these files, sent before it, are stored */
     /* For the copy of the submitted job with this `token`: see slurm/copies.h. */
     DO_JOB_QUERY, /* mark, attempt -> shares_folder, uid, attempt */
     DO_JOB_KEEP,  /* program, folders, executables */
     DO_JOB_SEND,  /* only or except; unless_size if by_size */
     DO_JOB_DROP,
+    /* DO_PREPARE and DO_STOP also take the `offers` in use, and reply which have `changed`. */
     DO_PREPARE,   /* orders, endpoint -> mps_failed, cause of a start that may fail */
     DO_MPIRUN,    /* argv, environment: on the run's first node */
     DO_DAEMON,    /* command: starts Open MPI's daemon, on the others */
@@ -81,10 +99,11 @@ typedef enum {
 typedef struct {
     Verb verb;
     bool gpus, mpirun, disposable, by_size;
-    const char *name, *original, *command, *folder, *token, *mark, *attempt, *program;
+    const char *command, *folder, *token, *mark, *attempt, *program;
     int64_t size, unless_size;
     Endpoint endpoint;
     Endpoints targets;
+    Offers offers;
     Orders orders;
     json_t *argv, *collect, *folders, *executables, *only, *except; /* texts */
     json_t *environment;
@@ -95,7 +114,8 @@ typedef struct {
     const char *error;
     Node node;
     Endpoints endpoints;
-    const char *cause, *path, *mpirun_on_path, *loopback_name;
+    Offers offers, changed;
+    const char *cause, *mpirun_on_path, *loopback_name;
     double latency, bytes_per_second, disk_free;
     bool have, shares_folder, mps_failed, shm_is_short;
     int64_t uid;
