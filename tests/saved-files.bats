@@ -32,6 +32,8 @@ saved_as() {
     refuses 'hosts:1:2: this is not plain text, or is UTF-16 with no byte order mark' "${plan[@]}"
     { saved_as UTF-16LE '\r\n' a b && echo cd; } >hosts
     refuses 'hosts:3:4: the file starts as UTF-16LE, but is cut short or goes on as' "${plan[@]}"
+    printf 'a\xc2\xa0slots=2\n' >hosts
+    refuses 'it holds a character that is not ASCII' "${plan[@]}"
     printf 'workload: pi\r\tterms: 5\r' >job.yaml
     refuses 'job.yaml:2:1: a tab is used as indentation' job.yaml
     mkfifo pipe

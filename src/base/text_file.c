@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <iconv.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -66,4 +67,12 @@ char *text_file_read(const char *path, size_t limit, Error *error) {
     error_prefix(error, "%s:%d:%d", path, line, column);
     free(text);
     return NULL;
+}
+
+const char *text_file_ascii_hint(const char *word) {
+    for (; *word; word++)
+        if (!isascii(*word))
+            return "; it holds a character that is not ASCII, such as a curly quote or a "
+                   "no-break space";
+    return "";
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -27,8 +28,8 @@ static bool is_plain(const char *name, const char *punctuation) {
 
 bool hosts_check_user(const char *user, Error *error) {
     return is_plain(user, "._-@") ||
-           fail(error, "'%.80s' cannot be a user name: use letters, digits, '.', '_' and '-'",
-                user);
+           fail(error, "'%.80s' cannot be a user name: use letters, digits, '.', '_' and '-'%s",
+                user, text_file_ascii_hint(user));
 }
 
 bool hosts_add(json_t *hosts, const char *name, int64_t slots, Error *error) {
@@ -44,8 +45,8 @@ static bool add_host(Expansion *expansion, const char *name) {
     if (!is_plain(name, "._-@") || *name == '@' || (at && !is_plain(at + 1, "._-")))
         return fail(expansion->error,
                     "'%.80s' cannot be a host name: use letters, digits, '.', '_' and '-', and "
-                    "no '-' in front",
-                    name);
+                    "no '-' in front%s",
+                    name, text_file_ascii_hint(name));
     if (!hosts_add(expansion->hosts, name, expansion->slots, expansion->error))
         return false;
     return (++expansion->named <= MOST_HOSTS && json_object_size(expansion->hosts) <= MOST_HOSTS) ||

@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,11 +89,7 @@ static const char *hint(const Key *key, const char *text) {
         return "; write a sweep in brackets, as [a, b]";
     if (strchr(text, '#'))
         return "; a comment needs a space before its #";
-    for (const char *c = text; *c; c++)
-        if (!isascii(*c))
-            return "; it holds a character that is not ASCII, such as a curly quote or a "
-                   "no-break space";
-    return "";
+    return text_file_ascii_hint(text);
 }
 
 json_t *key_parse(const Key *key, const char *text, const char *folder, Error *error) {

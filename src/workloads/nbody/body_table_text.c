@@ -261,8 +261,8 @@ static bool read_row(Reader *reader, const Fields *fields, Error *error) {
             return fail(error, "%s is empty; fill it in, with 0 if that is meant",
                         column_names[column]);
         if (!fields_parse_number(text, &row[column], &mark))
-            return fail(error, "%s is '%.40s', but must be a finite number such as -1.5e3",
-                        column_names[column], text);
+            return fail(error, "%s is '%.40s', but must be a finite number such as -1.5e3%s",
+                        column_names[column], text, text_file_ascii_hint(text));
         if (!reader->mark_line[mark])
             reader->mark_line[mark] = reader->line;
     }
@@ -305,19 +305,37 @@ static bool read_top_line(Reader *reader, const Fields *fields, Error *error) {
     const int numbers = count_numbers(fields), names = count_names(fields);
     if (numbers >= BODY_COLUMNS)
         return title->lines ? refuse_title(reader, error) : read_row(reader, fields, error);
-    if (!reader->count_line && fields_state_a_count(fields, &reader->stated_count)) {
+    const StatedCount stated = fields_stated_count(fields);
+    if (stated.count && !reader->count_line) {
+        reader->stated_count = stated.count;
         reader->count_line = reader->line;
-        return true;
+        if (stated.is_alone)
+            return true;
     }
     if (reader->columns.line)
-        return read_row(reader, fields, error);
+        return numbers > 0 ? read_row(reader, fields, error)
+                           : fail(error, "this row below the header has no numbers; if it gives "
+                                         "units or is a rule, put # in front of it");
     if (title->lines++ == 0 || names > title->names) {
         Reader trial = *reader;
-        if (numbers > 0 && names < 4)
+        if (numbers > 0 && names < 4 && !stated.count)
             read_row(&trial, fields, &fault); /* with so few numbers, it can only say what lacks */
         *title = (Title){title->lines, names, reader->line, fault};
     }
     return title->lines <= MOST_TITLE_LINES || refuse_title(reader, error);
+}
+
+/* A header or a count among the rows is where the next of several snapshots starts. */
+static bool read_later_line(Reader *reader, const Fields *fields, Error *error) {
+    if (read_row(reader, fields, error))
+        return true;
+    const bool counts_again = reader->count_line && fields_stated_count(fields).count;
+    if (counts_again || (reader->has_header && count_names(fields) >= BODY_COLUMNS))
+        return fail(error,
+                    "a second table starts here; keep the rows of one date or, if all are separate "
+                    "bodies, remove this line%s",
+                    counts_again ? " and the first count" : "");
+    return false;
 }
 
 static bool take_line(Reader *reader, char *line, Error *error) {
@@ -331,13 +349,19 @@ static bool take_line(Reader *reader, char *line, Error *error) {
             read_comment(reader, comment);
         return true;
     }
+    if (text_starts_with(line, "```"))
+        return fail(error, "``` is Markdown, not part of a table; remove the line");
+    const bool has_open_quote = fields_leave_a_quote_open(line);
     Fields fields;
     fields_blank_units(line);
     fields_split(line, &fields);
     if (fields.count > MOST_FIELDS)
         return fail(error, "there are more than the limit of %d columns; give each body a line",
                     MOST_FIELDS);
-    return (reader->table->count ? read_row : read_top_line)(reader, &fields, error);
+    if (has_open_quote && reader->has_header && !fits(&reader->columns, &fields))
+        return fail(error, "a quote is not closed on this line; close it, and keep line breaks out "
+                           "of cells");
+    return (reader->table->count ? read_later_line : read_top_line)(reader, &fields, error);
 }
 
 static bool check_top(Reader *reader, Error *error) {

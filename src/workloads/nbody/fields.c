@@ -1,11 +1,11 @@
 #include "workloads/nbody/fields.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "workloads/nbody/body.h"
 
 #include <ctype.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,6 +17,13 @@ static char *find_unquoted(char *text, const char *characters) {
     for (bool quoted = false; *text && (quoted || !strchr(characters, *text)); text++)
         quoted ^= *text == '"';
     return text;
+}
+
+bool fields_leave_a_quote_open(const char *line) {
+    bool open = false;
+    for (; (line = strchr(line, '"')); line++)
+        open = !open;
+    return open;
 }
 
 /* Taking one of these for a comment would silently drop a body. */
@@ -160,18 +167,34 @@ static bool is_one_of(const char *word, const char *words) {
     return strcasestr(words, spaced);
 }
 
-bool fields_state_a_count(const Fields *fields, int64_t *count) {
-    int numbers = 0;
-    for (int i = 0; i < fields->count; i++) {
-        AUTO_FREE char *copy = text_copy(fields->text[i]);
-        for (char *rest = copy, *word; (word = strsep(&rest, " \t=:"));)
-            if (number_parse_count(word, count))
-                numbers++;
-            else if (*word && !is_one_of(word, " n nbody nbodies n_bodies npart count number of "
-                                               "total bodies particles stars objects rows "))
-                return false;
+#define COUNTED "(bodies|particles|stars|objects|rows)"
+#define COUNT_NAME "(n|nbody|n_?bodies|npart|count|bodies|particles|(number of|total) " COUNTED ")"
+#define COUNT "([1-9][0-9]{0,17})"
+
+/* Narrow, since a wrong count refuses the table: "3 stars and their planets" is only a title, and
+ * "N = 1,000" does not count 1. */
+StatedCount fields_stated_count(const Fields *fields) {
+    static const char *const forms[] = {
+        "^" COUNT "$",
+        "^" COUNT " " COUNTED "$",
+        "^" COUNT_NAME " " COUNT "$",
+        "^(" COUNT_NAME "|" COUNTED ") ?[=:] ?" COUNT "( [^0-9]|$)",
+    };
+    AUTO_FREE char *line = text_copy("");
+    for (int i = 0; i < fields->count; i++)
+        if (*fields->text[i])
+            text_append(&line, "%s%s", *line ? " " : "", fields->text[i]);
+    for (size_t i = 0; i < LENGTH(forms); i++) {
+        regex_t form;
+        regmatch_t match;
+        if (regcomp(&form, forms[i], REG_EXTENDED | REG_ICASE) != 0)
+            continue;
+        bool matches = regexec(&form, line, 1, &match, 0) == 0;
+        regfree(&form);
+        if (matches)
+            return (StatedCount){strtoll(strpbrk(line, "123456789"), NULL, 10), !line[match.rm_eo]};
     }
-    return numbers == 1 && *count > 0;
+    return (StatedCount){.count = 0};
 }
 
 int fields_column(const char *text) {

@@ -18,6 +18,8 @@ char *fields_cut_comment(char *line);
 /* Puts spaces over each bracket that follows a word, as in "vx [km / s]". */
 void fields_blank_units(char *line);
 
+bool fields_leave_a_quote_open(const char *line);
+
 /* Splits in place, by whichever separator the line uses. */
 void fields_split(char *line, Fields *fields);
 
@@ -31,8 +33,13 @@ typedef enum {
 /* A finite decimal number, whose exponent may start with D. */
 bool fields_parse_number(const char *text, double *value, DecimalMark *mark);
 
-/* True of "3", "N = 3", "3 bodies" and "Number of particles: 3". */
-bool fields_state_a_count(const Fields *fields, int64_t *count);
+typedef struct {
+    int64_t count; /* of bodies; 0 if the line does not start with one */
+    bool is_alone;
+} StatedCount;
+
+/* Such as "3", "3 bodies", "Number of particles: 3" and "N = 3, t = 0". */
+StatedCount fields_stated_count(const Fields *fields);
 
 /* Which of m x y z vx vy vz a header's field names, or -1. Case is ignored. */
 int fields_column(const char *text);
