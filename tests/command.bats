@@ -146,6 +146,45 @@ has_ended() {
     [[ $(cat 'my {job}/notes') == two ]]
 }
 
+@test "an input that is replaced by one of the same size and time comes back" {
+    echo one >a && echo two >b && touch -r a b
+    script 'mv a b' 'files: [a, b]'
+    succeeds job.yaml --out out
+    [[ $(cd out/runs/001 && grep -r .) == b:one ]]
+}
+
+@test "resuming keeps an interrupted program's files until others replace them" {
+    script 'test ! -e checkpoint || exit 7
+        case $(cat "$TEST_MARK/mode") in
+        wait) echo old >checkpoint; echo only >notes; touch "$TEST_MARK/ready"; exec sleep 1000 ;;
+        fail) exit 1 ;;
+        pass) echo new >checkpoint ;;
+        esac'
+    echo wait >mode
+    start job.yaml --out out
+    within 60 test -e ready
+    kill -TERM "$launcher" && finish
+    echo fail >mode
+    fails 3 'exit code 1' --resume out
+    [[ $(cd "out/$(value '.runs[0].earlier_attempts[0].files')" && cat checkpoint notes | xargs) == 'old only' ]]
+    echo pass >mode
+    succeeds --resume out
+    holds '.runs[0].partial != true'
+    [[ $(cd out && grep -r . runs attempts | xargs) == 'runs/001/checkpoint:new attempts/001/1/notes:only' ]]
+}
+
+@test "with restart, a program goes on from its files, and its time stays out of the study" {
+    script 'test "$OMPI_COMM_WORLD_RANK" = 1 || exit 0
+        echo step >>state; test "$(wc -l <state)" = 3' 'files: [input]'
+    echo original >input
+    fails 3 'exit code 1' job.yaml ranks=1,2,3 --out out
+    fails 3 'exit code 1' --resume out restart=true
+    succeeds --resume out restart=true
+    holds '[.runs[] | .partial == true] == [false, true, true] and .runs[1].seconds.median > 0'
+    holds '[.runs[1:][] | .speedup, .efficiency] | unique == [null]'
+    [[ $(cd out && grep -r . runs/002 | uniq -c | xargs) == '3 runs/002/state:step' && ! -e out/attempts ]]
+}
+
 @test "the job's own folder is copied without the results that lie in it" {
     mkdir -p project/results && cd project
     echo mine >results/notes

@@ -61,6 +61,7 @@ static Handler *const handlers[] = {
     [DO_DAEMON] = supervise_daemon,
     [DO_STOP] = stop,
     [DO_WORKSPACE] = workspace_create,
+    [DO_READY] = workspace_ready,
     [DO_GATHER] = workspace_gather,
     [DO_DISCARD] = workspace_discard,
 };
@@ -89,7 +90,7 @@ static void handle_message(Agent *agent, const json_t *message, const char *data
     AgentRequest request = {0};
     Error error;
     if (chunk_read(&chunk, message, data))
-        cache_store(agent, &chunk);
+        (agent->workspace.unready ? workspace_store : cache_store)(agent, &chunk);
     else if (!schema_load(&protocol_request_schema, &request, message, &error))
         report_fault(agent, &error);
     else if (request.verb)
@@ -108,8 +109,6 @@ static void poll_once(Agent *agent) {
     for (json_t *message; (message = channel_next(agent->launcher, &data)); json_decref(message))
         handle_message(agent, message, data);
     supervise_pump(agent);
-    if (agent->folder && agent->run.active)
-        workspace_touch(agent->folder);
     Error error;
     while (!outbox_pump(&agent->outbox, agent->launcher, &error))
         report_fault(agent, &error);
@@ -142,12 +141,18 @@ static bool start_up(Agent *agent, Error *error) {
     if ((agent->listener = local_socket_listen(name, error)) < 0)
         return false;
     agent->run_scratch = path_absolute(agent->scratch.path, "run");
-    agent->folder = agent->cache ? text_format("%s/%s", agent->cache, name) : NULL;
+    Error full; /* files can still be fetched from a disk that is */
+    if (agent->cache)
+        agent->folder =
+            path_absolute(scratch_make(&agent->on_disk, agent->cache, &full) ? agent->on_disk.path
+                                                                             : agent->scratch.path,
+                          "published");
     AUTO_FREE char *program = path_of_self(),
                    *shell = path_absolute(agent->scratch.path, REMOTE_SHELL_NAME);
     if (symlink(program, shell) != 0)
         return fail(error, "cannot make the link %s: %s", shell, strerror(errno));
-    event_send(agent->launcher, EVENT(EVENT_HELLO, .program = program, .folder = agent->folder));
+    event_send(agent->launcher, EVENT(EVENT_HELLO, .program = program, .folder = agent->folder,
+                                      .cache = agent->cache));
     channel_keep_alive(agent->launcher);
     return true;
 }
@@ -190,8 +195,8 @@ int agent_main(const char *cache) {
     inbox_free(&agent.inbox);
     outbox_free(&agent.outbox);
     scratch_remove(&agent.scratch);
-    if (agent.folder && !workspace_has_manifest(agent.folder))
-        folder_remove(agent.folder);
+    workspace_free(&agent.workspace);
+    scratch_remove(&agent.on_disk);
     if (cache && !signals_caught() && cache_is_ours_alone(hold))
         cache_expire(cache);
     if (silent && cache)
@@ -199,7 +204,6 @@ int agent_main(const char *cache) {
     channel_close(agent.launcher);
     free(agent.run_scratch);
     free(agent.folder);
-    workspace_free(&agent.workspace);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "protocol/folders.h"
+#include "result/manifest.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -82,9 +83,8 @@ bool cache_check(Agent *agent, const AgentRequest *request, Reply *reply, Error 
 }
 
 void cache_store(Agent *agent, const Chunk *chunk) {
-    AUTO_FREE char *path = text_format("%s/%s", agent->cache, chunk->file);
     Error error;
-    if (!inbox_take(&agent->inbox, chunk, path, &error))
+    if (!inbox_take_entry(&agent->inbox, chunk, agent->cache, &error))
         agent->inbox_error = error;
 }
 
@@ -154,9 +154,14 @@ void cache_expire(const char *cache) {
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         AUTO_FREE char *path = text_format("%s/%s", cache, entry->d_name);
         struct stat status;
-        if (entry->d_name[0] != '.' && lstat(path, &status) == 0 &&
-            time(NULL) - status.st_mtime > KEPT_SECONDS)
+        if (entry->d_name[0] == '.')
+            atomic_file_remove_if_abandoned(path);
+        if (entry->d_name[0] == '.' || manifest_protects(path) || lstat(path, &status) != 0)
+            continue;
+        if (time(NULL) - status.st_mtime > KEPT_SECONDS)
             folder_remove(path);
+        else
+            atomic_file_remove_abandoned(path, "");
     }
     if (folder)
         closedir(folder);

@@ -30,17 +30,6 @@ bool jobs_query(Agent *agent, const AgentRequest *request, Reply *reply, Error *
 bool jobs_keep(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     if (!cache_sync(agent, request, reply, error))
         return false;
-    size_t i;
-    json_t *name;
-    json_array_foreach (request->folders, i, name) {
-        AUTO_FREE char *folder = copy_path(agent, request, json_string_value(name));
-        if (!folder_make(folder, error))
-            return false;
-    }
-    json_array_foreach (request->executables, i, name) {
-        AUTO_FREE char *path = copy_path(agent, request, json_string_value(name));
-        chmod(path, 0700);
-    }
     AUTO_FREE char *self = path_of_self();
     AUTO_FREE char *program = copy_path(agent, request, request->program);
     return link(self, program) == 0 ||
@@ -59,19 +48,20 @@ bool jobs_send(Agent *agent, const AgentRequest *request, Reply *reply, Error *e
     AUTO_FREE char *folder = copy_path(agent, request, "");
     json_auto_t *files =
         access(folder, F_OK) == 0 ? tree_list(folder, SIZE_MAX, error) : json_array();
-    const json_t *only = request->only;
+    json_auto_t *wanted = json_array();
     size_t i;
     json_t *file;
     json_array_foreach (files, i, file) {
         const char *name = json_string_value(file);
-        AUTO_FREE char *path = copy_path(agent, request, name);
+        AUTO_FREE char *path = text_format("%s%s", folder, name);
         struct stat status;
         bool unchanged =
             request->by_size && stat(path, &status) == 0 && status.st_size == request->unless_size;
-        if (!unchanged && !text_ends_with(name, "/") && (!only || starts_with_any(name, only)) &&
-            !starts_with_any(name, request->except))
-            outbox_add_file(&agent->outbox, path, name, false);
+        if (!unchanged && (starts_with_any(name, request->wanted) ||
+                           (request->except && !starts_with_any(name, request->except))))
+            json_array_append(wanted, file);
     }
+    outbox_add_tree(&agent->outbox, folder, wanted, "");
     return files != NULL;
 }
 

@@ -35,10 +35,12 @@ typedef struct {
     bool disposable; /* nothing is lost if they are killed at once */
 } Supervision;
 
-/* An external program's folder, as DO_WORKSPACE made it. */
+/* From DO_WORKSPACE until DO_STOP. */
 typedef struct {
-    const char *folder;
-    json_t *inputs; /* name -> WorkspaceInput */
+    char *folder;
+    char *unready;  /* its name until DO_READY, and where files that arrive go */
+    json_t *inputs; /* for its manifest */
+    int lock;
 } Workspace;
 
 typedef struct {
@@ -49,7 +51,8 @@ typedef struct {
     const char *cache;
     Scratch scratch;
     char *run_scratch; /* for MPS and Open MPI; removed after each run */
-    char *folder;      /* with a cache: for the files that a run writes */
+    Scratch on_disk;   /* in the cache, if there is one */
+    char *folder;      /* within that, for the files that a run publishes */
     int listener;
     LIST(int) port_listeners;
     Workspace workspace;
@@ -63,7 +66,7 @@ Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync, cache_check;
-Handler workspace_create, workspace_gather, workspace_discard;
+Handler workspace_create, workspace_ready, workspace_gather, workspace_discard;
 
 enum { TCP_IP_HEADER_BYTES = 40 };
 
@@ -96,13 +99,8 @@ void clients_report_progress(Agent *agent);
 void clients_terminate(Agent *agent);
 void clients_free(Agent *agent);
 
-/* Whether a run's folder in the cache has an external program's files that are not home yet. */
-bool workspace_has_manifest(const char *folder);
-void workspace_remove(const char *folder);
+void workspace_store(Agent *agent, const Chunk *chunk);
 void workspace_free(Workspace *workspace);
-
-/* Updates its date, so that the cache keeps it for a week from the run's end, not its start. */
-void workspace_touch(const char *folder);
 
 void cache_store(Agent *agent, const Chunk *chunk);
 
@@ -111,7 +109,7 @@ void cache_store(Agent *agent, const Chunk *chunk);
 int cache_hold(const char *cache);
 bool cache_is_ours_alone(int hold);
 
-/* Removes copies that no job has used for a week. */
+/* Removes copies that no job has used for a week. Files that runs wrote are never removed. */
 void cache_expire(const char *cache);
 /* Whichever of this node's caches has `name`, or else `cache`. The caller frees it. */
 char *cache_holding(const char *cache, const char *name);

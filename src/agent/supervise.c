@@ -55,7 +55,7 @@ bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, 
     if (!folder_make(agent->run_scratch, error))
         return false;
     if (agent->folder) {
-        workspace_remove(agent->folder);
+        folder_remove(agent->folder);
         if (!folder_make(agent->folder, error))
             return false;
     }
@@ -187,9 +187,11 @@ bool supervise_stop(Agent *agent, const AgentRequest *request, Reply *reply, Err
     size_t i;
     json_t *name;
     json_array_foreach (request->collect, i, name) {
-        AUTO_FREE char *path = text_format("%s/%s", agent->folder, json_string_value(name));
+        AUTO_FREE char *path =
+            text_format("%s/%s", agent->workspace.folder, json_string_value(name));
         if (access(path, F_OK) == 0)
-            outbox_add_file(&agent->outbox, path, json_string_value(name), true);
+            outbox_add_file(&agent->outbox, path, json_string_value(name), false);
     }
+    workspace_free(&agent->workspace);
     return true;
 }

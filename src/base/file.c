@@ -4,9 +4,11 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <fnmatch.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -74,6 +76,28 @@ void atomic_file_discard(AtomicFile *file) {
     *file = (AtomicFile){0};
 }
 
+void atomic_file_remove_if_abandoned(const char *path) {
+    if (fnmatch(".*.+([0-9]).part", path_name(path), FNM_EXTMATCH) != 0)
+        return;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (flock(fd, LOCK_SH | LOCK_NB) == 0)
+        unlink(path);
+    close(fd);
+}
+
+void atomic_file_remove_abandoned(const char *folder, const char *start) {
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, entry->d_name);
+        if (text_starts_with(entry->d_name + 1, start))
+            atomic_file_remove_if_abandoned(path);
+    }
+    if (entries)
+        closedir(entries);
+}
+
 bool file_write(const char *path, const void *bytes, size_t size, Error *error) {
     AtomicFile file;
     if (!atomic_file_open(&file, path, error))
@@ -121,14 +145,36 @@ bool folder_make(const char *path, Error *error) {
            fail(error, "cannot make the folder %s: %s", path, strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
+void folder_remove(const char *path) {
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_NOCHDIR | FTS_PHYSICAL | FTS_XDEV, NULL);
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_info != FTS_D)
+            remove(entry->fts_path);
+        else if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU)
+            chmod(entry->fts_path, S_IRWXU);
+    }
+    if (walk)
+        fts_close(walk);
 }
 
-void folder_remove(const char *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+void folder_sync(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
+bool path_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+mode_t file_umask(void) {
+    mode_t mask = umask(077);
+    umask(mask);
+    return mask;
 }
 
 char *path_absolute(const char *folder, const char *path) {

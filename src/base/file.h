@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 /* The whole file, with a NUL added; refused past `limit` bytes. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, Error *error);
@@ -20,6 +21,12 @@ bool atomic_file_open(AtomicFile *file, const char *path, Error *error);
 bool atomic_file_commit(AtomicFile *file, Error *error);
 void atomic_file_discard(AtomicFile *file);
 
+/* Removes the file if it is the temporary one of a writer that has died. */
+void atomic_file_remove_if_abandoned(const char *path);
+
+/* The same for those in a folder that were to get a name which starts with `start`. */
+void atomic_file_remove_abandoned(const char *folder, const char *start);
+
 bool file_write(const char *path, const void *bytes, size_t size, Error *error);
 
 /* Writes the file's bytes to a descriptor. Sets errno on a failure. */
@@ -30,7 +37,17 @@ bool file_copy(const char *from, const char *to, Error *error);
 
 /* With its parents, like mkdir -p. */
 bool folder_make(const char *path, Error *error);
+
+/* With all that is in it, read-only folders too. Links are not followed. */
 void folder_remove(const char *path);
+
+/* Makes the renames in it outlast a power cut. */
+void folder_sync(const char *path);
+
+/* Whether there is anything of this name, be it a link that leads nowhere. */
+bool path_exists(const char *path);
+
+mode_t file_umask(void);
 
 /* `path` made absolute, starting from `folder` or, when that is NULL, the current folder. */
 char *path_absolute(const char *folder, const char *path);

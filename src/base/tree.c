@@ -1,11 +1,13 @@
 #include "base/tree.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fts.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
@@ -24,7 +26,7 @@ static json_t *list(const char *folder, int links, bool (*is_left_out)(const cha
         } else if (entry->fts_level > 0 && kind == FTS_D && is_left_out &&
                    is_left_out(entry->fts_path)) {
             fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_level > 0 && (kind == FTS_F || kind == FTS_D)) {
+        } else if (entry->fts_level > 0 && (kind == FTS_F || kind == FTS_D || kind == FTS_SL)) {
             AUTO_FREE char *name =
                 text_format("%s%s", entry->fts_path + strlen(root) + 1, kind == FTS_D ? "/" : "");
             json_array_append_new(names, json_string_nocheck(name));
@@ -44,4 +46,34 @@ json_t *tree_list(const char *folder, size_t most, Error *error) {
 json_t *tree_list_except(const char *folder, bool (*is_left_out)(const char *path), size_t most,
                          Error *error) {
     return list(folder, FTS_LOGICAL, is_left_out, most, error);
+}
+
+bool tree_name_is_below(const char *name) {
+    do {
+        size_t length = strcspn(name, "/");
+        if (length <= 2 && strspn(name, ".") == length)
+            return false;
+        name += length + (name[length] == '/');
+    } while (*name);
+    return true;
+}
+
+bool tree_make_way(const char *root, const char *name, Error *error) {
+    if (!tree_name_is_below(name))
+        return fail(error, "the name '%s' leads outside %s", name, root);
+    if (!folder_make(root, error))
+        return false;
+    for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
+        AUTO_FREE char *path = text_format("%s/%.*s", root, (int)(slash - name), name);
+        struct stat status;
+        if (lstat(path, &status) != 0) {
+            if (mkdir(path, 0777) != 0)
+                return fail(error, "cannot make the folder %s: %s", path, strerror(errno));
+        } else if (!S_ISDIR(status.st_mode)) {
+            return fail(error, "cannot write %s/%s: %s is a link or a file", root, name, path);
+        } else if ((status.st_mode & S_IRWXU) != S_IRWXU) {
+            chmod(path, status.st_mode | S_IRWXU);
+        }
+    }
+    return true;
 }

@@ -4,11 +4,18 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* The plain files and folders below `folder`, as paths from there, each folder before its contents
- * and with a slash at its end. NULL if there are more than `most`, or a part cannot be read.
- * Links are passed over. */
+/* The plain files, links and folders below `folder`, as paths from there, each folder before its
+ * contents and with a slash at its end. NULL if there are more than `most`, or a part cannot be
+ * read. */
 json_t *tree_list(const char *folder, size_t most, Error *error);
 
 /* The same through links, without the folders for whose path `is_left_out` is true. */
 json_t *tree_list_except(const char *folder, bool (*is_left_out)(const char *path), size_t most,
                          Error *error);
+
+/* Whether `name` is a path with no '.', '..' or empty part, other than a slash at its end. */
+bool tree_name_is_below(const char *name);
+
+/* Makes the folders that lead to ROOT/NAME, and lets their owner write in them. It refuses a name
+ * that is not below, and a link on the way, so the path cannot lead outside `root`. */
+bool tree_make_way(const char *root, const char *name, Error *error);

@@ -102,16 +102,25 @@ int fetch_job(const Options *options, Submission *submission, bool ours) {
     return cancelled_for ? EXIT_SIGNAL + cancelled_for : code;
 }
 
+static bool is_plain_result(const char *folder) {
+    AUTO_FREE char *result = path_absolute(folder, RESULT_FILE);
+    AUTO_FREE char *submission = path_absolute(folder, SUBMISSION_FOLDER);
+    return path_exists(result) && !path_exists(submission);
+}
+
 int cli_fetch(const Options *options) {
     Submission submission = {0};
     Error error;
     signals_catch();
     bool ok = options->argument_count == 1 ||
-              fail(&error, "fetch takes one result folder: the one that 'clusterrun submit' named");
+              fail(&error,
+                   "fetch takes one result folder, such as the one that 'clusterrun submit' named");
     /* results/NAME-latest may move on to another job while we wait. */
     AUTO_FREE char *folder = ok ? realpath(options->arguments[0], NULL) : NULL;
     if (folder && text_ends_with(folder, "/result.json"))
         *strrchr(folder, '/') = '\0';
+    if (folder && is_plain_result(folder))
+        return fetch_files(options, folder);
     ok = ok && submission_load(&submission, folder ? folder : options->arguments[0], &error);
     if (ok && submission.job == NONE && submission.exit == NONE)
         ok = fail(&error,

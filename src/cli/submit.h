@@ -14,6 +14,9 @@ bool submit_is_meant(const Options *options, const Job *job, const Cluster *clus
  * is `ours`, Ctrl-C cancels it. */
 int fetch_job(const Options *options, Submission *submission, bool ours);
 
+/* `fetch`, for a job that was not submitted. */
+int fetch_files(const Options *options, const char *folder);
+
 /* For --json: the result as it stands, with the job's id and folder. */
 void fetch_print_json(const Submission *submission);
 

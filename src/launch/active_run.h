@@ -2,12 +2,14 @@
 #pragma once
 
 #include "protocol/requests.h"
+#include "result/attempts.h"
 
 typedef struct {
     Run *run;
     const char *folder;     /* absolute, for the files that the run publishes */
     bool outputs_in_folder; /* as in a sweep; otherwise outputs go where the job says */
     const char *log_path;
+    RunFiles files; /* its `folder` is NULL if no result is kept */
 
     /* Optional. Called about ten times a second once the ranks have started. */
     void (*on_progress)(void *context, double fraction);

@@ -101,6 +101,7 @@ void agents_free(Agents *agents) {
         json_decref(agent->staged);
         text_set(&agent->program, NULL);
         text_set(&agent->folder, NULL);
+        text_set(&agent->cache, NULL);
         schema_free(&reply_schema, &agent->reply);
         free(agent->host);
         free(agent->login);
@@ -150,6 +151,7 @@ static void take_event(Agents *agents, Connection *agent, const Event *event) {
     } else if (event->event == EVENT_HELLO && !agent->program) {
         text_set(&agent->program, event->program);
         text_set(&agent->folder, event->folder);
+        text_set(&agent->cache, event->cache);
         agent->waited = 0;
         channel_keep_alive(agent->channel);
     } else if (event->event == EVENT_REPLY && agent->stale_replies > 0) {

@@ -3,13 +3,17 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "launch/gather.h"
 #include "launch/stage.h"
+#include "launch/workspace.h"
 
 #include <stdlib.h>
 
 typedef struct {
     const ActiveRun *active;
-    LIST(Orders) orders; /* for each node */
+    LIST(Orders) orders;   /* for each node */
+    Workspaces workspaces; /* one, for the outputs, if the first node is another machine */
+    bool outputs_arrived;
 } State;
 
 static void *begin(const ActiveRun *active, int *launches) {
@@ -33,14 +37,20 @@ static bool stage_input(State *state, Agents *agents, const Key *key, Error *err
     return true;
 }
 
-static void redirect_output(Orders *orders, const Key *key, json_t *outputs) {
-    const char **path = settings_path(&orders->settings, key);
+/* The node keeps an output until it is safely here. */
+static bool redirect_output(State *state, Agents *agents, const Key *key, json_t *outputs,
+                            Error *error) {
+    const char **path = settings_path(&state->orders.items[0].settings, key);
     if (!*path)
-        return;
+        return true;
+    if (!state->workspaces.count &&
+        !workspaces_name(&state->workspaces, agents, 1, state->active, error))
+        return false;
     AUTO_FREE char *name = text_format("%s-%s", key->name, path_name(*path));
-    AUTO_FREE char *there = text_format("%s/%s", orders->folder, name);
+    AUTO_FREE char *there = text_format("%s/%s", state->workspaces.items[0].orders.folder, name);
     json_set_text(outputs, name, *path);
     text_set(path, there);
+    return true;
 }
 
 static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs, Error *error) {
@@ -58,22 +68,57 @@ static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs
     for (const Key *key = settings_own_keys(settings); key->name; key++) {
         if (key->type == KEY_INPUT && !stage_input(state, agents, key, error))
             return false;
-        if (key->type == KEY_OUTPUT && remote_folder)
-            redirect_output(orders[0], key, outputs);
+        if (key->type == KEY_OUTPUT && remote_folder &&
+            !redirect_output(state, agents, key, outputs, error))
+            return false;
     }
     return stage_input(state, agents, NULL, error);
 }
 
-static bool take_reports(void *state, RankReports reports) {
-    run_complete(((State *)state)->active->run, reports);
+static bool finish_staging(void *state, Agents *agents, Error *error) {
+    return workspaces_create(agents, ((State *)state)->workspaces, NULL, false, error);
+}
+
+static bool take_reports(void *opaque, RankReports reports) {
+    State *state = opaque;
+    run_complete(state->active->run, reports);
+    state->outputs_arrived = true;
     return false;
 }
 
-static void end(void *state, Agents *agents) {
-    (void)agents;
-    LIST_FREE(orders_schema, ((State *)state)->orders);
+/* Of a rank, or an earlier launcher, that was killed while it wrote one. */
+static void remove_unfinished_outputs(const ActiveRun *active) {
+    const Settings *settings = &active->run->settings;
+    for (const Key *key = settings_own_keys(settings); key->name; key++) {
+        const char *path = key->type == KEY_OUTPUT ? *settings_path(settings, key) : NULL;
+        if (!path)
+            continue;
+        AUTO_FREE char *folder = path_folder(path);
+        atomic_file_remove_abandoned(active->outputs_in_folder ? active->folder : folder,
+                                     path_name(path));
+    }
+}
+
+/* Outputs that could not be put in their places come into the result folder, or stay on the node.
+ */
+static void end(void *opaque, Agents *agents) {
+    State *state = opaque;
+    RunFiles files = state->active->files;
+    Error unused; /* the run has failed already */
+    if (state->workspaces.count && state->outputs_arrived)
+        gather_discard(agents, agents->connections, files.run);
+    if (files.folder && files.run->files_left)
+        gather_run(agents, files, &unused);
+    if (files.folder)
+        attempts_prune(files);
+    remove_unfinished_outputs(state->active);
+    workspaces_free(&state->workspaces);
+    LIST_FREE(orders_schema, state->orders);
     free(state);
 }
 
-const RunKind builtin_run_kind = {
-    .begin = begin, .stage = stage, .take_reports = take_reports, .end = end};
+const RunKind builtin_run_kind = {.begin = begin,
+                                  .stage = stage,
+                                  .finish_staging = finish_staging,
+                                  .take_reports = take_reports,
+                                  .end = end};

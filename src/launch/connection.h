@@ -30,7 +30,8 @@ typedef struct {
     Offers in_use;  /* by the run under way */
 
     const char *program; /* its path on the node; NULL until the agent has said hello */
-    const char *folder;  /* there, for a run's files; NULL if the agent is local */
+    const char *cache;   /* see protocol/folders.h; NULL if the agent is local */
+    const char *folder;  /* likewise: for the files that a run publishes */
     Reply reply;         /* to the last request; all unset until it has come */
     bool asked, replied;
     int stale_replies;      /* still to come, to requests that a signal made us give up */

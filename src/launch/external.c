@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/tail.h"
 #include "base/text.h"
+#include "launch/gather.h"
 #include "launch/workspace.h"
 
 #include <errno.h>
@@ -14,10 +15,11 @@
 enum { KEPT_BYTES = 4096, LINES_SHOWN = 10, LONGEST_SHOWN = 300 };
 
 typedef struct {
+    const ActiveRun *active;
     Run *run;
     int launch, launches; /* the one under way, of warm-ups and repeats together */
-    char *home;           /* runs/NNN */
     Workspaces workspaces;
+    Restart restart; /* for the first launch */
     Reals samples, wall_samples;
     char *log_path;
     FILE *log;
@@ -28,25 +30,41 @@ static void *begin(const ActiveRun *active, int *launches) {
     Run *run = active->run;
     int stem = (int)(strrchr(active->log_path, '.') - active->log_path);
     State *state = memory_zeroed(1, sizeof *state);
-    *state = (State){
-        .run = run,
-        .launches = *launches = run->settings.warmup + run->settings.repeat,
-        /* Never the result folder itself, where a program could overwrite our files. */
-        .home = text_format("%s%s", active->folder, active->outputs_in_folder ? "" : "/runs/001"),
-        .log_path = text_format("%.*s-output.log", stem, active->log_path),
-        .last_of_rank = memory_zeroed((size_t)run->ranks.count, sizeof(Tail)),
-        .last = {.most = KEPT_BYTES}};
+    *state = (State){.active = active,
+                     .run = run,
+                     .launches = *launches = run->settings.warmup + run->settings.repeat,
+                     .log_path = text_format("%.*s-output.log", stem, active->log_path),
+                     .last_of_rank = memory_zeroed((size_t)run->ranks.count, sizeof(Tail)),
+                     .last = {.most = KEPT_BYTES}};
     for (int rank = 0; rank < run->ranks.count; rank++)
         state->last_of_rank[rank].most = KEPT_BYTES;
-    folder_remove(state->home); /* of an attempt that is now resumed */
     return state;
 }
 
+/* What earlier attempts printed stays. */
 static bool open_log(State *state, Error *error) {
     AUTO_FREE char *folder = path_folder(state->log_path);
-    return folder_make(folder, error) &&
-           ((state->log = fopen(state->log_path, "we")) ||
-            fail(error, "cannot write %s: %s", state->log_path, strerror(errno)));
+    if (!folder_make(folder, error))
+        return false;
+    if (!(state->log = fopen(state->log_path, "ae")))
+        return fail(error, "cannot write %s: %s", state->log_path, strerror(errno));
+    if (ftell(state->log) > 0)
+        fprintf(state->log, "\n[clusterrun: resumed]\n");
+    state->run->log = text_format("logs/%s", path_name(state->log_path));
+    return true;
+}
+
+static bool stage_attempt(State *state, Agents *agents, Error *error) {
+    Run *run = state->run;
+    RunFiles files = state->active->files;
+    if (settings_workload(&run->settings)->program->restarts(&run->settings) &&
+        !restart_find(&state->restart, agents, files, error))
+        return false;
+    run->partial = state->restart.folder ? NO : UNKNOWN;
+    attempts_name_home(files);
+    return open_log(state, error) &&
+           workspaces_name(&state->workspaces, agents, run->settings.nodes, state->active, error) &&
+           workspaces_stage(state->workspaces, agents, run, error);
 }
 
 static void forget_output(State *state) {
@@ -58,9 +76,7 @@ static void forget_output(State *state) {
 static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs, Error *error) {
     (void)outputs;
     State *state = opaque;
-    if (state->launch == 0 &&
-        !(open_log(state, error) &&
-          workspaces_stage(&state->workspaces, agents, state->run, state->home, error)))
+    if (state->launch == 0 && !stage_attempt(state, agents, error))
         return false;
     if (state->launches > 1)
         fprintf(state->log, "[clusterrun: start %d of %d]\n", state->launch + 1, state->launches);
@@ -70,8 +86,18 @@ static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs
     return true;
 }
 
-static bool finish_staging(void *state, Agents *agents, Error *error) {
-    return workspaces_create(agents, ((State *)state)->workspaces, error);
+static bool finish_staging(void *opaque, Agents *agents, Error *error) {
+    State *state = opaque;
+    const Restart *restart = state->launch == 0 && state->restart.folder ? &state->restart : NULL;
+    if (!workspaces_create(agents, state->workspaces, restart, state->launch > 0, error))
+        return false;
+    if (!restart)
+        return true;
+    state->run->partial = YES;
+    run_warn(state->run, "it went on from an earlier attempt's files, so its time is partial, and "
+                         "is left out of studies and comparisons");
+    return active_run_save(state->active) ||
+           fail(error, "it was not started, since the result could not be saved");
 }
 
 static void take_output(void *opaque, int rank, const char *data, size_t size) {
@@ -157,16 +183,22 @@ static bool take_reports(void *opaque, RankReports reports) {
 
 static void end(void *opaque, Agents *agents) {
     State *state = opaque;
-    workspaces_gather(agents, state->workspaces, state->run, state->home);
-    if (state->log) {
-        state->run->log = text_format("logs/%s", path_name(state->log_path));
-        fclose(state->log);
+    Run *run = state->run;
+    Error error;
+    if (!gather_run(agents, state->active->files, &error)) {
+        if (!run->reason)
+            run_end(run, STATUS_FAILED, error.text);
+        else if (!strstr(run->reason, error.text))
+            run_warn(run, "%s", error.text);
     }
+    attempts_prune(state->active->files);
+    if (state->log)
+        fclose(state->log);
+    restart_free(&state->restart);
     forget_output(state);
     workspaces_free(&state->workspaces);
     free(state->last_of_rank);
     free(state->log_path);
-    free(state->home);
     free(state->samples.items);
     free(state->wall_samples.items);
     free(state);

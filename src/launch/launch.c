@@ -86,8 +86,7 @@ static bool conclude(MpiLaunch *mpi) {
 }
 
 bool launch_run(Agents *agents, const ActiveRun *active) {
-    const RunKind *kind =
-        settings_workload(&active->run->settings)->program ? &external_run_kind : &builtin_run_kind;
+    const RunKind *kind = run_is_external(active->run) ? &external_run_kind : &builtin_run_kind;
     MpiLaunch next = {.agents = agents, .active = active, .kind = kind};
     next.state = kind->begin(active, &next.count);
     bool has_inputs = true;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "launch/mca.h"
 #include "launch/mpirun.h"
 
@@ -100,7 +101,10 @@ static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event
 
 static bool fits_run(const Event *event, int ranks) {
     int first = event->event >= EVENT_STARTED ? 0 : NONE;
-    return event->rank >= first && event->rank < ranks &&
+    bool names_own_file =
+        event->event != EVENT_PUBLISHED ||
+        (event->name && tree_name_is_below(event->name) && !strchr(event->name, '/'));
+    return names_own_file && event->rank >= first && event->rank < ranks &&
            event->reports.count <= ranks - event->rank &&
            (event->event != EVENT_SHARES || event->shares.count == ranks);
 }

@@ -1,25 +1,66 @@
 #include "launch/workspace.h"
 
 #include "base/memory.h"
-#include "base/signals.h"
 #include "base/text.h"
+#include "launch/logins.h"
 #include "launch/stage.h"
+#include "protocol/folders.h"
 #include "spec/inputs.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { COPY_SECONDS = 3600 };
 
-#define LEFT_WARNING                                                                               \
-    "some files did not arrive, and stay for a week where files_left in result.json says; "        \
-    "for a submitted job, 'clusterrun fetch' brings them from nodes that it can reach by ssh"
+static char *fresh_name(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return text_format(WORKSPACE_PREFIX "%llx-%08lx-%x", (long long)now.tv_sec, now.tv_nsec,
+                       (unsigned)getpid());
+}
 
+bool workspaces_name(Workspaces *workspaces, const Agents *agents, int count,
+                     const ActiveRun *active, Error *error) {
+    Run *run = active->run;
+    AUTO_FREE char *name = fresh_name();
+    AUTO_FREE char *home = attempts_folder(active->files, attempts_present(run));
+    json_auto_t *left = json_object();
+    for (const Connection *agent = agents->connections; agent < agents->connections + count;
+         agent++) {
+        if (json_has(run->files_left, agent->host))
+            return fail(error,
+                        "an earlier attempt's files are still on %s; 'clusterrun fetch' brings "
+                        "them, or says why it cannot",
+                        agent->host);
+        Workspace workspace = {orders_create(run, agent->host), json_object()};
+        AUTO_FREE char *folder = agent->cache ? path_absolute(agent->cache, name) : NULL;
+        text_set(&workspace.orders.folder, folder ? folder : home);
+        LIST_ADD(*workspaces, workspace);
+        if (folder)
+            json_set_text(left, agent->host, folder);
+    }
+    if (json_object_size(left) == 0) {
+        active_run_save(active);
+        return true;
+    }
+    if (!logins_save(active->files.folder, agents, error))
+        return false;
+    json_object_update(left, run->files_left);
+    json_decref(run->files_left);
+    run->files_left = json_incref(left);
+    return active_run_save(active) ||
+           fail(error, "it was not started, since the result could not be saved");
+}
+
+/* The program may write to its copy, whatever the original allows. */
 static void add_input(Workspace *workspace, const char *name, const char *ours,
                       const json_t *there) {
-    WorkspaceInput input = {json_string_value(there), access(ours, X_OK) == 0, NONE};
+    struct stat status = {0};
+    stat(ours, &status);
+    int mode = (int)(status.st_mode & 0777) | (access(ours, X_OK) == 0 ? 0700 : 0600);
+    WorkspaceInput input = {json_string_value(there), mode};
     json_object_set_new(workspace->inputs, name, schema_save(&protocol_input_schema, &input));
 }
 
@@ -54,23 +95,14 @@ static bool stage_program(Agents *agents, Workspaces workspaces, const Key *key,
     return copies != NULL;
 }
 
-bool workspaces_stage(Workspaces *workspaces, Agents *agents, const Run *run, const char *home,
-                      Error *error) {
-    for (int i = 0; i < run->settings.nodes; i++) {
-        const Connection *agent = &agents->connections[i];
-        Workspace workspace = {orders_create(run, agent->host), json_object()};
-        text_set(&workspace.orders.folder, agent->folder ? agent->folder : home);
-        LIST_ADD(*workspaces, workspace);
-    }
+bool workspaces_stage(Workspaces workspaces, Agents *agents, const Run *run, Error *error) {
     for (const Key *key = settings_own_keys(&run->settings); key->name; key++) {
         json_auto_t *value = settings_get(&run->settings, key), *paths = inputs_of(key, value);
         const char *first = json_string_value(json_array_get(paths, 0));
         if (first &&
-            !(key->type == KEY_COMMAND ? stage_program(agents, *workspaces, key, first, error)
-                                       : stage_files(agents, *workspaces, paths, error))) {
-            workspaces_free(workspaces);
+            !(key->type == KEY_COMMAND ? stage_program(agents, workspaces, key, first, error)
+                                       : stage_files(agents, workspaces, paths, error)))
             return false;
-        }
     }
     return true;
 }
@@ -84,109 +116,21 @@ void workspaces_free(Workspaces *workspaces) {
     *workspaces = (Workspaces){0};
 }
 
-bool workspaces_create(Agents *agents, Workspaces workspaces, Error *error) {
-    for (int i = 0; i < workspaces.count; i++)
+bool workspaces_create(Agents *agents, Workspaces workspaces, const Restart *restart, bool replace,
+                       Error *error) {
+    for (int i = 0; i < workspaces.count; i++) {
+        const Workspace *workspace = &workspaces.items[i];
         connection_ask(&agents->connections[i],
-                       REQUEST(DO_WORKSPACE, .folder = workspaces.items[i].orders.folder,
-                               .inputs = workspaces.items[i].inputs),
+                       REQUEST(DO_WORKSPACE, .folder = workspace->orders.folder,
+                               .inputs = workspace->inputs, .umask = workspace->orders.umask,
+                               .replace = replace, .awaits_files = restart != NULL),
                        COPY_SECONDS);
+    }
+    if (!agents_await(agents, error))
+        return false;
+    for (int i = 0; restart && i < workspaces.count; i++) {
+        restart_send(restart, &agents->connections[i], i);
+        connection_ask(&agents->connections[i], REQUEST(DO_READY), COPY_SECONDS);
+    }
     return agents_await(agents, error);
-}
-
-typedef struct {
-    const char *home;
-    bool ok;
-    Error *error;
-} Gathering;
-
-static void take_fault(void *context, Connection *agent, const Event *event) {
-    Gathering *gathering = context;
-    if (event->event == EVENT_FAULT)
-        gathering->ok = fail(gathering->error, "%s: %s", agent->host, event->text);
-}
-
-static void take_chunk(void *context, Connection *agent, const Chunk *chunk) {
-    Gathering *gathering = context;
-    struct stat status;
-    AUTO_FREE char *plain = text_format("%s/%s", gathering->home, chunk->file);
-    AUTO_FREE char *apart = text_format("%s/on-%s/%s", gathering->home, agent->host, chunk->file);
-    bool taken = lstat(plain, &status) == 0 || errno != ENOENT;
-    if (!inbox_take(&agent->inbox, chunk, taken ? apart : plain, gathering->error))
-        gathering->ok = false;
-}
-
-static bool ask(Agents *agents, Connection *agent, Verb verb, const char *folder,
-                Gathering *gathering) {
-    gathering->ok = true;
-    connection_ask(agent, REQUEST(verb, .folder = folder), COPY_SECONDS);
-    agents_wait(agents, agent, SIGNAL_FILES_BY);
-    if (agent->fault || agent->asked)
-        return fail(gathering->error, "%s: its files did not arrive", agent->host);
-    return connection_succeeded(agent, gathering->error) && gathering->ok;
-}
-
-/* Takes each node out of `folders` once its files are home. */
-static bool gather(Agents *agents, json_t *folders, bool were_left, const char *home,
-                   Error *error) {
-    Gathering gathering = {.home = home, .error = error};
-    agents->listener = (Listener){take_fault, take_chunk, &gathering};
-    /* The local node comes first, so that its inputs are gone before files of the same name arrive.
-     */
-    for (int locals = 1; locals >= 0; locals--) {
-        FOR_EACH_AGENT (agent, agents) {
-            const char *folder = json_get_text(folders, agent->host);
-            if (!folder || agent->local != locals ||
-                !ask(agents, agent, DO_GATHER, were_left ? folder : NULL, &gathering))
-                continue;
-            if (were_left || !agent->local)
-                ask(agents, agent, DO_DISCARD, folder, &gathering);
-            json_object_del(folders, agent->host);
-        }
-    }
-    agents->listener = (Listener){0};
-    return json_object_size(folders) == 0;
-}
-
-/* As "runs/001". */
-static void name_files(Run *run, const char *home) {
-    AUTO_FREE char *all_runs = path_folder(home);
-    AUTO_FREE char *place = text_format("%s/%s", path_name(all_runs), path_name(home));
-    rmdir(home); /* if the program wrote nothing */
-    rmdir(all_runs);
-    text_set(&run->files, access(home, F_OK) == 0 ? place : NULL);
-}
-
-void workspaces_gather(Agents *agents, Workspaces workspaces, Run *run, const char *home) {
-    json_auto_t *folders = json_object();
-    for (int i = 0; i < workspaces.count; i++)
-        json_set_text(folders, agents->connections[i].host, workspaces.items[i].orders.folder);
-    Error error;
-    bool ok = gather(agents, folders, false, home, &error);
-    name_files(run, home);
-    if (ok)
-        return;
-    Error unused;
-    bool is_last_run = signals_caught() || !agents_are_healthy(agents, &unused);
-    if (is_last_run) { /* otherwise the next run takes the folders over */
-        run->files_left = json_incref(folders);
-        run_warn(run, LEFT_WARNING);
-    }
-    if (!run->reason)
-        run_end(run, STATUS_FAILED, error.text);
-    else if (!is_last_run)
-        run_warn(run, "%s", error.text);
-}
-
-void workspaces_recover(Agents *agents, Run *run, const char *home) {
-    Error unused; /* the warning stays */
-    bool ok = gather(agents, run->files_left, true, home, &unused);
-    name_files(run, home);
-    if (!ok)
-        return;
-    json_decref(run->files_left);
-    run->files_left = NULL;
-    json_t *warnings = run->warnings;
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (text_equal(json_string_value(json_array_get(warnings, i)), LEFT_WARNING))
-            json_array_remove(warnings, i);
 }

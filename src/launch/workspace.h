@@ -1,7 +1,8 @@
-/* The folder, on each node, that an external program runs in. */
+/* The folder, on each node, in which an attempt at a run writes its files. */
 #pragma once
 
-#include "launch/agents.h"
+#include "launch/active_run.h"
+#include "launch/restart.h"
 
 typedef struct {
     Orders orders;  /* with paths as they are on the node */
@@ -10,19 +11,16 @@ typedef struct {
 
 typedef LIST(Workspace) Workspaces;
 
-/* Gets the run's program and files onto its nodes, and adds a workspace for each. On our own
- * machine its folder is `home` itself. */
-bool workspaces_stage(Workspaces *workspaces, Agents *agents, const Run *run, const char *home,
-                      Error *error);
+/* Adds one for each of the first `count` nodes, and saves the run with their names in `files_left`,
+ * so that nothing on a node is ever unnamed. On our own machine the folder is runs/NNN itself. */
+bool workspaces_name(Workspaces *workspaces, const Agents *agents, int count,
+                     const ActiveRun *active, Error *error);
 void workspaces_free(Workspaces *workspaces);
 
-/* Makes each folder afresh, with only the inputs in it. */
-bool workspaces_create(Agents *agents, Workspaces workspaces, Error *error);
+/* Gets the run's program and files onto its nodes. */
+bool workspaces_stage(Workspaces workspaces, Agents *agents, const Run *run, Error *error);
 
-/* Brings what the program wrote into `home`. Where an earlier node has taken a name, the file goes
- * below a folder named for its node. If agents are lost, as they are when Slurm ends a job, the run
- * gets "files_left": host -> folder. */
-void workspaces_gather(Agents *agents, Workspaces workspaces, Run *run, const char *home);
-
-/* Brings those, with new agents on those hosts. What does not arrive stays in "files_left". */
-void workspaces_recover(Agents *agents, Run *run, const char *home);
+/* Makes each folder, with the inputs in it and the files of `restart`, which may be NULL. With
+ * `replace`, it takes the place of the one that the attempt's previous launch had. */
+bool workspaces_create(Agents *agents, Workspaces workspaces, const Restart *restart, bool replace,
+                       Error *error);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "result/attempts.h"
 #include "result/folder.h"
 #include "spec/inputs.h"
 
@@ -64,7 +65,8 @@ static bool same_problem(const Run *run, const Run *old_run, const char *folder,
         json_auto_t *old = without_places(key, json_object_get(before, key->name));
         json_auto_t *new = without_places(key, json_object_get(now, key->name));
         /* A key may be newer than the result. */
-        if (!old || key->type == KEY_OUTPUT || key->gpu_only || json_equal(new, old))
+        if (!old || key->type == KEY_OUTPUT || key->incidental || key->gpu_only ||
+            json_equal(new, old))
             continue;
         if (!key->extends_with)
             return fail(error, "%s is not what it was; start a new job to change it", key->name);
@@ -148,7 +150,7 @@ bool resume_merge(Result *result, const Result *earlier, const char *folder, boo
         if (!same_problem(run, old, run_folder, &is_extended, error))
             return fail_within(error, "run %d", i + 1);
         *any_extended = *any_extended || is_extended;
-        if (!is_extended && (old->status == STATUS_OK || old->status == STATUS_WRONG)) {
+        if (!is_extended && run_is_finished(old)) {
             keep_finished(run, old);
         } else {
             text_set(&run->checkpoint, old->checkpoint);
@@ -159,5 +161,22 @@ bool resume_merge(Result *result, const Result *earlier, const char *folder, boo
         text_set(&result->started, earlier->started);
     keep_nodes(&result->nodes, earlier->nodes);
     schema_keep_unknown(&result_schema, result, earlier);
+    return true;
+}
+
+bool resume_keep_files(Result *result, Result *earlier, const char *folder, Error *error) {
+    for (int i = 0; i < earlier->runs.count; i++) {
+        Run *run = &result->runs.items[i], *old = &earlier->runs.items[i];
+        if (run_is_finished(run))
+            continue;
+        if (!attempts_close((RunFiles){old, folder, i}, error))
+            return fail_within(error, "run %d", i + 1);
+        run->files_left = json_incref(old->files_left);
+        FOR_EACH (attempt, old->earlier_attempts) {
+            EarlierAttempt copy;
+            schema_copy(&earlier_attempt_schema, &copy, attempt);
+            LIST_ADD(run->earlier_attempts, copy);
+        }
+    }
     return true;
 }

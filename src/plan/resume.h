@@ -7,3 +7,6 @@
  * not what is computed, except that a run may be extended: see Key.extends_with. */
 bool resume_merge(Result *result, const Result *earlier, const char *folder, bool *any_extended,
                   Error *error);
+
+/* Once nothing can refuse the resume: sets aside the files of the runs that will be tried again. */
+bool resume_keep_files(Result *result, Result *earlier, const char *folder, Error *error);

@@ -10,6 +10,7 @@ static const Field fields[] = {
     {OPTIONAL(architecture)},
     {OPTIONAL(program)},
     {OPTIONAL(folder)},
+    {OPTIONAL(cache)},
     {OPTIONAL(address)},
     {OPTIONAL(command)},
     {OPTIONAL(have)},

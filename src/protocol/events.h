@@ -24,7 +24,7 @@
 typedef enum {
     EVENT_UNKNOWN,
     EVENT_BOOT,      /* architecture, have: from the script that starts an agent */
-    EVENT_HELLO,     /* program, folder. From a rank: rank, which is answered with its Orders */
+    EVENT_HELLO,     /* program, folder, cache. From a rank: rank, answered with its Orders */
     EVENT_REPLY,     /* reply: see requests.h */
     EVENT_PROGRESS,  /* fraction, of the node's slowest rank */
     EVENT_LOG,       /* text: a line that mpirun or a rank printed */
@@ -47,7 +47,7 @@ typedef enum {
 typedef struct {
     EventKind event;
     int rank;
-    const char *text, *name, *architecture, *program, *folder, *address, *command;
+    const char *text, *name, *architecture, *program, *folder, *cache, *address, *command;
     bool have, from_outside, timed, checkpoint, disposable;
     int status, number;
     double fraction;

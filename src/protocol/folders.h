@@ -9,5 +9,8 @@
 #define SPARE_PARENTS "/var/tmp /tmp /dev/shm"
 #define SPARE_CACHE "clusterrun-cache-"
 
+/* Starts the name of the folder, in CACHE, of each attempt at a run. */
+#define WORKSPACE_PREFIX "clusterrun-"
+
 /* The exit code of an agent, or of the script that starts it, that finds no folder to use. */
 #define EXIT_NO_FOLDER 73

@@ -1,5 +1,6 @@
 #include "protocol/requests.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 static const Field orders_fields[] = {
@@ -9,6 +10,7 @@ static const Field orders_fields[] = {
     {LIST_OF(Orders, seats, seat_schema)},
     {FIELD(Orders, folder)},
     {FIELD(Orders, checkpoint)},
+    {FIELD(Orders, umask)},
     {MAP(Orders, variables), .if_unset = LEFT_OUT},
     {FIELD(Orders, shared_memory)},
     {FIELD(Orders, path)},
@@ -19,7 +21,8 @@ const Schema orders_schema = {sizeof(Orders), .fields = orders_fields};
 
 Orders orders_create(const Run *run, const char *host) {
     Orders orders = {.settings = settings_copy(&run->settings),
-                     .measure = run_needs_measuring(run)};
+                     .measure = run_needs_measuring(run),
+                     .umask = (int)file_umask()};
     FOR_EACH (seat, run->ranks) {
         LIST_ADD(orders.shares, seat->share);
         if (host && !text_equal(seat->host, host))
@@ -68,10 +71,8 @@ static const Field endpoint_fields[] = {
 };
 static const Schema endpoint_schema = {sizeof(Endpoint), .fields = endpoint_fields};
 
-static const Field input_fields[] = {{FIELD(WorkspaceInput, path)},
-                                     {FIELD(WorkspaceInput, executable)},
-                                     {FIELD(WorkspaceInput, modified_at)},
-                                     {0}};
+static const Field input_fields[] = {
+    {FIELD(WorkspaceInput, path)}, {FIELD(WorkspaceInput, mode)}, {0}};
 const Schema protocol_input_schema = {sizeof(WorkspaceInput), .fields = input_fields};
 
 #define ASKED(member) FIELD(AgentRequest, member), .if_unset = LEFT_OUT
@@ -82,6 +83,9 @@ static const Field request_fields[] = {
     {ASKED(mpirun)},
     {ASKED(disposable)},
     {ASKED(by_size)},
+    {ASKED(replace)},
+    {ASKED(awaits_files)},
+    {ASKED(umask)},
     {ASKED(command)},
     {ASKED(folder)},
     {ASKED(token)},
@@ -96,9 +100,7 @@ static const Field request_fields[] = {
     {NESTED(AgentRequest, orders, orders_schema)},
     {ASKED(argv)},
     {ASKED(collect)},
-    {ASKED(folders)},
-    {ASKED(executables)},
-    {ASKED(only)},
+    {ASKED(wanted)},
     {ASKED(except)},
     {ASKED(environment)},
     {ASKED(inputs)},

@@ -14,6 +14,7 @@ typedef struct {
     bool measure;                    /* the shares first */
     Seats seats;                     /* of at least this node's ranks; a rank gets only its own */
     const char *folder, *checkpoint; /* see Task */
+    int umask;                       /* the user's, since a login may have another */
     json_t *variables;               /* to set or, if null, unset on this node; may be NULL */
     /* Added by the agent: a folder for Open MPI, and the user's own search paths. */
     const char *shared_memory, *path, *library_path;
@@ -56,19 +57,17 @@ extern const Schema offer_schema;
 /* How long a slow SD card may take to read them all. */
 double offers_reading_seconds(Offers offers);
 
-/* A file or folder that is put in an external program's folder. It is stored on the node, under its
- * name in `inputs`, until the run's files are home. */
+/* A file or folder that is put in an external program's folder. */
 typedef struct {
     const char *path; /* of its copy on the node; NULL for a folder */
-    bool executable;
-    int64_t modified_at;
+    int mode;
 } WorkspaceInput;
 
 extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
     "probe listen connect send receive checkup offer sync job_query job_keep job_send job_drop "   \
-    "prepare mpirun daemon stop workspace gather discard"
+    "prepare mpirun daemon stop workspace ready gather discard"
 
 /* Each names the request's members, and after the arrow the reply's. All but DO_MPIRUN and
  * DO_DAEMON get one reply, with `error` on a failure. */
@@ -83,29 +82,32 @@ typedef enum {
     DO_SYNC,      /* offers -> the same, once these files, sent before it, are stored */
     /* For the copy of the submitted job with this `token`: see slurm/copies.h. */
     DO_JOB_QUERY, /* mark, attempt -> shares_folder, uid, attempt */
-    DO_JOB_KEEP,  /* program, folders, executables */
-    DO_JOB_SEND,  /* only or except; unless_size if by_size */
+    DO_JOB_KEEP,  /* program */
+    DO_JOB_SEND,  /* the `wanted`, and all but `except` if given; unless_size if by_size */
     DO_JOB_DROP,
     /* DO_PREPARE and DO_STOP also take the `offers` in use, and reply which have `changed`. */
-    DO_PREPARE,   /* orders, endpoint -> mps_failed, cause of a start that may fail */
-    DO_MPIRUN,    /* argv, environment: on the run's first node */
-    DO_DAEMON,    /* command: starts Open MPI's daemon, on the others */
-    DO_STOP,      /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
-    DO_WORKSPACE, /* folder, inputs: makes the folder that an external program runs in */
-    DO_GATHER,    /* sends its new and changed files; with `folder`, those that a lost agent left */
-    DO_DISCARD,   /* folder: removes it, once its files are home */
+    DO_PREPARE, /* orders, endpoint -> mps_failed, cause of a start that may fail */
+    DO_MPIRUN,  /* argv, environment: on the run's first node */
+    DO_DAEMON,  /* command: starts Open MPI's daemon, on the others */
+    DO_STOP,    /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
+    /* For the `folder` in which an attempt at a run writes its files: see result/manifest.h. */
+    DO_WORKSPACE, /* inputs, umask, replace: makes it. If it `awaits_files`, they follow */
+    DO_READY,     /* after those files */
+    DO_GATHER,    /* sends its new and changed files -> whether the node does `have` it */
+    DO_DISCARD,   /* removes it, once its files are home */
 } Verb;
 
 typedef struct {
     Verb verb;
-    bool gpus, mpirun, disposable, by_size;
+    bool gpus, mpirun, disposable, by_size, replace, awaits_files;
+    int umask;
     const char *command, *folder, *token, *mark, *attempt, *program;
     int64_t size, unless_size;
     Endpoint endpoint;
     Endpoints targets;
     Offers offers;
     Orders orders;
-    json_t *argv, *collect, *folders, *executables, *only, *except; /* texts */
+    json_t *argv, *collect, *wanted, *except; /* texts */
     json_t *environment;
     json_t *inputs; /* name -> WorkspaceInput */
 } AgentRequest;

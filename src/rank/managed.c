@@ -8,12 +8,14 @@
 #include "rank/execute.h"
 #include "rank/heartbeat.h"
 #include "rank/mpi_life.h"
+#include "result/manifest.h"
 #include "result/result.h"
 #include "workloads/mpi/team.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static Channel *agent;
 
@@ -96,7 +98,9 @@ static bool run(const Orders *orders, int rank, Error *error) {
                  .publish = publish,
                  .log = log_output,
                  .keep_shares = keep_shares};
+    umask((mode_t)orders->umask);
     if (external) {
+        manifest_lock(orders->folder); /* for as long as we live, which the agent may not */
         unsetenv(AGENT_VARIABLE);
         unsetenv(PROGRAM_VARIABLE);
         restore_search_path("PATH", orders->path);

@@ -6,10 +6,10 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "result/attempts.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -24,26 +24,24 @@ static bool has(const char *folder, const char *name) {
     return access(path, F_OK) == 0;
 }
 
-/* An AtomicFile is locked for as long as its writer lives. */
-static void remove_if_abandoned(const char *path) {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    if (flock(fd, LOCK_SH | LOCK_NB) == 0)
-        unlink(path);
-    close(fd);
+/* The files of the user's program may have any name. */
+static bool holds_users_files(const Result *result, const FTSENT *entry) {
+    const char *parent = entry->fts_parent->fts_name;
+    if (entry->fts_level != 2 || !(text_equal(parent, "runs") || text_equal(parent, "attempts")))
+        return entry->fts_level == 1 && text_equal(entry->fts_name, INCOMING);
+    long number = strtol(entry->fts_name, NULL, 10);
+    return number < 1 || number > result->runs.count ||
+           run_is_external(&result->runs.items[number - 1]);
 }
 
-/* The files of the user's program, in runs/, may have any name. */
-static void remove_temporary_files(const char *folder) {
+static void remove_temporary_files(const Result *result, const char *folder) {
     FTS *walk = fts_open((char *[]){(char *)folder, NULL},
                          FTS_NOCHDIR | FTS_PHYSICAL | FTS_COMFOLLOW, NULL);
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-        if (entry->fts_level == 1 && text_equal(entry->fts_name, "runs"))
+        if (entry->fts_info == FTS_D && holds_users_files(result, entry))
             fts_set(walk, entry, FTS_SKIP);
-        else if (entry->fts_info == FTS_F &&
-                 fnmatch(".*.+([0-9]).part", entry->fts_name, FNM_EXTMATCH) == 0)
-            remove_if_abandoned(entry->fts_path);
+        else if (entry->fts_info == FTS_F)
+            atomic_file_remove_if_abandoned(entry->fts_path);
     }
     if (walk)
         fts_close(walk);
@@ -75,7 +73,7 @@ static bool recover(Result *result, const char *folder, const char *file, Error 
         mark_interrupted(result);
     if (!is_own)
         return ok;
-    remove_temporary_files(folder);
+    remove_temporary_files(result, folder);
     Error unused; /* it may be another user's */
     if (is_running && was_here)
         result_save(result, folder, &unused);

@@ -6,7 +6,6 @@
 #include "node/health.h"
 #include "result/journal.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -120,11 +119,7 @@ bool result_write_file(const char *folder, const char *name, const char *text, E
     AUTO_FREE char *path = text_format("%s/%s", folder, name);
     if (!file_write(path, text, strlen(text), error))
         return false;
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0) {
-        fsync(fd);
-        close(fd);
-    }
+    folder_sync(folder);
     return true;
 }
 

@@ -42,6 +42,15 @@ json_t *run_workload_fields(const Run *run) {
     return own;
 }
 
+bool run_is_finished(const Run *run) {
+    return run->status == STATUS_OK || run->status == STATUS_WRONG;
+}
+
+bool run_is_external(const Run *run) {
+    const Workload *workload = settings_workload(&run->settings);
+    return workload && workload->program;
+}
+
 void run_end(Run *run, Status status, const char *reason) {
     run->status = status;
     text_set(&run->reason, reason);

@@ -101,6 +101,15 @@ typedef struct {
     Stored stored;
 } Study;
 
+/* One that --resume has followed with another, and that left files. */
+typedef struct {
+    json_t *hosts; /* texts, in the order of the ranks */
+    Maybe partial; /* as the run's was */
+    const char *files;
+    json_t *files_left; /* its part of the run's */
+    Stored stored;
+} EarlierAttempt;
+
 typedef struct {
     Settings settings;
     Status status;
@@ -126,8 +135,13 @@ typedef struct {
 
     /* Of an external program. */
     Reals wall_samples;
-    const char *log, *files;
-    json_t *files_left; /* host -> folder */
+    const char *log;
+    Maybe
+        partial; /* YES if it went on from an earlier attempt's files; NO while it is given them */
+
+    const char *files;
+    json_t *files_left; /* host -> folder, for all attempts */
+    LIST(EarlierAttempt) earlier_attempts;
 
     json_t *launch; /* in a plan: mpirun's words */
     Stored stored;  /* its unknown fields include the workload's own, from Verdict.extra */
@@ -159,7 +173,7 @@ typedef struct {
 typedef LIST(RankReport) RankReports;
 
 extern const Schema run_schema, seat_schema, sensors_schema, study_schema, stretch_schema,
-    node_traffic_schema, run_report_schema;
+    node_traffic_schema, run_report_schema, earlier_attempt_schema;
 
 /* Queued, with nothing measured. Takes over `settings`. */
 Run run_create(Settings settings);
@@ -172,6 +186,12 @@ Settings run_stated_settings(const Run *run);
 
 /* A new object with the fields that came from Verdict.extra, or from a newer release. */
 json_t *run_workload_fields(const Run *run);
+
+/* Whether it has an answer, right or wrong, so that --resume keeps it. */
+bool run_is_finished(const Run *run);
+
+/* Whether it is of the user's own program. */
+bool run_is_external(const Run *run);
 
 /* `reason` may be NULL. */
 void run_end(Run *run, Status status, const char *reason);

@@ -107,6 +107,16 @@ static const Field study_fields[] = {
 };
 const Schema study_schema = {sizeof(Study), .fields = study_fields};
 
+static const Field earlier_attempt_fields[] = {
+    {TEXTS(EarlierAttempt, hosts), .if_unset = AS_EMPTY},
+    {MAYBE(EarlierAttempt, partial), .if_unset = LEFT_OUT},
+    {FIELD(EarlierAttempt, files)},
+    {MAP(EarlierAttempt, files_left), .if_unset = LEFT_OUT},
+    {FIELD(EarlierAttempt, stored)},
+    {0},
+};
+const Schema earlier_attempt_schema = {sizeof(EarlierAttempt), .fields = earlier_attempt_fields};
+
 static const Field run_fields[] = {
     {NESTED(Run, settings, settings_schema), .required = true},
     {FIELD(Run, status), .words = STATUS_WORDS, .required = true},
@@ -138,6 +148,8 @@ static const Field run_fields[] = {
     {FIELD(Run, log), .if_unset = LEFT_OUT},
     {FIELD(Run, files), .if_unset = AS_PREVIOUS},
     {MAP(Run, files_left), .if_unset = LEFT_OUT},
+    {LIST_OF(Run, earlier_attempts, earlier_attempt_schema), .if_unset = LEFT_OUT},
+    {MAYBE(Run, partial), .if_unset = LEFT_OUT},
     {TEXTS(Run, launch), .if_unset = LEFT_OUT},
     {FIELD(Run, stored)},
     {0},

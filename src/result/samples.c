@@ -6,7 +6,8 @@ bool samples_are_usable(const Run *run) {
     FOR_EACH (sample, run->seconds.samples)
         if (!(*sample > 0))
             return false;
-    return run->status == STATUS_OK && run->seconds.samples.count > 0 && run->seconds.median > 0;
+    return run->status == STATUS_OK && run->partial != YES && run->seconds.samples.count > 0 &&
+           run->seconds.median > 0;
 }
 
 /* Sorted, with the outer fifth on each side moved in to its neighbour: one repeat that something

@@ -6,7 +6,7 @@
 /* With fewer, the noise cannot be judged. */
 enum { SAMPLES_NEEDED = 3 };
 
-/* Whether the run passed, with times that can be divided by. */
+/* Whether the run passed, with times that are of all its work and can be divided by. */
 bool samples_are_usable(const Run *run);
 
 /* The range over the median, without the fastest and the slowest fifth of the repeats. */

@@ -29,7 +29,7 @@ static json_t *keep_conditions(const Run *run, json_t *all) {
     for (size_t i = 0; i < LENGTH(incidental); i++)
         json_object_del(all, incidental[i]);
     for (const Key *key = settings_own_keys(&run->settings); key->name; key++)
-        if (key->type == KEY_OUTPUT)
+        if (key->type == KEY_OUTPUT || key->incidental)
             json_object_del(all, key->name);
     const char *name;
     json_t *value;

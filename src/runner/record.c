@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "launch/gather.h"
 #include "plan/resume.h"
 #include "report/console.h"
 #include "report/findings.h"
@@ -61,7 +62,8 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
            ((resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
              fingerprints_match(&record->result, record->files, &earlier, error) &&
              (!is_extended || result_folder_extend(record->folder, &record->result, &earlier,
-                                                   job->as_run, error))) ||
+                                                   job->as_run, error)) &&
+             resume_keep_files(&record->result, &earlier, record->folder, error)) ||
             fail_within(error, "cannot resume %s", record->folder));
 }
 
@@ -105,6 +107,17 @@ static bool save_run(void *opaque) {
     return note_saving(record, saved, &error);
 }
 
+void record_bring_files(Record *record, Agents *agents) {
+    Error error;
+    json_auto_t *hosts = gather_hosts(&record->result);
+    if (json_object_size(hosts) == 0)
+        return;
+    if (!gather_result(agents, &record->result, record->folder, &error))
+        print_safely(stderr, "warning: %s\n", error.text);
+    note_saving(record, journal_begin(&record->journal, &record->result, record->folder, &error),
+                &error);
+}
+
 static void show_progress(void *opaque, double fraction) {
     Record *record = opaque;
     AUTO_FREE char *label = is_sweep(record) ? text_format("run %d of %d ", record->current + 1,
@@ -131,6 +144,7 @@ bool record_begin_run(Record *record) {
         .folder = result_folder_of_run(record->folder, &record->result, record->current),
         .outputs_in_folder = is_sweep(record),
         .log_path = text_format("%s/logs/%03d.log", record->folder, record->current + 1),
+        .files = {run, record->folder, record->current},
         .on_progress = show_progress,
         .save = save_run,
         .context = record};
@@ -164,6 +178,8 @@ int record_close(Record *record) {
     record->result.findings = findings_of(&record->result);
     Error error;
     note_saving(record, result_save(&record->result, record->folder, &error), &error);
+    if (!record->unsaved)
+        gather_finish(&record->result, record->folder);
     /* The result is safe without its reports, so a failure there does not change the exit code. */
     if (!record->unsaved && !page_save_result(&record->result, record->folder, &error))
         print_safely(stderr, "clusterrun: %s\n", error.text);
@@ -173,11 +189,14 @@ int record_close(Record *record) {
     summary_print(stream, &record->result);
     if (!record->unsaved)
         print_safely(stream, "\nSaved in %s\n", record->folder);
-    if (!record->unsaved && (signals_caught() || next_queued(record))) {
-        AUTO_FREE char *folder = text_for_shell(record->folder);
+    AUTO_FREE char *folder = text_for_shell(record->folder);
+    if (!record->unsaved && (signals_caught() || next_queued(record)))
         print_safely(stream, "To go on, run the same command with --resume %s, and no --out\n",
                      folder);
-    }
+    json_auto_t *holders = gather_hosts(&record->result);
+    if (json_object_size(holders) > 0)
+        print_safely(stream, "Some files are still on nodes: 'clusterrun fetch %s' brings them\n",
+                     folder);
     if (record->options.json)
         console_print_result(&record->result);
     bool unsaved = record->unsaved;

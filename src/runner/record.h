@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch/active_run.h"
+#include "launch/agents.h"
 #include "plan/fingerprints.h"
 #include "report/progress.h"
 #include "result/journal.h"
@@ -32,6 +33,9 @@ typedef struct {
 /* Takes over `runs`. Makes the folder or takes up the one to resume; announces skipped runs. */
 bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
                  int node_count, Runs runs, Error *error);
+
+/* Brings home what a resumed result has left on these nodes. */
+void record_bring_files(Record *record, Agents *agents);
 
 /* Marks the next queued run as running, and makes it the active one. False at the end. */
 bool record_begin_run(Record *record);

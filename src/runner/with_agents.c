@@ -16,6 +16,7 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents) {
     if (!plan_runs(&runs, job, agents->nodes, agents->count, &error) ||
         !record_open(&record, options, job, agents->nodes, agents->count, runs, &error))
         return console_fail(options.json, EXIT_REFUSED, &error);
+    record_bring_files(&record, agents);
     for (bool can_go_on = true; can_go_on && record_begin_run(&record);) {
         const Run *run = record.active.run;
         can_go_on = launch_run(agents, &record.active);

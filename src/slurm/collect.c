@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "launch/workspace.h"
-#include "result/result.h"
+#include "launch/gather.h"
+#include "result/recovery.h"
 #include "slurm/copies.h"
 
 #include <fcntl.h>
@@ -138,23 +138,24 @@ static bool bring(Submission *submission, Copies *copies, const QueueEntry *entr
     return !is_over || finish(submission, code, *why.text ? why.text : NULL, error);
 }
 
+/* What stays left is in the runs' warnings. A job's copy of the folder has removed files that were
+ * replaced, and ours does so too. */
 static bool bring_files_left(const Submission *submission, Error *error) {
     AUTO_RESULT Result result = {0};
-    if (submission->exit == NONE || !result_load(&result, submission->folder, error))
-        return true;
-    for (int i = 0; i < result.runs.count; i++) {
-        Run *run = &result.runs.items[i];
-        if (json_object_size(run->files_left) == 0)
-            continue;
+    int lock = -1;
+    bool ok = true;
+    if (submission->exit != NONE && result_lock(submission->folder, &lock, error) &&
+        result_load_locked(&result, submission->folder, error)) {
+        json_auto_t *hosts = gather_hosts(&result);
         Copies copies;
-        AUTO_FREE char *home = text_format("%s/runs/%03d", submission->folder, i + 1);
-        copies_connect(&copies, submission, run->files_left);
-        workspaces_recover(&copies.agents, run, home);
+        copies_connect(&copies, submission, hosts);
+        Error unused;
+        ok = gather_and_save(&copies.agents, &result, submission->folder, &unused, error);
         copies_close(&copies);
-        if (!result_save(&result, submission->folder, error))
-            return false;
     }
-    return true;
+    if (lock >= 0)
+        close(lock);
+    return ok;
 }
 
 bool collect(Submission *submission, const QueueEntry *entry, Error *error) {

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "result/attempts.h"
 #include "result/journal.h"
 
 #include <sys/stat.h>
@@ -16,11 +17,26 @@ static void note_failure(Copies *copies, const Connection *agent, const char *te
         error_set(&copies->failure, "%s: %s", agent->host, text);
 }
 
+/* What we froze says where outputs go, and what is run, so a node cannot replace it. Only a
+ * program's own files may be links, since we write into the other folders. */
+static bool may_take(const Chunk *chunk, Error *error) {
+    const char *name = chunk->file, *second = strchr(name, '/');
+    bool is_deep = second && strchr(second + 1, '/');
+    bool is_users =
+        is_deep &&
+        (text_starts_with(name, "runs/") || text_starts_with(name, INCOMING "/") ||
+         (text_starts_with(name, "attempts/") && strchr(strchr(second + 1, '/') + 1, '/')));
+    bool is_frozen = text_starts_with(name, SUBMISSION_FOLDER "/") &&
+                     !text_starts_with(name, SUBMISSION_OUTPUTS "/");
+    return (!is_frozen && (is_users || !S_ISLNK(chunk->mode))) ||
+           fail(error, "it sent %s, which is no part of a result", name);
+}
+
 static void take_chunk(void *context, Connection *agent, const Chunk *chunk) {
     Copies *copies = context;
-    AUTO_FREE char *path = submission_path(copies->submission, chunk->file);
     Error error;
-    if (!inbox_take(&agent->inbox, chunk, path, &error))
+    if (!may_take(chunk, &error) ||
+        !inbox_take_entry(&agent->inbox, chunk, copies->submission->folder, &error))
         note_failure(copies, agent, error.text);
 }
 
@@ -80,25 +96,19 @@ void copies_query(Copies *copies, const char *path) {
     agents_wait(&copies->agents, NULL, 0);
 }
 
+/* The mark stays with the original, and the node has the program. */
 static void send_copy(const Copies *copies, Connection *agent, const json_t *names) {
     const char *token = copies->submission->token;
-    json_auto_t *folders = json_array(), *executables = json_array();
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *inside = json_string_value(json_array_get(names, i));
-        AUTO_FREE char *path = submission_path(copies->submission, inside);
-        AUTO_FREE char *label = text_format(JOB_COPIES "/%s/%s", token, inside);
-        if (text_ends_with(inside, "/")) {
-            json_append_text(folders, inside);
-        } else if (!text_equal(inside, SUBMISSION_PROGRAM) && !text_ends_with(inside, token)) {
-            outbox_add_file(&agent->outbox, path, label, false);
-            if (access(path, X_OK) == 0)
-                json_append_text(executables, inside);
-        }
-    }
-    ask(copies, agent,
-        REQUEST(DO_JOB_KEEP, .program = SUBMISSION_PROGRAM, .folders = folders,
-                .executables = executables),
-        STORE_SECONDS);
+    AUTO_FREE char *prefix = text_format(JOB_COPIES "/%s/", token);
+    json_auto_t *needed = json_array();
+    size_t i;
+    json_t *name;
+    json_array_foreach (names, i, name)
+        if (!text_equal(json_string_value(name), SUBMISSION_PROGRAM) &&
+            !text_ends_with(json_string_value(name), token))
+            json_array_append(needed, name);
+    outbox_add_tree(&agent->outbox, copies->submission->folder, needed, prefix);
+    ask(copies, agent, REQUEST(DO_JOB_KEEP, .program = SUBMISSION_PROGRAM), STORE_SECONDS);
 }
 
 bool copies_send(Copies *copies, Error *error) {
@@ -120,18 +130,18 @@ bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error) {
     if (what == BRING_LOG) {
         struct stat status;
         AUTO_FREE char *path = submission_path(copies->submission, SUBMISSION_LOG);
-        request.only = json_pack("[s]", SUBMISSION_LOG);
+        request.wanted = json_pack("[s]", SUBMISSION_LOG);
         request.by_size = true;
         request.unless_size = stat(path, &status) == 0 ? status.st_size : 0;
     } else if (what == BRING_RESULT_AND_LOGS) {
-        request.only = json_pack("[sss]", RESULT_FILE, JOURNAL_FILE, "logs/");
+        request.wanted = json_pack("[sss]", RESULT_FILE, JOURNAL_FILE, "logs/");
     } else {
-        request.except = json_pack("[ssss]", SUBMISSION_PROGRAM, SUBMISSION_INPUTS,
-                                   SUBMISSION_RECORD, SUBMISSION_ATTEMPT);
+        request.except = json_pack("[s]", SUBMISSION_FOLDER "/");
+        request.wanted = json_pack("[s]", SUBMISSION_OUTPUTS "/");
     }
     *copies->failure.text = '\0';
     ask(copies, agent, &request, STORE_SECONDS);
-    json_decref(request.only);
+    json_decref(request.wanted);
     json_decref(request.except);
     return await(copies, agent, error) &&
            (!*copies->failure.text || fail(error, "%s", copies->failure.text));

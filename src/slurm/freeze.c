@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "result/attempts.h"
 #include "result/folder.h"
 #include "spec/document.h"
 #include "spec/inputs.h"
@@ -130,15 +131,29 @@ static bool redirect(const Submission *submission, JobRuns runs, bool outputs, E
     return true;
 }
 
-bool submission_load_job(const Submission *submission, Job *job, Error *error) {
+static bool load_frozen(const Submission *submission, FrozenJob *frozen, Error *error) {
     AUTO_FREE char *path = submission_path(submission, SUBMISSION_JOB);
     json_error_t problem;
     json_auto_t *document = json_load_file(path, 0, &problem);
+    return (document && schema_load(&frozen_schema, frozen, document, error)) ||
+           fail(error, "%s is damaged: %s; submit the job again", path,
+                document ? error->text : problem.text);
+}
+
+json_t *submission_outputs(const Submission *submission, Error *error) {
+    FrozenJob frozen;
+    if (!load_frozen(submission, &frozen, error))
+        return NULL;
+    json_t *paths = paths_in(frozen.runs, true);
+    schema_free(&frozen_schema, &frozen);
+    return paths;
+}
+
+bool submission_load_job(const Submission *submission, Job *job, Error *error) {
     FrozenJob frozen;
     *job = (Job){0};
-    if (!document || !schema_load(&frozen_schema, &frozen, document, error))
-        return fail(error, "%s is damaged: %s; submit the job again", path,
-                    document ? error->text : problem.text);
+    if (!load_frozen(submission, &frozen, error))
+        return false;
     *job = (Job){.name = (char *)frozen.name,
                  .runs = frozen.runs,
                  .as_run = frozen.as_run,
@@ -164,6 +179,11 @@ static bool queue_result(const Submission *submission, const Job *job, Error *er
     result.status = STATUS_QUEUED;
     text_set(&result.error, NULL);
     result.slurm.job = NONE;
+    /* Here, so that what comes back from a node's copy is not mixed with an earlier attempt's. */
+    for (int i = 0; i < result.runs.count; i++)
+        if (!run_is_finished(&result.runs.items[i]) &&
+            !attempts_close((RunFiles){&result.runs.items[i], submission->folder, i}, error))
+            return false;
     return result_folder_keep_outputs(submission->folder, &result, error) &&
            result_save(&result, submission->folder, error);
 }

@@ -4,7 +4,6 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/tree.h"
 #include "result/result.h"
 #include "spec/hosts.h"
 
@@ -167,17 +166,17 @@ bool submission_deliver(const Submission *submission, bool may_copy, Error *erro
     AUTO_FREE char *outputs = submission_path(submission, SUBMISSION_OUTPUTS);
     if (access(outputs, F_OK) != 0)
         return true;
-    json_auto_t *names = tree_list(outputs, SIZE_MAX, error);
+    json_auto_t *targets = submission_outputs(submission, error);
     size_t i;
     json_t *name;
-    json_array_foreach (names, i, name) {
-        AUTO_FREE char *target = text_format("/%s", json_string_value(name));
+    json_array_foreach (targets, i, name) {
+        const char *target = json_string_value(name);
         AUTO_FREE char *path = text_format("%s%s", outputs, target);
-        if (text_ends_with(target, "/") || rename(path, target) == 0 || !may_copy)
+        if (!path_exists(path) || rename(path, target) == 0 || !may_copy)
             continue;
         if (!file_copy(path, target, error))
             return fail(error, "%s; the output is kept as %s", error->text, path);
         unlink(path);
     }
-    return names != NULL;
+    return targets != NULL;
 }

@@ -67,6 +67,9 @@ bool submission_add_script(const Submission *submission, const char *script, Err
 /* The frozen job, with its files in this folder. Free it after a failure too. */
 bool submission_load_job(const Submission *submission, Job *job, Error *error);
 
+/* The absolute paths that the frozen job names for its outputs. */
+json_t *submission_outputs(const Submission *submission, Error *error);
+
 /* Whether this is the original, and not a node's copy. */
 bool submission_is_home(const Submission *submission);
 

@@ -42,6 +42,7 @@ typedef struct Key {
      * has a run leave one. */
     const char *extends_with;
     const char *help;            /* one line */
+    bool incidental;             /* no part of the problem, so --resume and compare ignore it */
     bool gpu_only;               /* null in a run on the CPU */
     bool never_swept;            /* takes one value, commas and all */
     bool needs_unit;             /* a duration for which a bare number would be ambiguous */

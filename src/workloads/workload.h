@@ -39,6 +39,8 @@ typedef struct {
      * rank's wall time. */
     bool (*judge)(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                   Error *error);
+    /* Whether a resumed run starts with the files that it left. */
+    bool (*restarts)(const Settings *settings);
 } ExternalProgram;
 
 typedef struct {

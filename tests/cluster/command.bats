@@ -102,10 +102,8 @@ came_home() {
         'from-n1:part from-n2:part from-n3:part same:n1 same:n2 same:n3' ]]
 }
 
-@test "when Slurm ends the job, fetch brings what the program wrote, however long it ran" {
+@test "when Slurm ends the job, fetch brings what the program wrote" {
     submit_writer out
-    on n2 'touch -d "8 days ago" .cache/clusterrun/n2/clusterrun-*'
-    within 30 on n2 'test -z "$(find .cache/clusterrun/n2/clusterrun-* -maxdepth 0 -mtime +0)"'
     on head "scancel $(value .slurm.job)"
     capture "$CLUSTERRUN" fetch --wait --json out
     exited 143

@@ -49,6 +49,9 @@ static const Key keys[] = {
      .help = "regular expressions that take numbers from the output; seconds replaces wall time"},
     {KEY(CommandSettings, expect), .type = KEY_TEXT, .never_swept = true, .check = check_pattern,
      .help = "a regular expression that the output must match"},
+    {KEY(CommandSettings, restart), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
+     .incidental = true,
+     .help = "on --resume, start with the files that the interrupted attempt left"},
     {0},
 };
 
@@ -156,6 +159,10 @@ static bool start(Task *task, int gpu, json_t **finds, double *seconds, Error *e
     return ok;
 }
 
+static bool restarts(const Settings *settings) {
+    return ((const CommandSettings *)settings->own)->restart;
+}
+
 const Workload command_workload = {
     .name = "command",
     .summary = "your own MPI, CUDA or plain program",
@@ -164,5 +171,6 @@ const Workload command_workload = {
     .resolve = resolve,
     .memory = memory,
     .work = work,
-    .program = &(const ExternalProgram){.start = start, .judge = metrics_judge},
+    .program =
+        &(const ExternalProgram){.start = start, .judge = metrics_judge, .restarts = restarts},
 };

@@ -7,4 +7,5 @@ typedef struct {
     json_t *command, *files;      /* texts */
     json_t *vars, *env, *metrics; /* name -> text */
     const char *expect;
+    bool restart;
 } CommandSettings;
