@@ -124,7 +124,7 @@ static json_t *load_origins(RunFiles files, int attempt) {
 }
 
 static void give(json_t *given, const char *name_there, json_t *name) {
-    if (*name_there)
+    if (name_there && *name_there)
         json_object_set_nocheck(given, name_there, name);
 }
 
@@ -148,8 +148,7 @@ json_t *merge_undo(RunFiles files, int attempt, const char *head, Error *error) 
             const char *there = !senders ? attempts_name_on_node(text, json_string_value(host))
                                 : json_has(senders, json_string_value(host)) ? text
                                                                              : NULL;
-            if (there)
-                give(json_array_get(by_node, node), there, name);
+            give(json_array_get(by_node, node), there, name);
             is_given = is_given || there;
         }
         if (!is_given)

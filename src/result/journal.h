@@ -5,8 +5,6 @@
 
 #include "result/result.h"
 
-#define JOURNAL_FILE "result.journal"
-
 /* Starts as {0}. */
 typedef struct {
     bool is_open; /* it and result.json hold all that has been saved */

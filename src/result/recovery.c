@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "result/attempts.h"
+#include "result/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,37 @@
 
 #define DIED                                                                                       \
     "its launcher has gone without finishing, as after a kill or a power cut; go on with --resume"
+
+/* As it is stored, with its journal. A damaged or newer one is refused, and `result` is then all
+ * zero. */
+static bool read_stored(Result *result, const char *file, Error *error) {
+    *result = (Result){0};
+    /* The journal comes first: if it is replaced meanwhile, result.json has all that it had. */
+    AUTO_FREE char *folder = path_folder(file), *path = text_format("%s/" JOURNAL_FILE, folder);
+    Error unused;
+    AUTO_FREE char *journal = file_read(path, 1 << 30, NULL, &unused);
+    size_t size;
+    AUTO_FREE char *text = file_read(file, 1 << 30, &size, error);
+    if (!text)
+        return false;
+    json_error_t problem;
+    json_auto_t *document = json_loadb(text, size, 0, &problem);
+    int64_t format = json_get_count(document, NAME_OF(Result, format));
+    const char *failure = json_get_text(document, NAME_OF(Result, error));
+    if (!document)
+        return fail(error, "%s:%d:%d: the result is damaged: %s", file, problem.line,
+                    problem.column, problem.text);
+    if (format > RESULT_FORMAT)
+        return fail(error, "%s has format %lld, from a newer clusterrun; upgrade to open it", file,
+                    (long long)format);
+    if (format < 1)
+        return fail(error, "%s is damaged, or is not a clusterrun result", file);
+    if (failure && !json_has(document, NAME_OF(Result, name)))
+        return fail(error, "%s is from a job that never began: %s", file, failure);
+    journal_replay(journal, text, document);
+    return schema_load(&result_schema, result, document, error) ||
+           fail_within(error, "%s is damaged", file);
+}
 
 static bool has(const char *folder, const char *name) {
     AUTO_FREE char *path = text_format("%s/%s", folder, name);
@@ -64,7 +96,7 @@ static void mark_interrupted(Result *result) {
  * Release 0.1.0 does not name the machine, so its files are left as they are. */
 static bool recover(Result *result, const char *folder, const char *file, Error *error) {
     bool is_own = text_equal(path_name(file), RESULT_FILE) && has(folder, "job.yaml");
-    bool ok = result_read(result, file, error);
+    bool ok = read_stored(result, file, error);
     bool was_here = text_equal(result->launcher, machine_name());
     bool is_running = result->status == STATUS_RUNNING;
     if (is_running && !was_here && (result->launcher || has(folder, "submission")))
@@ -88,7 +120,7 @@ bool result_load(Result *result, const char *path, Error *error) {
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool ok = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) == 0
                   ? recover(result, folder, file, error)
-                  : result_read(result, file, error);
+                  : read_stored(result, file, error);
     if (lock >= 0)
         close(lock);
     return ok;

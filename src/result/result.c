@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/health.h"
-#include "result/journal.h"
 
 #include <string.h>
 #include <time.h>
@@ -131,33 +130,4 @@ bool result_save(const Result *result, const char *folder, Error *error) {
         return false;
     unlink(journal);
     return true;
-}
-
-bool result_read(Result *result, const char *file, Error *error) {
-    *result = (Result){0};
-    /* The journal comes first: if it is replaced meanwhile, result.json has all that it had. */
-    AUTO_FREE char *folder = path_folder(file), *path = text_format("%s/" JOURNAL_FILE, folder);
-    Error unused;
-    AUTO_FREE char *journal = file_read(path, 1 << 30, NULL, &unused);
-    size_t size;
-    AUTO_FREE char *text = file_read(file, 1 << 30, &size, error);
-    if (!text)
-        return false;
-    json_error_t problem;
-    json_auto_t *document = json_loadb(text, size, 0, &problem);
-    int64_t format = json_get_count(document, NAME_OF(Result, format));
-    const char *failure = json_get_text(document, NAME_OF(Result, error));
-    if (!document)
-        return fail(error, "%s:%d:%d: the result is damaged: %s", file, problem.line,
-                    problem.column, problem.text);
-    if (format > RESULT_FORMAT)
-        return fail(error, "%s has format %lld, from a newer clusterrun; upgrade to open it", file,
-                    (long long)format);
-    if (format < 1)
-        return fail(error, "%s is damaged, or is not a clusterrun result", file);
-    if (failure && !json_has(document, NAME_OF(Result, name)))
-        return fail(error, "%s is from a job that never began: %s", file, failure);
-    journal_replay(journal, text, document);
-    return schema_load(&result_schema, result, document, error) ||
-           fail_within(error, "%s is damaged", file);
 }

@@ -6,6 +6,7 @@
 
 enum { RESULT_FORMAT = 1 };
 #define RESULT_FILE "result.json"
+#define JOURNAL_FILE "result.journal" /* see result/journal.h */
 
 typedef enum {
     EXIT_OK = 0,
@@ -63,10 +64,6 @@ bool result_save(const Result *result, const char *folder, Error *error);
 
 /* Atomically, and so that the new name outlasts a power cut too. */
 bool result_write_file(const char *folder, const char *name, const char *text, Error *error);
-
-/* A result.json as it is stored, with its journal. A damaged or newer one is refused, and `result`
- * is then all zero. */
-bool result_read(Result *result, const char *file, Error *error);
 
 /* The same from a result folder or its result.json. If its launcher has died, it is marked as
  * interrupted and the folder is put in order: see result/recovery.h. */

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "result/attempts.h"
-#include "result/journal.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

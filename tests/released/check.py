@@ -74,6 +74,11 @@ def near(tolerance):
     return rule
 
 
+def same_status(place, old, new):
+    """The release saved a run that was under way as queued."""
+    expect(old == new or (old, new) == ("queued", "running"), place, old, new)
+
+
 def has_all(place, old, new):
     if same_type(place, old, new):
         expect(is_within(old, new), place, old, new)
@@ -112,6 +117,7 @@ MACHINE = [
 FRESH = MACHINE + [
     (r"\.findings|\.runs\[\]\.(notes|warnings|launch)", texts),
     (r"\.script", same_request),
+    (r"\.runs\[\]\.status", same_status),
     (r"\.runs\[\]\.(reason|speedup|efficiency|openblas_kernels|memory\.\w+|wall_samples\[\])", same_type),
     (r"\.runs\[\]\.((ranks\[\]\.)?seconds|phases|stages)\..*", same_type),
     (r"\.runs\[\]\.((rate|bandwidth)\.value|(energy|sensors\[\])\.joules)", same_type),
