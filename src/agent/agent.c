@@ -59,6 +59,7 @@ static Handler *const handlers[] = {
     [DO_PREPARE] = prepare,
     [DO_MPIRUN] = supervise_mpirun,
     [DO_DAEMON] = supervise_daemon,
+    [DO_ARRIVED] = clients_confirm_arrival,
     [DO_STOP] = stop,
     [DO_WORKSPACE] = workspace_create,
     [DO_READY] = workspace_ready,
@@ -76,7 +77,7 @@ static void handle_request(Agent *agent, const AgentRequest *request) {
     schema_init(&reply_schema, &reply);
     if (!handlers[request->verb](agent, request, &reply, &error))
         text_set(&reply.error, error.text);
-    if (request->verb != DO_MPIRUN && request->verb != DO_DAEMON) {
+    if (request->verb != DO_MPIRUN && request->verb != DO_DAEMON && request->verb != DO_ARRIVED) {
         json_auto_t *saved = schema_save(&reply_schema, &reply);
         outbox_add_message(&agent->outbox, event_json(EVENT(EVENT_REPLY, .reply = saved)));
     } else if (reply.error) {
@@ -190,6 +191,7 @@ int agent_main(const char *cache) {
     }
     if (signals_caught())
         event_send(agent.launcher, EVENT(EVENT_SIGNAL, .number = signals_caught()));
+    agent.run.disposable = true;
     supervise_end(&agent);
     tcp_stop_listening(&agent);
     inbox_free(&agent.inbox);

@@ -35,16 +35,37 @@ static void send_orders(Agent *agent, Client *client, int rank) {
 }
 
 /* The file is renamed first, so that the rank may write the same name again meanwhile. */
-static void send_published(Agent *agent, const Event *event) {
-    static int serial;
+static void send_published(Agent *agent, Client *client, const Event *event) {
     if (agent->folder) {
         AUTO_FREE char *path = text_format("%s/%s", agent->folder, event->name);
-        AUTO_FREE char *aside = text_format("%s/.sending-%d", agent->folder, serial++);
-        if (rename(path, aside) != 0)
-            return; /* an earlier event took this version already */
-        outbox_add_file(&agent->outbox, aside, event->name, true);
+        AUTO_FREE char *aside = text_format("%s/.sending", agent->folder);
+        if (rename(path, aside) == 0) /* or else the last event took this version already */
+            outbox_add_file(&agent->run.published, aside, event->name, true);
     }
-    outbox_add_message(&agent->outbox, event_json(event));
+    outbox_add_message(&agent->run.published, event_json(event));
+    client->awaits_arrival = true;
+}
+
+bool clients_confirm_arrival(Agent *agent, const AgentRequest *request, Reply *reply,
+                             Error *error) {
+    (void)request, (void)reply, (void)error;
+    FOR_EACH (client, agent->run.clients) {
+        if (client->awaits_arrival)
+            channel_send(client->channel, json_object());
+        client->awaits_arrival = false;
+    }
+    return true;
+}
+
+/* A rank that is being ended is always read, and the end would wait for all that it printed. */
+static void send_output(Agent *agent, Client *client, Event event) {
+    static const char gap[] = "\n[clusterrun: the link was too slow for the last of the output]\n";
+    if (client->output_dropped)
+        return;
+    client->output_dropped = client->terminated && !supervise_has_room(agent);
+    if (client->output_dropped)
+        event.data = gap, event.bytes = sizeof gap - 1;
+    event_send(agent->launcher, &event);
 }
 
 static void handle_event(Agent *agent, Client *client, Event event) {
@@ -60,7 +81,9 @@ static void handle_event(Agent *agent, Client *client, Event event) {
         client->ended_from_outside = event.from_outside;
         report_fault(agent, client, event.text);
     } else if (event.event == EVENT_PUBLISHED) {
-        send_published(agent, &event);
+        send_published(agent, client, &event);
+    } else if (event.event == EVENT_OUTPUT) {
+        send_output(agent, client, event);
     } else if (event.event != EVENT_UNKNOWN) {
         client->end_reported = client->end_reported || event.event == EVENT_DONE;
         sampler_take_stretches(agent->run.sampler, event.stretches);
@@ -128,10 +151,18 @@ void clients_terminate(Agent *agent) {
     FOR_EACH (client, agent->run.clients) {
         ProcessInfo info;
         bool stopped = process_describe(client->pid, &info) && info.state == 'T';
-        if (!client->end_reported || stopped)
+        client->terminated = !client->end_reported || stopped;
+        if (client->terminated)
             kill(client->pid, stopped ? SIGKILL : SIGTERM);
         client->end_reported = true;
     }
+}
+
+bool clients_are_terminating(const Agent *agent) {
+    FOR_EACH (client, agent->run.clients)
+        if (client->terminated)
+            return true;
+    return false;
 }
 
 void clients_free(Agent *agent) {

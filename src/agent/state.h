@@ -17,6 +17,9 @@ typedef struct {
     bool timed;
     bool ended_from_outside; /* so mpirun may know more than the rank could say */
     bool end_reported;       /* it is done, or its fault has been reported */
+    bool terminated;         /* we have told it to end */
+    bool output_dropped;     /* since then */
+    bool awaits_arrival;     /* of a file that it published */
 } Client;
 
 /* The processes of one run. */
@@ -31,8 +34,9 @@ typedef struct {
     Channel *output;
     int output_writer;
     LIST(Client) clients;
+    Outbox published; /* at most one file, which is given up when the run ends */
     double progress_sent_at;
-    bool disposable; /* nothing is lost if they are killed at once */
+    bool disposable; /* nobody needs to hear from mpirun, so it may be killed once the ranks end */
 } Supervision;
 
 /* From DO_WORKSPACE until DO_STOP. */
@@ -63,6 +67,7 @@ typedef struct {
 typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Error *error);
 
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
+Handler clients_confirm_arrival;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync, cache_check;
@@ -88,6 +93,9 @@ void supervise_watch(const Agent *agent, struct pollfd *watch);
 /* Reads the ranks' events and mpirun's output, and reports processes that died or are stuck. */
 void supervise_pump(Agent *agent);
 
+/* False while the queue to the launcher is full. */
+bool supervise_has_room(const Agent *agent);
+
 /* Ends every process of the run, and removes its scratch folders. */
 void supervise_end(Agent *agent);
 
@@ -97,6 +105,7 @@ void clients_report_progress(Agent *agent);
 
 /* Signals the ranks that are still running. Their exit is then not reported as a fault. */
 void clients_terminate(Agent *agent);
+bool clients_are_terminating(const Agent *agent);
 void clients_free(Agent *agent);
 
 void workspace_store(Agent *agent, const Chunk *chunk);

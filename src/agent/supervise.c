@@ -102,19 +102,19 @@ size_t supervise_watch_count(const Agent *agent) {
 }
 
 /* Back-pressure: ranks and mpirun are not read while the queue to the launcher is full. */
-static bool has_room(const Agent *agent) {
+bool supervise_has_room(const Agent *agent) {
     return channel_backlog(agent->launcher) < MOST_BACKLOG;
 }
 
 static bool may_read_output(const Agent *agent) {
-    return agent->run.output && has_room(agent);
+    return agent->run.output && supervise_has_room(agent);
 }
 
 void supervise_watch(const Agent *agent, struct pollfd *watch) {
     watch[0] = (struct pollfd){.fd = agent->listener, .events = POLLIN};
     channel_watch(may_read_output(agent) ? agent->run.output : NULL, watch + 1);
     for (int i = 0; i < agent->run.clients.count; i++)
-        channel_watch(has_room(agent) ? agent->run.clients.items[i].channel : NULL,
+        channel_watch(supervise_has_room(agent) ? agent->run.clients.items[i].channel : NULL,
                       watch + 3 + 2 * i);
 }
 
@@ -139,20 +139,25 @@ static bool reap(Agent *agent) {
 }
 
 void supervise_pump(Agent *agent) {
-    if (has_room(agent))
+    if (supervise_has_room(agent))
         clients_pump(agent);
     if (may_read_output(agent))
         forward_output(agent);
     reap(agent);
     clients_report_progress(agent);
+    Error error;
+    if (!outbox_pump(&agent->run.published, agent->launcher, &error))
+        event_send(agent->launcher, EVENT(EVENT_FAULT, .rank = NONE, .text = error.text));
 }
 
 /* Sends the signal again and again, since a dying process may just have forked. */
 static void signal_until_gone(Agent *agent, int signal, pid_t spared, double seconds) {
     for (double end = clock_now() + seconds; clock_now() < end; clock_sleep(0.002)) {
         clients_pump(agent);
-        forward_output(agent);
-        if (!reap(agent) || process_signal_descendants(signal, spared) == 0)
+        if (supervise_has_room(agent))
+            forward_output(agent);
+        bool may_kill = signal == 0 && agent->run.disposable && !clients_are_terminating(agent);
+        if (may_kill || !reap(agent) || process_signal_descendants(signal, spared) == 0)
             break;
     }
 }
@@ -163,12 +168,13 @@ void supervise_end(Agent *agent) {
         return;
     clients_pump(agent); /* for a fault that is already on its way */
     clients_terminate(agent);
-    signal_until_gone(agent, 0, run->mps.control, run->disposable ? 0 : GRACE_SECONDS);
+    signal_until_gone(agent, 0, run->mps.control, GRACE_SECONDS);
     signal_until_gone(agent, SIGKILL, run->mps.control, 0.5);
     mps_stop(&run->mps);
     signal_until_gone(agent, SIGKILL, 0, 0.5);
     reap(agent);
     clients_free(agent);
+    outbox_free(&run->published);
     sampler_free(run->sampler);
     channel_close(run->output);
     close(run->output_writer);

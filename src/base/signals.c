@@ -5,17 +5,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { TICKS_PER_SECOND = 20 };
+enum { TICKS_PER_SECOND = 20, UNREAD_TICKS = TICKS_PER_SECOND / 2 };
 
 static atomic_int first;
 static atomic_llong arrived_at; /* in milliseconds; 0 until `first` is set */
-static atomic_bool is_enforced, is_postponed;
+static atomic_bool is_enforced, is_postponed, has_other_writer;
+static pthread_t other_writer;
 
 static double age(void) {
     return arrived_at ? clock_now() - (double)arrived_at / 1000 : -1;
@@ -26,10 +28,12 @@ static void drop_if_unread(int fd) {
     static atomic_int ticks_full[STDERR_FILENO + 1];
     if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) != 0) {
         ticks_full[fd] = 0;
-    } else if (++ticks_full[fd] >= TICKS_PER_SECOND) {
+    } else if (++ticks_full[fd] >= UNREAD_TICKS) {
         int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
         dup2(nowhere, fd);
         close(nowhere);
+        if (has_other_writer)
+            pthread_kill(other_writer, SIGALRM);
     }
 }
 
@@ -73,12 +77,33 @@ static void handle_requests(void (*handler)(int)) {
         handle(SIGHUP, handler);
 }
 
+/* The kernel leaves a signal to the main thread, which runs no handler while it waits for a dead
+ * file server. Unblocking signals here takes over any that is still pending. */
+static void *stand_in(void *unused) {
+    sigset_t all;
+    sigfillset(&all);
+    for (;;) {
+        pthread_sigmask(SIG_BLOCK, &all, NULL);
+        clock_sleep(0.1);
+        pthread_sigmask(SIG_UNBLOCK, &all, NULL);
+    }
+    return unused;
+}
+
 void signals_enforce(void) {
     sigset_t none;
+    pthread_t thread;
     is_enforced = true;
     handle_requests(exit_at_once);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL); /* whoever started us may have left some blocked */
+    if (pthread_create(&thread, NULL, stand_in, NULL) == 0)
+        pthread_detach(thread);
+}
+
+void signals_add_writer(void) {
+    other_writer = pthread_self();
+    has_other_writer = true;
 }
 
 void signals_catch(void) {

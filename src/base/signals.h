@@ -15,6 +15,9 @@
  * SIGNAL_EXIT_BY, whatever it is doing. Meanwhile, output that nobody reads is thrown away. */
 void signals_enforce(void);
 
+/* For the one thread besides the main one that prints, so that its output is thrown away too. */
+void signals_add_writer(void);
+
 /* From now on they are noted, so that there is time to clean up. */
 void signals_catch(void);
 

@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     START_SECONDS = 22, /* plus a little for each rank */
@@ -18,6 +19,8 @@ enum {
     COLLECT_SECONDS = 300,
     LOG_LINES_SHOWN = 8,
 };
+
+static const double MISSED_SIGN_OF_LIFE = 1.5; /* seconds of silence */
 
 static double age_now(const MpiLaunch *mpi) {
     return mpi->age + fmin(clock_now() - mpi->turn_began, 1);
@@ -99,6 +102,14 @@ static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event
                  at_start ? "it died while Open MPI was starting" : event->text);
 }
 
+/* A file appears only when it is whole, and not at all if the disk is full. */
+static void take_published(MpiLaunch *mpi, const Connection *agent, const Event *event) {
+    AUTO_FREE char *path = path_absolute(mpi->active->folder, path_name(event->name));
+    send_request(agent, REQUEST(DO_ARRIVED));
+    if (event->checkpoint && access(path, F_OK) == 0)
+        active_run_keep_checkpoint(mpi->active, event->name);
+}
+
 static bool fits_run(const Event *event, int ranks) {
     int first = event->event >= EVENT_STARTED ? 0 : NONE;
     bool names_own_file =
@@ -143,8 +154,10 @@ static void take_event(void *context, Connection *agent, const Event *event) {
         active_run_keep_shares(mpi->active, event->shares.items);
         break;
     case EVENT_PUBLISHED:
-        if (event->checkpoint)
-            active_run_keep_checkpoint(mpi->active, event->name);
+        take_published(mpi, agent, event);
+        break;
+    case EVENT_NOTE:
+        run_note(mpi->run, "%s", event->text);
         break;
     case EVENT_REPORTS:
         for (int i = 0; i < event->reports.count; i++) {
@@ -274,15 +287,19 @@ static void stop(MpiLaunch *mpi) {
             &mpi->agents->connections[i],
             REQUEST(DO_STOP, .collect = i == 0 ? collect : NULL,
                     .offers = signals_caught() ? (Offers){0} : mpi->agents->connections[i].in_use,
-                    .disposable = mpi->disposable == mpi->ranks),
+                    .disposable = mpi->disposable == mpi->ranks || signals_caught()),
             COLLECT_SECONDS + offers_reading_seconds(mpi->agents->connections[i].in_use));
     agents_wait(mpi->agents, NULL, json_array_size(collect) > 0 ? SIGNAL_FILES_BY : SIGNAL_STOP_BY);
-    for (int i = 0; !finished && i < mpi->nodes; i++)
-        if (mpi->agents->connections[i].asked)
-            connection_lose(&mpi->agents->connections[i], FAULT_LOST,
+    for (int i = 0; i < mpi->nodes; i++) {
+        Connection *agent = &mpi->agents->connections[i];
+        inbox_free(&agent->inbox); /* of a file that was given up */
+        /* One that we still hear from is only behind a slow link or disk. */
+        if (!finished && agent->asked && channel_silence(agent->channel) > MISSED_SIGN_OF_LIFE)
+            connection_lose(agent, FAULT_LOST,
                             "it did not confirm the stop; if it is cut off, it ends the job's "
                             "processes by itself within %d s",
                             SILENCE_SECONDS);
+    }
     if (json_array_size(collect) > 0 && !mpi->agents->connections[0].replied)
         record_fault(mpi, "%s: the output files did not arrive", mpi->agents->connections[0].host);
 }

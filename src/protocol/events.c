@@ -36,6 +36,7 @@ static bool check(const void *value, Error *error) {
         {EVENT_BOOT, {FIELD(Event, architecture)}}, {EVENT_LOG, {FIELD(Event, text)}},
         {EVENT_FAULT, {FIELD(Event, text)}},        {EVENT_RSH, {FIELD(Event, address)}},
         {EVENT_RSH, {FIELD(Event, command)}},       {EVENT_PUBLISHED, {FIELD(Event, name)}},
+        {EVENT_NOTE, {FIELD(Event, text)}},
     };
     for (size_t i = 0; i < LENGTH(needs); i++)
         if (needs[i].kind == ((const Event *)value)->event && !field_is_set(&needs[i].field, value))

@@ -18,7 +18,7 @@
 
 #define EVENT_WORDS                                                                                \
     "boot hello reply progress log exited signal rsh fault heartbeat started shares published "    \
-    "reports output done"
+    "note reports output done"
 
 /* Each names the members that it sets. An agent passes on those from EVENT_STARTED, with `rank`. */
 typedef enum {
@@ -35,10 +35,13 @@ typedef enum {
     EVENT_HEARTBEAT, /* fraction, timed: from a rank, ten times a second */
     EVENT_STARTED,   /* the rank has exchanged data with the others */
     EVENT_SHARES,    /* shares: from rank 0, once they are measured */
-    EVENT_PUBLISHED, /* name, checkpoint: a file in the rank's folder is finished */
-    EVENT_REPORTS,   /* reports: all ranks', from rank 0; an external program's ranks send their own
-                      */
-    EVENT_OUTPUT,    /* data: what an external program printed */
+    /* name, checkpoint: a file in the rank's folder is finished. The rank gets an empty message
+     * once the file is home, and publishes no other before that. */
+    EVENT_PUBLISHED,
+    EVENT_NOTE,    /* text: for the run's notes, however it ends */
+    EVENT_REPORTS, /* reports: all ranks', from rank 0; an external program's ranks send their own
+                    */
+    EVENT_OUTPUT,  /* data: what an external program printed */
     /* stretches, disposable. A run has succeeded only when every rank has said this. If all are
      * disposable they are then killed, since MPI_Finalize takes longer than a small job does. */
     EVENT_DONE,

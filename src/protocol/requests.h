@@ -67,10 +67,10 @@ extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
     "probe listen connect send receive checkup offer sync job_query job_keep job_send job_drop "   \
-    "prepare mpirun daemon stop workspace ready gather discard"
+    "prepare mpirun daemon arrived stop workspace ready gather discard"
 
-/* Each names the request's members, and after the arrow the reply's. All but DO_MPIRUN and
- * DO_DAEMON get one reply, with `error` on a failure. */
+/* Each names the request's members, and after the arrow the reply's. All but DO_MPIRUN,
+ * DO_DAEMON and DO_ARRIVED get one reply, with `error` on a failure. */
 typedef enum {
     DO_PROBE = 1, /* gpus, mpirun -> node */
     DO_LISTEN,    /* targets, with the lowest port or 0 -> endpoints, for others to try */
@@ -89,6 +89,7 @@ typedef enum {
     DO_PREPARE, /* orders, endpoint -> mps_failed, cause of a start that may fail */
     DO_MPIRUN,  /* argv, environment: on the run's first node */
     DO_DAEMON,  /* command: starts Open MPI's daemon, on the others */
+    DO_ARRIVED, /* the file of the last EVENT_PUBLISHED is in the result folder */
     DO_STOP,    /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
     /* For the `folder` in which an attempt at a run writes its files: see result/manifest.h. */
     DO_WORKSPACE, /* inputs, umask, replace: makes it. If it `awaits_files`, they follow */

@@ -25,6 +25,7 @@ static void rest(void) {
 }
 
 static void *run_heartbeat(void *unused) {
+    signals_add_writer();
     for (; !signals_caught(); rest())
         on_beat((double)progress / PROGRESS_STEPS);
     on_stopping(signals_caught());

@@ -1,5 +1,6 @@
 #include "rank/managed.h"
 
+#include "base/clock.h"
 #include "base/local_socket.h"
 #include "base/memory.h"
 #include "base/signals.h"
@@ -12,23 +13,36 @@
 #include "result/result.h"
 #include "workloads/mpi/team.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+static const double NOTABLE_WAIT = 1; /* seconds in all, for published files */
+
 static Channel *agent;
+static pthread_mutex_t receiving = PTHREAD_MUTEX_INITIALIZER;
+static char *on_its_way; /* the published file that is not home yet */
 
 static void send_and_drain(const Event *event) {
     event_send(agent, event);
     channel_drain(agent, SILENCE_SECONDS);
 }
 
-static void beat(double fraction) {
-    channel_pump(agent);
+/* With `receiving` held. */
+static void receive(double seconds) {
+    channel_wait(agent, seconds);
     if (channel_ended(agent))
         signals_note(SIGHUP); /* the agent is gone, so we must end ourselves */
-    else if (channel_backlog(agent) == 0)
+}
+
+static void beat(double fraction) {
+    if (pthread_mutex_trylock(&receiving) == 0) {
+        receive(0);
+        pthread_mutex_unlock(&receiving);
+    }
+    if (channel_backlog(agent) == 0)
         event_send(agent,
                    EVENT(EVENT_HEARTBEAT, .fraction = fraction, .timed = heartbeat_is_timed()));
 }
@@ -38,8 +52,34 @@ static void stopping(int signal) {
     event_send(agent, EVENT(EVENT_FAULT, .text = text, .from_outside = true));
 }
 
+/* Holds the run back, so that files never pile up on the node. */
+static void await_arrival(void) {
+    static double waited;
+    pthread_mutex_lock(&receiving);
+    while (on_its_way) {
+        json_auto_t *confirmation = channel_next(agent, NULL);
+        if (confirmation)
+            break;
+        const double before = waited, began = clock_now();
+        receive(0.1);
+        waited += clock_now() - began;
+        if (before >= NOTABLE_WAIT || waited < NOTABLE_WAIT)
+            continue;
+        AUTO_FREE char *text =
+            text_format("the run was held back until files such as %s had come home, which is not "
+                        "counted in its time; write them less often",
+                        on_its_way);
+        event_send(agent, EVENT(EVENT_NOTE, .text = text));
+    }
+    pthread_mutex_unlock(&receiving);
+    free(on_its_way);
+    on_its_way = NULL;
+}
+
 static void publish(Task *task, const char *name, bool is_checkpoint) {
     (void)task;
+    await_arrival();
+    on_its_way = text_copy(name);
     send_and_drain(EVENT(EVENT_PUBLISHED, .name = name, .checkpoint = is_checkpoint));
 }
 
@@ -111,6 +151,8 @@ static bool run(const Orders *orders, int rank, Error *error) {
     send_and_drain(EVENT(EVENT_STARTED));
     RankReports reports;
     bool ok = rank_execute(task, orders, &reports, error);
+    if (ok)
+        await_arrival();
     if (ok && (external || rank == 0))
         send_and_drain(EVENT(EVENT_REPORTS, .reports = reports));
     if (ok)

@@ -86,7 +86,8 @@ static void pause_for(Follower *follower, double seconds) {
         agents_pump(&follower->copies.agents);
 }
 
-/* A lost terminal is no reason to end a batch job, and a second signal means not to wait. */
+/* A lost terminal is no reason to end a batch job, and a second signal means not to wait.
+ * The first comes back when the time to clean up has passed. */
 static bool take_signal(Follower *follower, bool ours, Error *error) {
     const Submission *submission = follower->submission;
     if (!ours || follower->signal || signals_caught() == SIGHUP)
@@ -96,7 +97,11 @@ static bool take_signal(Follower *follower, bool ours, Error *error) {
     /* The id may have passed to another job while we were suspended. */
     if (!collect_query(submission, &follower->entry, error) ||
         (!follower->entry.is_over && !queue_cancel(submission_job(submission), error)))
-        return false;
+        return fail(error,
+                    "%s\nJob %lld may go on; 'scancel %lld' ends it, and 'clusterrun fetch %s' "
+                    "brings its result",
+                    error->text, submission_job(submission), submission_job(submission),
+                    submission->folder);
     follower->signal = signals_caught();
     signals_postpone();
     copies_close(&follower->copies);
@@ -136,6 +141,9 @@ bool follow_job(Submission *submission, bool ours, int *cancelled_for, int *fail
                          .log_shown = (size_t)submission->log_start,
                          .failure = EXIT_FAILED};
     bool ok = follow(&follower, ours, error);
+    if (!ok && follower.signal && signals_caught())
+        error_set(error, "job %lld is cancelled; 'clusterrun fetch --wait %s' brings its result",
+                  submission_job(submission), submission->folder);
     copies_close(&follower.copies);
     free(follower.last_state);
     show_log(&follower);

@@ -38,7 +38,7 @@ typedef struct Task {
      * cheap, and it is where a rank that was asked to stop lets the GPU finish and exits. */
     void (*progress)(struct Task *task, double fraction);
     /* Sends a finished file in `folder` to the result folder at once, so that it outlives a fault.
-     */
+     * It first waits until the last one has arrived, so its time belongs to `uncounted`. */
     void (*publish)(struct Task *task, const char *name, bool is_checkpoint);
     /* For an external program's output: any bytes, to be added to the run's log. */
     void (*log)(struct Task *task, const char *bytes, size_t size);

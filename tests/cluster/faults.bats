@@ -43,6 +43,8 @@ ends_with() {
     start_sweep
     vc cut n1
     signal_launcher INT
+    # shellcheck disable=SC2154
+    within 6 is_gone "$launcher"
     ends_with 130 'interrupted ok interrupted queued'
     complains 'rank 0 on n1'
 }

@@ -33,3 +33,26 @@ has_checkpoint() {
     succeeds "${job[@]}" --hosts n1,n2,n3 output=unbroken.txt
     on head 'cmp resumed.txt unbroken.txt'
 }
+
+@test "snapshots that outrun the link hold the run back, and do not delay its end" {
+    local job=(jobs/nbody.yaml device=cpu ranks=1 bodies=2000 precision=single snapshot_every=1)
+    is_whole() { [[ $(on head "grep -vc '^#' out/runs/$1/$(value "$2")") == 2000 ]]; }
+    vc rate 10mbit
+    start "${job[@]}" steps=100000 timeout=3s,1h --hosts n1 --out out
+    within 30 complains 'the timeout of 3 s passed'
+    within 60 on head 'test -e out/runs/002/snapshot-000003.txt'
+    (($(on n1 'du -sk .cache/clusterrun/n1/clusterrun-*/ | cut -f1') < 1500)) # of 300 kB each
+    signal_launcher TERM
+    PATIENCE=6 finish
+    exited 143
+    saved out
+    holds '.runs[1] | .status == "interrupted" and .reason == "stopped by signal 15"'
+    is_whole 002 '.runs[1].checkpoint'
+    [[ -z $(on head 'find out -name "*.part"') ]]
+    within 30 no_process_is_left
+
+    succeeds "${job[@]}" steps=12 repeat=1 warmup=0 --hosts n1 --out all
+    holds '.runs[0] | .verified and (.notes | tostring | contains("held back"))
+        and .checkpoint == "snapshot-000012.txt" and .seconds.median < .phases.total / 3'
+    [[ $(on head 'ls all/snapshot-* | wc -l') == 12 ]]
+}

@@ -51,8 +51,12 @@ was_interrupted() {
     within 60 second_run_computes
     within 30 complains '[1/2]'
     signal_launcher INT
-    finish
+    PATIENCE=6 finish
     exited 130
+    # On a busy machine, Slurm may take longer to end the job than a signal allows.
+    if grep -qF "is cancelled; 'clusterrun fetch --wait out'" "$WORK/.err"; then
+        capture "$CLUSTERRUN" fetch --wait --json out
+    fi
     was_interrupted
     queue_is_empty
     local samples
@@ -63,6 +67,16 @@ was_interrupted() {
     complains 'Submitted batch job'
     holds "[.runs[].status] == [\"ok\", \"failed\"] and .runs[0].seconds.samples == $samples"
     no_copy_is_left
+}
+
+@test "a signal does not wait for a Slurm that is silent, and says how to cancel" {
+    start submit --wait jobs/pi.yaml nodes=1 slurm.options=--hold --out "$SHARED/out"
+    within 60 complains 'is queued'
+    root_on head 'kill -STOP $(pgrep -x slurmctld)'
+    signal_launcher TERM
+    PATIENCE=6 finish
+    exited 143
+    complains "may go on; 'scancel "
 }
 
 @test "a lost terminal leaves the job, and after a requeue the last attempt counts" {
