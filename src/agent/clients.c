@@ -14,8 +14,9 @@
 
 static void report_fault(Agent *agent, Client *client, const char *text) {
     if (client->rank != NONE && !client->end_reported)
-        event_send(agent->launcher, EVENT(EVENT_FAULT, .rank = client->rank, .text = text,
-                                          .from_outside = client->ended_from_outside));
+        event_send(agent->launcher,
+                   EVENT(EVENT_FAULT, .rank = client->rank, .text = text,
+                         .from_outside = client->ended_from_outside, .sent_at = clock_now()));
     client->end_reported = true;
 }
 
@@ -143,7 +144,7 @@ void clients_report_progress(Agent *agent) {
     sampler_set_timed(run->sampler, all_timed);
     if (run->clients.count == 0 || clock_now() < run->progress_sent_at + 0.2)
         return;
-    event_send(agent->launcher, EVENT(EVENT_PROGRESS, .fraction = slowest));
+    event_send(agent->launcher, EVENT(EVENT_PROGRESS, .fraction = slowest, .sent_at = clock_now()));
     run->progress_sent_at = clock_now();
 }
 

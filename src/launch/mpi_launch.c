@@ -89,12 +89,25 @@ static void take_exit(MpiLaunch *mpi, const Connection *agent, int status) {
     mpi->mpirun_status = status;
 }
 
-/* A rank's own fault replaces that of one which mpirun killed because of it. */
+/* When the event was sent, by our clock. The quickest event so far gives the gap between clocks. */
+static double time_event(MpiLaunch *mpi, const Connection *agent, const Event *event) {
+    const double drift = 2e-5; /* the most that two clocks part between reports of progress */
+    double *gap = &mpi->clock_gaps[agent - mpi->agents->connections];
+    *gap = fmin(*gap + drift, clock_now() - event->sent_at);
+    return event->sent_at + *gap;
+}
+
+/* mpirun kills every rank once one has failed, and news of those may come first: the cause can be
+ * behind a snapshot on a slow link, or a program's wrapper may be slow to report it. */
 static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event *event) {
-    if (mpi->kind->ranks_may_abort && mpi->rank_was_ended && !event->from_outside)
-        mpi->failed = false;
+    double at = time_event(mpi, agent, event);
+    bool is_own = mpi->kind->ranks_may_abort && !event->from_outside;
+    if ((mpi->rank_was_ended && is_own) ||
+        ((mpi->rank_was_ended || mpi->mpirun_ended_first) && at < mpi->fault_at))
+        mpi->failed = mpi->mpirun_ended_first = false;
     else if (mpi->failed || mpi->stopping)
         return;
+    mpi->fault_at = at;
     mpi->faulty_rank = event->rank;
     mpi->rank_was_ended = event->from_outside;
     bool at_start = event->from_outside && !mpi->has_started[event->rank];
@@ -128,6 +141,7 @@ static void take_event(void *context, Connection *agent, const Event *event) {
     }
     switch (event->event) {
     case EVENT_PROGRESS:
+        time_event(mpi, agent, event);
         mpi->progress[agent - mpi->agents->connections] = fmax(event->fraction, 0);
         break;
     case EVENT_LOG:
@@ -206,9 +220,11 @@ static void check_clocks(MpiLaunch *mpi) {
     /* A rank's own account of what went wrong is better, and may still be on its way. */
     mpi->mpirun_ended_first =
         !mpi->failed && mpi->ended_early && mpi->age > mpi->mpirun_ended_at + 0.3;
-    if (mpi->mpirun_ended_first)
-        record_fault(mpi, "mpirun on %s ended with status %d before the ranks had finished",
-                     mpi->ended_early->host, mpi->mpirun_status);
+    if (!mpi->mpirun_ended_first)
+        return;
+    mpi->fault_at = clock_now() - (mpi->age - mpi->mpirun_ended_at);
+    record_fault(mpi, "mpirun on %s ended with status %d before the ranks had finished",
+                 mpi->ended_early->host, mpi->mpirun_status);
 }
 
 static void note_tight_limit(MpiLaunch *mpi) {
@@ -313,6 +329,9 @@ void mpi_launch_run(MpiLaunch *mpi) {
     mpi->last_lines = json_array();
     mpi->has_started = memory_zeroed((size_t)mpi->ranks, sizeof(bool));
     mpi->progress = memory_zeroed((size_t)mpi->agents->count, sizeof(double));
+    mpi->clock_gaps = memory_zeroed((size_t)mpi->agents->count, sizeof(double));
+    for (int i = 0; i < mpi->agents->count; i++)
+        mpi->clock_gaps[i] = NAN;
     for (int rank = 0; rank < mpi->ranks; rank++)
         LIST_ADD(mpi->reports, (RankReport){0});
     mpi->agents->listener = (Listener){take_event, take_chunk, mpi};
@@ -334,6 +353,7 @@ void mpi_launch_free(MpiLaunch *mpi) {
     json_decref(mpi->last_lines);
     free(mpi->has_started);
     free(mpi->progress);
+    free(mpi->clock_gaps);
     free(mpi->tight_limit);
     if (mpi->log)
         fclose(mpi->log);

@@ -19,6 +19,7 @@ typedef struct {
     bool *has_started;
     int started, done, disposable;
     double *progress;              /* for each node */
+    double *clock_gaps;            /* for each node: our clock less its own, or NAN */
     double turn_began;             /* the last time that `age` was brought up to date */
     double age;                    /* of mpirun, leaving out time for which we were suspended */
     const Connection *ended_early; /* where mpirun or its daemon exited first */
@@ -28,6 +29,7 @@ typedef struct {
     char *tight_limit; /* a ulimit that may explain a failed start, with its remedy */
     bool began, stopping, failed;
     Error fault;                             /* the first: the others follow from it */
+    double fault_at;                         /* by our clock, if it is a rank's or mpirun's */
     int faulty_rank;                         /* or NONE */
     bool rank_was_ended, mpirun_ended_first; /* then what Open MPI printed is worth showing */
     FILE *log;

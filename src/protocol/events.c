@@ -21,6 +21,7 @@ static const Field fields[] = {
     {OPTIONAL(status)},
     {OPTIONAL(number)},
     {OPTIONAL(fraction)},
+    {OPTIONAL(sent_at)},
     {OPTIONAL(shares)},
     {LIST_OF(Event, reports, run_report_schema), .if_unset = LEFT_OUT},
     {LIST_OF(Event, stretches, stretch_schema), .if_unset = LEFT_OUT},

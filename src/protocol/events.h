@@ -26,12 +26,12 @@ typedef enum {
     EVENT_BOOT,      /* architecture, have: from the script that starts an agent */
     EVENT_HELLO,     /* program, folder, cache. From a rank: rank, answered with its Orders */
     EVENT_REPLY,     /* reply: see requests.h */
-    EVENT_PROGRESS,  /* fraction, of the node's slowest rank */
+    EVENT_PROGRESS,  /* sent_at; fraction, of the node's slowest rank */
     EVENT_LOG,       /* text: a line that mpirun or a rank printed */
     EVENT_EXITED,    /* status, of mpirun or of its daemon */
     EVENT_SIGNAL,    /* number: the agent was told to stop */
     EVENT_RSH,       /* address, command: mpirun wants a daemon on another node */
-    EVENT_FAULT,     /* text; of a rank also rank, and from_outside if a signal ended it */
+    EVENT_FAULT,     /* text; of a rank also rank, sent_at, and from_outside if signalled */
     EVENT_HEARTBEAT, /* fraction, timed: from a rank, ten times a second */
     EVENT_STARTED,   /* the rank has exchanged data with the others */
     EVENT_SHARES,    /* shares: from rank 0, once they are measured */
@@ -54,6 +54,7 @@ typedef struct {
     bool have, from_outside, timed, checkpoint, disposable;
     int status, number;
     double fraction;
+    double sent_at; /* by the agent's own clock */
     Reals shares;
     RankReports reports;
     Stretches stretches;

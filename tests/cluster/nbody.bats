@@ -56,3 +56,16 @@ has_checkpoint() {
         and .checkpoint == "snapshot-000012.txt" and .seconds.median < .phases.total / 3'
     [[ $(on head 'ls all/snapshot-* | wc -l') == 12 ]]
 }
+
+@test "a fault that is reported behind a snapshot is not blamed on another node" {
+    is_arriving() { on head 'find out -name ".snapshot*" -size +300k | grep .'; }
+    vc rate 10mbit
+    start jobs/nbody.yaml device=cpu ranks_per_node=1 bodies=30000 precision=single \
+        snapshot_every=1 steps=1000 --hosts n1,n2 --out out
+    within 60 is_arriving
+    vc root n1 kill -KILL "$(ranks_on n1)"
+    PATIENCE=15 finish
+    exited 3
+    complains 'rank 0 on n1: it died'
+    [[ -z $(on head 'find out -name "*.part"') ]]
+}
