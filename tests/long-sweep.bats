@@ -91,3 +91,57 @@ kill_launcher() {
     within 10 test -e reading
     succeeds --resume out
 }
+
+@test "a changed program or input stops the sweep, which goes on once that is put back" {
+    for file in program input; do
+        rm -rf out began-*
+        gated 3 'files: [input]'
+        echo 1 >project/input
+        start_until 2 --out out --json
+        cp -p project/$file kept
+        sed -i '$a #' project/$file
+        rm hold-2 && finish
+        exited 3
+        complains "project/$file has changed since the job began"
+        holds "[.runs[].status] == [\"ok\", \"ok\", \"queued\"] and (.runs[1].warnings | any(test(\"$file changed\")))"
+        cp kept project/$file
+        succeeds --resume out
+    done
+}
+
+@test "touching changes nothing, and a job that writes its own inputs goes on with warnings" {
+    for files in . notes; do
+        gated 3 "files: [$files]"
+        echo "touch \$0; echo x >>$WORK/project/notes" >>project/program
+        touch project/notes
+        succeeds project/job.yaml
+        holds '.runs[1:] | all(.warnings | any(test("notes has changed")))'
+        holds '.runs | tostring | test("program (has )?changed") | not'
+    done
+}
+
+@test "a new clusterrun is noticed in the middle of a sweep" {
+    cp "$CLUSTERRUN" clusterrun
+    CLUSTERRUN=$WORK/clusterrun
+    gated 3
+    touch hold-2
+    start_until 1 --out out --json
+    cp clusterrun new && mv new clusterrun && rm hold-1
+    within 60 test -e began-2
+    cp clusterrun new && echo >>new && mv new clusterrun && rm hold-2
+    finish
+    exited 3
+    complains '/clusterrun has changed since the job began'
+    holds '[.runs[].status] == ["ok", "ok", "queued"]'
+}
+
+@test "the job file may be edited before --resume, though it is among the files" {
+    gated 1 'files: [.]' 'timeout: 1ms'
+    capture "$CLUSTERRUN" project/job.yaml --out out
+    exited 3
+    cp -r out released
+    jq '.inputs["run 1, files: job.yaml"] = "0123456789abcdef-1"' out/result.json >released/result.json
+    sed -i s/1ms/5m/ project/job.yaml
+    succeeds --resume out timeout=5m
+    succeeds project/job.yaml --resume released
+}

@@ -40,7 +40,6 @@ static void record_free(Record *record) {
         close(record->lock);
     result_free(&record->result);
     json_decref(record->varied);
-    json_decref(record->changed_inputs);
     fingerprints_free(&record->files);
     free(record->folder);
 }
@@ -58,24 +57,26 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
         return true;
     AUTO_RESULT Result earlier = {0};
     bool is_extended;
-    return result_load_locked(&earlier, record->folder, error) &&
-           ((resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
-             fingerprints_match(&record->result, record->files, &earlier, error) &&
-             (!is_extended || result_folder_extend(record->folder, &record->result, &earlier,
-                                                   job->as_run, error)) &&
-             resume_keep_files(&record->result, &earlier, record->folder, error)) ||
-            fail_within(error, "cannot resume %s", record->folder));
+    if (!result_load_locked(&earlier, record->folder, error))
+        return false;
+    if (earlier.launcher && earlier.status == STATUS_INTERRUPTED)
+        print_safely(stderr, "%s was interrupted: its launcher had gone\n", record->folder);
+    return (resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
+            fingerprints_match(&record->result, record->files, &earlier, error) &&
+            (!is_extended || result_folder_extend(record->folder, &record->result, &earlier,
+                                                  job->as_run, error)) &&
+            resume_keep_files(&record->result, &earlier, record->folder, error)) ||
+           fail_within(error, "cannot resume %s", record->folder);
 }
 
 bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
                  int node_count, Runs runs, Error *error) {
     *record = (Record){.options = options,
                        .result = result_create(job->name, nodes, node_count, runs),
-                       .changed_inputs = json_object(),
                        .varied = words_varied_keys(runs),
                        .lock = -1};
     text_set(&record->result.launcher, machine_name());
-    record->files = fingerprints_take(&record->result);
+    record->files = fingerprints_take(&record->result, job);
     if (!take_folder(record, job, error) ||
         !journal_begin(&record->journal, &record->result, record->folder, error)) {
         record_free(record);
@@ -102,8 +103,8 @@ static bool save_run(void *opaque) {
     Record *record = opaque;
     Error error;
     bool saved = journal_add(&record->journal, &record->result, record->current,
-                             record->changed_inputs, record->folder, &error);
-    json_object_clear(record->changed_inputs);
+                             record->files.dropped, record->folder, &error);
+    json_object_clear(record->files.dropped);
     return note_saving(record, saved, &error);
 }
 
@@ -133,10 +134,22 @@ static Run *next_queued(Record *record) {
     return NULL;
 }
 
+void record_stop(Record *record, const Error *why) {
+    if (!next_queued(record))
+        return;
+    text_set(&record->result.error, why->text);
+    print_safely(stderr, "clusterrun: %s\n", why->text);
+}
+
 bool record_begin_run(Record *record) {
     Run *run = next_queued(record);
     if (!run)
         return false;
+    Error error;
+    if (!fingerprints_check_before(&record->files, run, &error)) {
+        record_stop(record, &error);
+        return false;
+    }
     run->status = STATUS_RUNNING;
     record->began = clock_now();
     record->active = (ActiveRun){
@@ -161,7 +174,7 @@ void record_end_run(Record *record) {
     record->active.run = NULL;
     progress_clear(&record->progress);
     pictures_drop_spare_frames(record->result.runs, run);
-    fingerprints_drop_written(&record->result, record->files, record->changed_inputs);
+    fingerprints_check_after(&record->files, run);
     if (is_sweep(record)) /* a single run is saved in a moment, by record_close() */
         save_run(record);
     AUTO_FREE char *label = run_label(record, run);
@@ -174,6 +187,7 @@ void record_end_run(Record *record) {
 
 int record_close(Record *record) {
     int code = result_conclude(&record->result, signals_caught());
+    fingerprints_drop_written(&record->files);
     study_complete(&record->result);
     record->result.findings = findings_of(&record->result);
     Error error;

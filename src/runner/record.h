@@ -22,8 +22,7 @@ typedef struct {
     char *folder;
     int lock; /* held on the folder, so that two jobs cannot go on with one result */
     Journal journal;
-    json_t *changed_inputs; /* the entries of result.inputs that have yet to be saved */
-    ActiveRun active;       /* its `run` is NULL between runs */
+    ActiveRun active; /* its `run` is NULL between runs */
     int current;
     double began;
     Progress progress;
@@ -37,9 +36,13 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
 /* Brings home what a resumed result has left on these nodes. */
 void record_bring_files(Record *record, Agents *agents);
 
-/* Marks the next queued run as running, and makes it the active one. False at the end. */
+/* Marks the next queued run as running, and makes it the active one. False at the end, and if
+ * one of its files has changed. */
 bool record_begin_run(Record *record);
 void record_end_run(Record *record);
+
+/* Says why the runs that are still queued, if there are any, will not be done. */
+void record_stop(Record *record, const Error *why);
 
 /* Saves and prints the result, frees the record and returns the exit code. */
 int record_close(Record *record);

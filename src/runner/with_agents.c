@@ -1,13 +1,57 @@
 #include "runner/runner.h"
 
+#include "base/file.h"
+#include "base/fingerprint.h"
+#include "base/memory.h"
 #include "base/signals.h"
+#include "base/text.h"
 #include "launch/check.h"
 #include "launch/launch.h"
 #include "plan/plan.h"
 #include "report/console.h"
 #include "report/table.h"
 
+#include <sys/stat.h>
+
+#define SELF "/proc/self/exe"
+
+/* The ranks on this machine are started from `path`; other nodes have copies. The file of a running
+ * program cannot be written, only replaced. */
+static bool is_still_us(const char *path, const Agents *agents) {
+    bool is_used = false;
+    FOR_EACH_AGENT (agent, agents)
+        is_used |= text_equal(agent->program, path);
+    struct stat there, ours;
+    if (!is_used || stat(SELF, &ours) != 0 ||
+        (stat(path, &there) == 0 && there.st_dev == ours.st_dev && there.st_ino == ours.st_ino))
+        return true;
+    Error unused;
+    AUTO_FREE char *now = fingerprint_of(path, &unused), *before = fingerprint_of(SELF, &unused);
+    return text_equal(now, before) || signals_caught();
+}
+
+/* False if no other run can follow. */
+static bool do_run(Record *record, Agents *agents, const char *self) {
+    Run *run = record->active.run;
+    bool can_go_on = launch_run(agents, &record->active), is_same = is_still_us(self, agents);
+    if (!is_same)
+        run_warn(run, "%s changed while this run was under way", self);
+    record_end_run(record);
+    Error error;
+    if (!signals_caught() && !run->reason && !agents_are_healthy(agents, &error))
+        print_safely(stderr, "clusterrun: %s\n", error.text);
+    if (!is_same) {
+        error_set(&error,
+                  "%s has changed since the job began, so the job stops here; --resume goes on "
+                  "with the new version",
+                  self);
+        record_stop(record, &error);
+    }
+    return can_go_on && is_same;
+}
+
 static int run_job(RecordOptions options, const Job *job, Agents *agents) {
+    AUTO_FREE char *self = path_of_self();
     Error error;
     if (!agents_probe(agents, plan_needs_gpus(job), &error) || !launch_check(agents, &error))
         return console_fail(options.json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
@@ -17,13 +61,8 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents) {
         !record_open(&record, options, job, agents->nodes, agents->count, runs, &error))
         return console_fail(options.json, EXIT_REFUSED, &error);
     record_bring_files(&record, agents);
-    for (bool can_go_on = true; can_go_on && record_begin_run(&record);) {
-        const Run *run = record.active.run;
-        can_go_on = launch_run(agents, &record.active);
-        record_end_run(&record);
-        if (!signals_caught() && !run->reason && !agents_are_healthy(agents, &error))
-            print_safely(stderr, "clusterrun: %s\n", error.text);
-    }
+    while (record_begin_run(&record) && do_run(&record, agents, self))
+        continue;
     return record_close(&record);
 }
 

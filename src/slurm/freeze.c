@@ -17,12 +17,13 @@
 
 /* What job.json holds. */
 typedef struct {
-    const char *name;
+    const char *name, *path;
     JobRuns runs;
     json_t *as_run;
 } FrozenJob;
 
 static const Field frozen_fields[] = {{FIELD(FrozenJob, name), .required = true},
+                                      {FIELD(FrozenJob, path), .if_unset = LEFT_OUT},
                                       {LIST_OF(FrozenJob, runs, job_run_schema), .required = true},
                                       {MAP(FrozenJob, as_run)},
                                       {0}};
@@ -106,7 +107,7 @@ static void resolve_outputs(JobRuns runs) {
 
 static bool freeze_job(const Submission *submission, const Job *job, Error *error) {
     FrozenJob frozen;
-    schema_copy(&frozen_schema, &frozen, &(FrozenJob){job->name, job->runs, job->as_run});
+    schema_copy(&frozen_schema, &frozen, &(FrozenJob){job->name, job->path, job->runs, job->as_run});
     resolve_outputs(frozen.runs);
     json_auto_t *document = schema_save(&frozen_schema, &frozen);
     schema_free(&frozen_schema, &frozen);
@@ -154,7 +155,11 @@ bool submission_load_job(const Submission *submission, Job *job, Error *error) {
     *job = (Job){0};
     if (!load_frozen(submission, &frozen, error))
         return false;
+    /* Among `files`, the job file has been frozen too. */
+    AUTO_FREE char *original = (char *)frozen.path;
+    AUTO_FREE char *inputs = path_absolute(submission->folder, SUBMISSION_INPUTS);
     *job = (Job){.name = (char *)frozen.name,
+                 .path = original ? text_format("%s%s", inputs, original) : NULL,
                  .runs = frozen.runs,
                  .as_run = frozen.as_run,
                  .memo = memo_create()};

@@ -241,7 +241,9 @@ static bool read_layers(Reading *reading, Document *document, const char *path,
 
 bool job_read(Job *job, const char *path, char *const *overrides, int override_count,
               const WorkloadKeys *workloads, Error *error) {
-    *job = (Job){.name = text_copy(path_name(path)), .memo = memo_create()};
+    *job = (Job){.name = text_copy(path_name(path)),
+                 .path = path_absolute(NULL, path),
+                 .memo = memo_create()};
     char *extension = strrchr(job->name, '.');
     if (extension && extension != job->name)
         *extension = '\0';
@@ -263,6 +265,7 @@ bool job_read(Job *job, const char *path, char *const *overrides, int override_c
 
 void job_free(Job *job) {
     free(job->name);
+    free(job->path);
     free(job->cluster);
     json_decref(job->slurm);
     LIST_FREE(job_run_schema, job->runs);

@@ -8,6 +8,7 @@ extern const Schema job_run_schema;
 
 typedef struct {
     char *name;
+    char *path;    /* of its file, absolute; may be NULL */
     char *cluster; /* the path of its cluster file, or NULL */
     json_t *slurm; /* the Slurm keys that it sets, or NULL */
 
