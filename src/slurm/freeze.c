@@ -107,7 +107,8 @@ static void resolve_outputs(JobRuns runs) {
 
 static bool freeze_job(const Submission *submission, const Job *job, Error *error) {
     FrozenJob frozen;
-    schema_copy(&frozen_schema, &frozen, &(FrozenJob){job->name, job->path, job->runs, job->as_run});
+    schema_copy(&frozen_schema, &frozen,
+                &(FrozenJob){job->name, job->path, job->runs, job->as_run});
     resolve_outputs(frozen.runs);
     json_auto_t *document = schema_save(&frozen_schema, &frozen);
     schema_free(&frozen_schema, &frozen);
