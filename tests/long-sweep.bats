@@ -122,10 +122,9 @@ kill_launcher() {
 
 @test "a new clusterrun is noticed in the middle of a sweep" {
     cp "$CLUSTERRUN" clusterrun
-    CLUSTERRUN=$WORK/clusterrun
     gated 3
     touch hold-2
-    start_until 1 --out out --json
+    CLUSTERRUN=$WORK/clusterrun start_until 1 --out out --json
     cp clusterrun new && mv new clusterrun && rm hold-1
     within 60 test -e began-2
     cp clusterrun new && echo >>new && mv new clusterrun && rm hold-2

@@ -63,8 +63,8 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
         print_safely(stderr, "%s was interrupted: its launcher had gone\n", record->folder);
     return (resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
             fingerprints_match(&record->result, record->files, &earlier, error) &&
-            (!is_extended || result_folder_extend(record->folder, &record->result, &earlier,
-                                                  job->as_run, error)) &&
+            (!is_extended ||
+             result_folder_extend(record->folder, &record->result, &earlier, job->as_run, error)) &&
             resume_keep_files(&record->result, &earlier, record->folder, error)) ||
            fail_within(error, "cannot resume %s", record->folder);
 }

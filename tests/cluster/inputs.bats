@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A sweep's files on the nodes, from its first run to its last.
-# shellcheck disable=SC2016,SC2154 # `start` sets $launcher
+# shellcheck disable=SC2016,SC2034 # `finish` waits for $launcher
 load helpers
 
 setup() { cluster_setup 1; }
