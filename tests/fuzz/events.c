@@ -48,7 +48,10 @@ static void follow_run(Run *run, const char *bytes, size_t size) {
     agents.connections[0].errors = channel_open(open("/dev/null", O_RDONLY | O_CLOEXEC), -1);
     text_set(&agents.connections[0].program, "clusterrun");
     AUTO_FREE char *folder = path_absolute(NULL, "out");
-    launch_run(&agents, &(ActiveRun){.run = run, .folder = folder, .log_path = "out/logs/001.log"});
+    launch_run(&agents, &(ActiveRun){.run = run,
+                                     .folder = folder,
+                                     .log_path = "out/logs/001.log",
+                                     .files = {run, folder, 0}});
     agents_free(&agents);
     if (agent.pipe >= 0)
         close(agent.pipe);
