@@ -45,6 +45,8 @@ static int show_result(const Options *options, const Submission *submission, boo
     if (result.error)
         print_safely(stderr, "clusterrun: job %lld: %s\n", submission_job(submission),
                      result.error);
+    if (*submission->left.text)
+        print_safely(stderr, "clusterrun: %s\n", submission->left.text);
     print_safely(stream, "Job %lld is over: %s\n\n", submission_job(submission),
                  label_word(STATUS_WORDS, result.status).text);
     if (result.runs.count > 0) {
@@ -54,7 +56,7 @@ static int show_result(const Options *options, const Submission *submission, boo
     print_safely(stream, "Saved in %s\n", submission->folder);
     if (options->json)
         console_print_result(&result);
-    return submission->exit;
+    return submission->exit == EXIT_OK && *submission->left.text ? EXIT_FAILED : submission->exit;
 }
 
 static int show_progress(const Options *options, const Submission *submission,

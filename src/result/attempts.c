@@ -115,8 +115,7 @@ static json_t *hosts_of(const Run *run) {
     return hosts;
 }
 
-/* A kill between this and saving the result leaves the folder moved. If `fetch` has since made
- * runs/NNN again, that goes inside it. */
+/* Where the name is taken, by a folder that the result does not know, this goes inside it. */
 static bool set_aside(const char *home, const char *aside, Error *error) {
     AUTO_FREE char *parent = path_folder(aside), *to = text_copy(aside);
     while (path_exists(to))
@@ -152,6 +151,17 @@ bool attempts_close(RunFiles files, Error *error) {
     if (run->earlier_attempts.count > 0 || run->files)
         attempts_name_files(files);
     return true;
+}
+
+void attempts_reopen(RunFiles files) {
+    if (!run_is_external(files.run) || run_is_finished(files.run))
+        return;
+    int present = attempts_present(files.run);
+    AUTO_FREE char *home = attempts_folder(files, present), *name = earlier_name(files, present);
+    AUTO_FREE char *aside = path_absolute(files.folder, name), *runs = path_folder(home);
+    Error unused;
+    if (path_exists(aside) && folder_make(runs, &unused) && rename(aside, home) == 0)
+        remove_if_empty(files.folder, name);
 }
 
 const char *attempts_name_on_node(const char *name, const char *host) {

@@ -7,6 +7,9 @@
 /* Where files are while they arrive. */
 #define INCOMING ".incoming"
 
+/* Results of the same job from before a requeue; see slurm/requeued.h. */
+#define REQUEUED "requeued"
+
 typedef struct {
     Run *run;
     const char *folder; /* the result's */
@@ -42,6 +45,9 @@ bool attempts_tidy(RunFiles files, Error *error);
 
 /* Before a run is tried again: its present attempt becomes an earlier one. */
 bool attempts_close(RunFiles files, Error *error);
+
+/* Takes back an attempts_close() that did not reach the stored result. */
+void attempts_reopen(RunFiles files);
 
 /* For a run that has passed: removes the earlier attempts' files that it has replaced. */
 void attempts_prune(RunFiles files);

@@ -60,7 +60,8 @@ static bool has(const char *folder, const char *name) {
 static bool holds_users_files(const Result *result, const FTSENT *entry) {
     const char *parent = entry->fts_parent->fts_name;
     if (entry->fts_level != 2 || !(text_equal(parent, "runs") || text_equal(parent, "attempts")))
-        return entry->fts_level == 1 && text_equal(entry->fts_name, INCOMING);
+        return entry->fts_level == 1 &&
+               (text_equal(entry->fts_name, INCOMING) || text_equal(entry->fts_name, REQUEUED));
     long number = strtol(entry->fts_name, NULL, 10);
     return number < 1 || number > result->runs.count ||
            run_is_external(&result->runs.items[number - 1]);
@@ -105,11 +106,17 @@ static bool recover(Result *result, const char *folder, const char *file, Error 
         mark_interrupted(result);
     if (!is_own)
         return ok;
+    if (!ok) { /* it may be no result at all */
+        atomic_file_remove_abandoned(folder, RESULT_FILE);
+        return false;
+    }
     remove_temporary_files(result, folder);
+    for (int i = 0; i < result->runs.count; i++)
+        attempts_reopen((RunFiles){&result->runs.items[i], folder, i});
     Error unused; /* it may be another user's */
     if (is_running && was_here)
         result_save(result, folder, &unused);
-    return ok;
+    return true;
 }
 
 bool result_load(Result *result, const char *path, Error *error) {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "launch/gather.h"
 #include "result/recovery.h"
-#include "slurm/copies.h"
+#include "slurm/requeued.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -134,28 +134,34 @@ static bool bring(Submission *submission, Copies *copies, const QueueEntry *entr
          !copies_bring(copies, holder, is_over ? BRING_ALL : BRING_RESULT_AND_LOGS, error)))
         return false;
     Error why = {""};
+    submission->restarts = attempt.restarts;
     int code = exit_code(entry, &attempt, &why);
     return !is_over || finish(submission, code, *why.text ? why.text : NULL, error);
 }
 
-/* What stays left is in the runs' warnings. A job's copy of the folder has removed files that were
- * replaced, and ours does so too. */
-static bool bring_files_left(const Submission *submission, Error *error) {
+/* A job's copy of the folder has removed files that were replaced, and ours does so too. */
+static bool bring_files_to(Submission *submission, const char *folder, Error *error) {
     AUTO_RESULT Result result = {0};
     int lock = -1;
     bool ok = true;
-    if (submission->exit != NONE && result_lock(submission->folder, &lock, error) &&
-        result_load_locked(&result, submission->folder, error)) {
+    if (result_lock(folder, &lock, error) && result_load_locked(&result, folder, error)) {
         json_auto_t *hosts = gather_hosts(&result);
         Copies copies;
         copies_connect(&copies, submission, hosts);
-        Error unused;
-        ok = gather_and_save(&copies.agents, &result, submission->folder, &unused, error);
+        ok = gather_and_save(&copies.agents, &result, folder, &submission->left, error);
         copies_close(&copies);
     }
     if (lock >= 0)
         close(lock);
     return ok;
+}
+
+static bool bring_files_left(Submission *submission, Error *error) {
+    json_auto_t *earlier = requeued_folders(submission);
+    for (size_t i = 0; i < json_array_size(earlier); i++)
+        if (!bring_files_to(submission, json_string_value(json_array_get(earlier, i)), error))
+            return false;
+    return bring_files_to(submission, submission->folder, error);
 }
 
 bool collect(Submission *submission, const QueueEntry *entry, Error *error) {
@@ -174,11 +180,13 @@ bool collect(Submission *submission, const QueueEntry *entry, Error *error) {
         copies_connect(&copies, submission, submission->holders);
     ok = ok && (submission->exit != NONE || bring(submission, &copies, entry, error));
     if (ok && submission->exit != NONE && copies.agents.count > 0) {
-        copies_drop(&copies);
-        ok = submission_save(submission, error);
+        ok = requeued_bring(&copies, error);
+        if (ok)
+            copies_drop(&copies);
+        ok = ok && submission_save(submission, error);
     }
     copies_close(&copies);
-    ok = ok && bring_files_left(submission, error);
+    ok = ok && (submission->exit == NONE || bring_files_left(submission, error));
     if (lock >= 0)
         close(lock);
     return ok;

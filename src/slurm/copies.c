@@ -95,7 +95,7 @@ void copies_query(Copies *copies, const char *path) {
     agents_wait(&copies->agents, NULL, 0);
 }
 
-/* The mark stays with the original, and the node has the program. */
+/* The mark and results from before a requeue stay with the original. The node has the program. */
 static void send_copy(const Copies *copies, Connection *agent, const json_t *names) {
     const char *token = copies->submission->token;
     AUTO_FREE char *prefix = text_format(JOB_COPIES "/%s/", token);
@@ -104,6 +104,7 @@ static void send_copy(const Copies *copies, Connection *agent, const json_t *nam
     json_t *name;
     json_array_foreach (names, i, name)
         if (!text_equal(json_string_value(name), SUBMISSION_PROGRAM) &&
+            !text_starts_with(json_string_value(name), REQUEUED "/") &&
             !text_ends_with(json_string_value(name), token))
             json_array_append(needed, name);
     outbox_add_tree(&agent->outbox, copies->submission->folder, needed, prefix);

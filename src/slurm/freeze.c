@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "result/attempts.h"
 #include "result/folder.h"
+#include "result/recovery.h"
 #include "spec/document.h"
 #include "spec/inputs.h"
 #include "workloads/workload.h"
@@ -180,7 +181,7 @@ static bool freeze_cluster(const Submission *submission, const Cluster *cluster,
 /* One that is being resumed keeps its runs. */
 static bool queue_result(const Submission *submission, const Job *job, Error *error) {
     AUTO_RESULT Result result = {0};
-    if (!result_load(&result, submission->folder, error))
+    if (!result_load_locked(&result, submission->folder, error))
         result = result_create(job->name, NULL, 0, (Runs){0});
     result.status = STATUS_QUEUED;
     text_set(&result.error, NULL);
@@ -204,7 +205,12 @@ bool submission_freeze(Submission *submission, const Job *job, const Cluster *cl
     struct stat status;
     bool has_log = stat(log, &status) == 0;
     submission->log_start = has_log ? status.st_size : 0;
-    return queue_result(submission, job, error) && write_text(submission, mark, "", error) &&
+    int lock;
+    bool is_queued =
+        result_lock(submission->folder, &lock, error) && queue_result(submission, job, error);
+    if (lock >= 0)
+        close(lock);
+    return is_queued && write_text(submission, mark, "", error) &&
            (has_log || write_text(submission, SUBMISSION_LOG, "", error)) &&
            freeze_job(submission, job, error) && freeze_cluster(submission, cluster, error) &&
            file_copy("/proc/self/exe", program, error) && submission_save(submission, error);

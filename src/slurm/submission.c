@@ -24,6 +24,7 @@ static const Field submission_fields[] = {
     {FIELD(Submission, user), .if_unset = LEFT_OUT},
     {FIELD(Submission, submitted), .if_unset = LEFT_OUT},
     {FIELD(Submission, exit), .if_unset = LEFT_OUT},
+    {FIELD(Submission, restarts), .if_unset = LEFT_OUT},
     {FIELD(Submission, stored)},
     {0},
 };

@@ -35,7 +35,9 @@ typedef struct {
     int64_t job;             /* Slurm's id; NONE before it is queued */
     int64_t user, submitted; /* as in its first QueueEntry; NONE if Slurm gave none */
     int exit;                /* the job's exit code; NONE until all is home */
+    int restarts;            /* of the Attempt that gave the result; NONE until then */
     Stored stored;
+    Error left; /* why collect() had to leave files on nodes, or empty; not saved */
 } Submission;
 
 /* One start of the job. Slurm starts it again after a requeue. */

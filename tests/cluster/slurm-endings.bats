@@ -100,6 +100,10 @@ was_interrupted() {
     exited 3
     holds '.status == "failed" and .runs[0].status == "ok" and .runs[0].ranks[0].host == "n2"'
     complains 'cut short on n2'
+    holds ".warnings | any(contains(\"requeued/$running-n1\"))"
+    succeeds report "out/requeued/$running-n1"
+    was_interrupted
+    holds '.runs[0].ranks[0].host == "n1"'
     within 30 no_process_is_left
 }
 
