@@ -173,6 +173,35 @@ has_ended() {
     [[ $(cd out && grep -r . runs attempts | xargs) == 'runs/001/checkpoint:new attempts/001/1/notes:only' ]]
 }
 
+@test "a --resume that cannot save leaves the files where the result says" {
+    script 'test ! -e checkpoint || exit 0; echo old >checkpoint; exit 1' 'restart: true'
+    fails 3 'exit code 1' job.yaml --out out
+    mkdir -p out/attempts/001
+    mv out/runs/001 out/attempts/001/1 # as far as --resume gets before it saves
+    succeeds report out
+    [[ $(cat "out/$(value '.runs[0].files')/checkpoint") == old && ! -e out/attempts ]]
+    succeeds --resume out
+}
+
+@test "a list of inputs cannot have files removed outside the result" {
+    script 'echo >file; ln -s "$TEST_MARK" link; exit 1'
+    fails 3 'exit code 1' job.yaml --out out
+    touch -d @1000 precious
+    echo '{"inputs": {"../../../precious": {"modified_at": 1000}, "link/precious": {"modified_at": 1000}}}' \
+        >out/runs/001.inputs
+    fails 3 'exit code 1' --resume out
+    [[ -e precious && ! -e out/runs/001.inputs ]]
+}
+
+@test "a folder that holds no result keeps files that are named like temporary ones" {
+    job 'command: ["true"]'
+    touch .notes.1.part
+    fails 2 result.json report .
+    echo '{}' >result.json
+    fails 2 result.json report .
+    [[ -e .notes.1.part ]]
+}
+
 @test "with restart, a program goes on from its files, and its time stays out of the study" {
     script 'test "$OMPI_COMM_WORLD_RANK" = 1 || exit 0
         echo step >>state; test "$(wc -l <state)" = 3' 'files: [input]'

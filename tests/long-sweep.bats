@@ -120,6 +120,16 @@ kill_launcher() {
     done
 }
 
+@test "a named file that the first run writes does not block --resume" {
+    gated 2 'files: [notes]'
+    echo "echo x >>$WORK/project/notes" >>project/program
+    touch project/notes
+    start_until 2 --out out
+    kill_launcher
+    rm hold-2
+    succeeds --resume out
+}
+
 @test "a new clusterrun is noticed in the middle of a sweep" {
     cp "$CLUSTERRUN" clusterrun
     gated 3

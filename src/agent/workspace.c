@@ -101,9 +101,11 @@ bool workspace_gather(Agent *agent, const AgentRequest *request, Reply *reply, E
     const char *folder = request->folder;
     if (access(folder, F_OK) != 0)
         return errno == ENOENT || fail(error, "cannot read %s: %s", folder, strerror(errno));
-    reply->have = manifest_exists(folder);
-    if (!reply->have)
-        return true;
+    if (!manifest_exists(folder))
+        return fail(error,
+                    "%s is not marked as a run's folder; copy what you need from it, and delete it",
+                    folder);
+    reply->have = true;
     /* An agent that was cut off ends its ranks only after this silence. */
     if (!manifest_drop_inputs(folder, SILENCE_SECONDS + 5, error))
         return false;

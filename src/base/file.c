@@ -171,6 +171,16 @@ bool path_exists(const char *path) {
     return lstat(path, &status) == 0;
 }
 
+bool path_is_our_stream(const char *path) {
+    struct stat file, stream;
+    if (stat(path, &file) != 0)
+        return false;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &stream) == 0 && file.st_dev == stream.st_dev && file.st_ino == stream.st_ino)
+            return true;
+    return false;
+}
+
 mode_t file_umask(void) {
     mode_t mask = umask(077);
     umask(mask);

@@ -47,6 +47,9 @@ void folder_sync(const char *path);
 /* Whether there is anything of this name, be it a link that leads nowhere. */
 bool path_exists(const char *path);
 
+/* Whether our output or our errors go to this file. */
+bool path_is_our_stream(const char *path);
+
 mode_t file_umask(void);
 
 /* `path` made absolute, starting from `folder` or, when that is NULL, the current folder. */

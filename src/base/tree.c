@@ -58,6 +58,29 @@ bool tree_name_is_below(const char *name) {
     return true;
 }
 
+bool tree_leads_inside(const char *root, const char *name) {
+    for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
+        AUTO_FREE char *path = text_format("%s/%.*s", root, (int)(slash - name), name);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+            return false;
+    }
+    return tree_name_is_below(name);
+}
+
+void tree_let_owner_read(const char *folder) {
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_NOCHDIR | FTS_PHYSICAL, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+        mode_t needed = entry->fts_info == FTS_D   ? S_IRUSR | S_IXUSR
+                        : entry->fts_info == FTS_F ? S_IRUSR
+                                                   : 0;
+        if (needed && (entry->fts_statp->st_mode & needed) != needed)
+            chmod(entry->fts_path, entry->fts_statp->st_mode | needed);
+    }
+    if (walk)
+        fts_close(walk);
+}
+
 bool tree_make_way(const char *root, const char *name, Error *error) {
     if (!tree_name_is_below(name))
         return fail(error, "the name '%s' leads outside %s", name, root);

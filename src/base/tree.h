@@ -16,6 +16,12 @@ json_t *tree_list_except(const char *folder, bool (*is_left_out)(const char *pat
 /* Whether `name` is a path with no '.', '..' or empty part, other than a slash at its end. */
 bool tree_name_is_below(const char *name);
 
+/* Whether ROOT/NAME is below `root`, with no link on the way to it. */
+bool tree_leads_inside(const char *root, const char *name);
+
+/* Gives its owner the right to read all that is in the folder. */
+void tree_let_owner_read(const char *folder);
+
 /* Makes the folders that lead to ROOT/NAME, and lets their owner write in them. It refuses a name
  * that is not below, and a link on the way, so the path cannot lead outside `root`. */
 bool tree_make_way(const char *root, const char *name, Error *error);

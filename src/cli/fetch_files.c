@@ -56,6 +56,10 @@ static int bring_and_save(const Options *options, Cluster *cluster, Result *resu
         return console_fail(options->json, EXIT_FAILED, &error);
     if (!page_save_result(result, folder, &error))
         print_safely(stderr, "clusterrun: %s\n", error.text);
+    FOR_EACH (run, result->runs)
+        for (size_t i = 0; i < json_array_size(run->warnings); i++)
+            print_safely(stderr, "warning: run %td: %s\n", run - result->runs.items + 1,
+                         json_string_value(json_array_get(run->warnings, i)));
     if (*left.text)
         return console_fail(options->json, EXIT_FAILED, &left);
     print_safely(console_text_stream(options->json),

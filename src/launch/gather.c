@@ -21,7 +21,8 @@ typedef struct {
     Connection *agent; /* NULL if the host has none */
     char *partial, *whole;
     bool asked, arrived, discarded;
-    Error error; /* the first; empty if there was none */
+    bool is_missing; /* on the node */
+    Error error;     /* the first; empty if there was none */
 } Delivery;
 
 typedef LIST(Delivery) Deliveries;
@@ -91,6 +92,7 @@ static void confirm_files(Delivery *delivery) {
     if (!*error->text && agent->asked)
         error_set(error, "%s: its files did not arrive in time", agent->host);
     delivery->arrived = !*error->text && connection_succeeded(agent, error);
+    delivery->is_missing = delivery->arrived && !agent->reply.have;
     text_set(&agent->reply.error, NULL); /* so that a later wait does not fail on it */
     if (delivery->arrived && path_exists(delivery->partial)) {
         AUTO_FREE char *incoming = path_folder(delivery->whole);
@@ -152,7 +154,7 @@ static void put_in_place(RunFiles files, Delivery *delivery) {
 }
 
 /* `error` also gets the cause for which an earlier attempt's files stay left. */
-bool gather_run(Agents *agents, RunFiles files, Error *error) {
+static bool gather(Agents *agents, RunFiles files, bool warns_of_missing, Error *error) {
     Deliveries deliveries = list_deliveries(agents, files);
     bool ok = attempts_tidy(files, error), said = !ok;
     receive(agents, &deliveries);
@@ -160,6 +162,11 @@ bool gather_run(Agents *agents, RunFiles files, Error *error) {
     FOR_EACH (delivery, deliveries) {
         bool is_present = attempts_owner(files.run, delivery->host) == attempts_present(files.run);
         put_in_place(files, delivery);
+        if (delivery->is_missing && delivery->discarded && warns_of_missing)
+            run_warn(
+                files.run,
+                "%s has no folder %s: it was deleted or never made, or its disk is not mounted",
+                delivery->host, delivery->folder);
         bool is_missed = is_present && !delivery->arrived;
         if (*delivery->error.text && (!said || (ok && is_missed)))
             *error = delivery->error;
@@ -173,6 +180,11 @@ bool gather_run(Agents *agents, RunFiles files, Error *error) {
     free(deliveries.items);
     attempts_name_files(files);
     return ok;
+}
+
+/* A run that failed before its folders were made says so itself. */
+bool gather_run(Agents *agents, RunFiles files, Error *error) {
+    return gather(agents, files, false, error);
 }
 
 json_t *gather_hosts(const Result *result) {
@@ -189,7 +201,7 @@ bool gather_result(Agents *agents, Result *result, const char *folder, Error *er
         if (!files.run->files_left && !files.run->files && !files.run->earlier_attempts.count)
             continue;
         Error why = {"a node that holds files cannot be reached"};
-        bool is_home = gather_run(agents, files, &why) && !files.run->files_left;
+        bool is_home = gather(agents, files, true, &why) && !files.run->files_left;
         attempts_prune(files);
         if (ok && !is_home)
             ok = fail(error, "the files of run %d are not all home: %s", i + 1, why.text);

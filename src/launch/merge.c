@@ -6,6 +6,7 @@
 #include "base/tree.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -48,34 +49,34 @@ static bool move_file(const Merge *merge, const char *name, Error *error) {
 }
 
 /* Once it is empty. Where a file has its name, its contents are elsewhere and it is not needed. */
-static void move_folder(const Merge *merge, const char *name, mode_t mode) {
+static void move_folder(const Merge *merge, const char *name, const struct stat *status) {
     AUTO_FREE char *from = text_format("%s/%s", merge->from, name);
     AUTO_FREE char *to = text_format("%s/%s", merge->home, name);
     Error unused;
     note_origin(merge, name);
-    if (tree_make_way(merge->home, name, &unused))
-        chmod(to, mode);
+    if (tree_make_way(merge->home, name, &unused)) {
+        chmod(to, status->st_mode & 0777);
+        utimensat(AT_FDCWD, to, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
+    }
     rmdir(from);
 }
 
 static bool move_all(const Merge *merge, const json_t *names, Error *error) {
     size_t count = json_array_size(names);
-    AUTO_FREE mode_t *modes = memory_zeroed(count + 1, sizeof *modes);
+    AUTO_FREE struct stat *folders = memory_zeroed(count + 1, sizeof *folders);
     for (size_t i = 0; i < count; i++) {
         const char *name = json_string_value(json_array_get(names, i));
         AUTO_FREE char *path = text_format("%s/%s", merge->from, name);
-        struct stat status;
         if (!text_ends_with(name, "/")) {
             if (!move_file(merge, name, error))
                 return false;
-        } else if (stat(path, &status) == 0) {
-            modes[i] = status.st_mode & 0777;
+        } else if (stat(path, &folders[i]) == 0) {
             chmod(path, S_IRWXU);
         }
     }
     for (size_t i = count; i-- > 0;)
-        if (modes[i])
-            move_folder(merge, json_string_value(json_array_get(names, i)), modes[i]);
+        if (folders[i].st_mode)
+            move_folder(merge, json_string_value(json_array_get(names, i)), &folders[i]);
     return true;
 }
 

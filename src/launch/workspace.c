@@ -66,10 +66,15 @@ static void add_input(Workspace *workspace, const char *name, const char *ours,
 
 static bool stage_files(Agents *agents, Workspaces workspaces, const json_t *list, Error *error) {
     json_auto_t *inputs = inputs_by_name(list, error);
-    json_auto_t *copies =
-        inputs ? stage_inputs(agents, workspaces.count, inputs, list, error) : NULL;
     const char *name;
     json_t *path;
+    void *next;
+    /* Our own log grows with every run, and would be sent again each time. */
+    json_object_foreach_safe (inputs, next, name, path)
+        if (path_is_our_stream(json_string_value(path)))
+            json_object_del(inputs, name);
+    json_auto_t *copies =
+        inputs ? stage_inputs(agents, workspaces.count, inputs, list, error) : NULL;
     json_object_foreach (copies ? inputs : NULL, name, path)
         for (int i = 0; i < workspaces.count; i++)
             add_input(&workspaces.items[i], name, json_string_value(path),

@@ -1,5 +1,6 @@
 #include "plan/fingerprints.h"
 
+#include "base/file.h"
 #include "base/fingerprint.h"
 #include "base/memory.h"
 #include "base/signals.h"
@@ -9,23 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 static bool is_at(const struct stat *file, const char *path) {
     struct stat other;
-    return path && stat(path, &other) == 0 && is_same_file(file, &other);
-}
-
-static bool is_our_stream(const struct stat *file) {
-    struct stat stream;
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstat(fd, &stream) == 0 && is_same_file(file, &stream))
-            return true;
-    return false;
+    return path && stat(path, &other) == 0 && file->st_dev == other.st_dev &&
+           file->st_ino == other.st_ino;
 }
 
 /* A sweep's outputs go to runs/ instead. */
@@ -99,7 +88,7 @@ static void add_files(InputFiles *files, const Result *result, const Job *job, i
         InputFile file = {.label = text_format("run %d, %s", run + 1, use->key->name),
                           .path = text_copy(path),
                           .fingerprint =
-                              is_our_stream(&status) ? NULL : fingerprint_of(path, &unused),
+                              path_is_our_stream(path) ? NULL : fingerprint_of(path, &unused),
                           .may_change = in_folder || is_output(&status, result),
                           .may_change_at_first = use->key->type == KEY_INPUTS};
         if (use->key->type == KEY_INPUTS)
@@ -140,6 +129,12 @@ void fingerprints_free(InputFiles *files) {
     *files = (InputFiles){0};
 }
 
+static void stop_watching(InputFiles *files, InputFile *file) {
+    file->has_changed = true;
+    json_set_text(files->inputs, file->label, NULL);
+    json_set_text(files->dropped, file->label, NULL);
+}
+
 /* Notes a change that is allowed, and is true for any other. */
 static bool changed_wrongly(InputFiles *files, InputFile *file) {
     if (!file->fingerprint || file->has_changed)
@@ -150,9 +145,7 @@ static bool changed_wrongly(InputFiles *files, InputFile *file) {
         return false;
     if (!file->may_change)
         return now || !signals_caught(); /* which cuts reading short */
-    file->has_changed = true;
-    json_set_text(files->inputs, file->label, NULL);
-    json_set_text(files->dropped, file->label, NULL);
+    stop_watching(files, file);
     return false;
 }
 
@@ -193,7 +186,8 @@ void fingerprints_check_after(InputFiles *files, Run *run) {
             InputFile *file = &files->all.items[json_integer_value(index)];
             if (changed_wrongly(files, file)) {
                 run_warn(run, "%s changed while this run was under way", path);
-                file->has_changed = file->may_change_at_first;
+                if (file->may_change_at_first)
+                    stop_watching(files, file);
             }
             file->may_change_at_first = false;
         }

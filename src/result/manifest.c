@@ -6,6 +6,7 @@
 #include "base/schema.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,6 +110,8 @@ bool manifest_drop_inputs(const char *folder, double seconds, Error *error) {
     const char *name;
     json_t *input;
     json_object_foreach (json_object_get(manifest, NAME_OF(Manifest, inputs)), name, input) {
+        if (!tree_leads_inside(folder, name)) /* the manifest may have come from a node */
+            continue;
         AUTO_FREE char *path = text_format("%s/%s", folder, name);
         if (is_unchanged(path, input))
             unlink(path);
@@ -117,5 +120,7 @@ bool manifest_drop_inputs(const char *folder, double seconds, Error *error) {
             rmdir(path);
         }
     }
+    if (manifest) /* or one file that cannot be read would keep all from coming home */
+        tree_let_owner_read(folder);
     return true;
 }

@@ -35,14 +35,15 @@ small_disk() {
 @test "a program has the user's umask everywhere, and its files come home as they were" {
     script 'umask >mask; echo >tool; chmod 751 tool; ln -s tool link; ln -s /no/where dangling; mkdir empty shut
         echo a >"$(printf "caf\351")"; echo b >"$(printf "caf\350")"; echo c >"$(printf "two\nlines")"
-        echo d >shut/file; chmod 400 shut/file; chmod 500 shut; touch -d 2001-02-03 old'
+        echo d >shut/file; chmod 400 shut/file; chmod 500 shut; touch -d 2001-02-03 old shut
+        mkdir hidden; echo e >hidden/file; chmod 0 hidden/file hidden'
     for host in head n1; do
         on head "umask 027; clusterrun job.yaml --hosts $host --out $host"
-        on head "cd $host/runs/001; cat mask; date -r old +%F
+        on head "cd $host/runs/001; cat mask; date -r old +%F; date -r shut +%F; cat hidden/file
             find . -mindepth 1 -printf '%p %y %m %l\n' | LC_ALL=C sort" >"$WORK/$host"
     done
     diff -a "$WORK/head" "$WORK/n1"
-    [[ $(head -n 2 "$WORK/n1" | xargs) == '0027 2001-02-03' && $(wc -l <"$WORK/n1") == 14 ]]
+    [[ $(head -n 4 "$WORK/n1" | xargs) == '0027 2001-02-03 2001-02-03 e' && $(wc -l <"$WORK/n1") == 18 ]]
     is_clean n1
 }
 
@@ -104,6 +105,21 @@ small_disk() {
     is_clean n1 && is_clean n2
 }
 
+@test "fetch names a folder that a node no longer has, and leaves one that it cannot tell is ours" {
+    script 'hostname >same; touch ~/ready; exec sleep 1000'
+    start job.yaml --hosts n1,n2 --out out
+    kill_launcher_once n1 n2
+    on n1 'rm -r .cache/clusterrun/n1/clusterrun-*'
+    on n2 'rm .cache/clusterrun/n2/clusterrun-*.inputs'
+    capture "$CLUSTERRUN" fetch out
+    exited 3
+    complains 'n1 has no folder /home/tester/.cache/clusterrun/n1/clusterrun-'
+    complains "is not marked as a run's folder"
+    saved out
+    holds '(.runs[0].files_left | keys) == ["n2"]'
+    on n2 'grep -x n2 .cache/clusterrun/n2/clusterrun-*/same'
+}
+
 @test "a fetch that is broken off brings each file once when it is repeated" {
     script 'echo one >z; head -c 4000000 /dev/urandom >a; touch ~/ready; exec sleep 1000'
     start job.yaml --hosts n1 --out out
@@ -150,4 +166,23 @@ small_disk() {
     [[ $(contents out/runs/001) == 'on-n2/state:first on-n2/state:second state:first state:second' ]]
     on head 'test ! -e out/attempts'
     is_clean n1 && is_clean n2
+}
+
+@test "a submitted job's fetch says why files stay on a node" {
+    script 'echo >file; touch ~/ready; exec sleep 1000'
+    vc slurm >/dev/null
+    succeeds submit job.yaml nodes=2 --out out
+    local id
+    id=$(value .slurm.job)
+    for host in n1 n2; do within 60 on $host 'rm ready'; done
+    root_on n1 'kill -KILL $(pgrep -U tester -f "^submission/clusterrun _batch")'
+    within 60 on head "test -z \"\$(squeue -h -j $id)\""
+    root_on n2 'chmod 0 /home/tester/.ssh/authorized_keys'
+    capture "$CLUSTERRUN" fetch out
+    exited 3
+    complains 'the files of run 1 are not all home: n2'
+    root_on n2 'chmod 600 /home/tester/.ssh/authorized_keys'
+    capture "$CLUSTERRUN" fetch out
+    on head 'test -e out/runs/001/on-n2/file'
+    is_clean n2
 }

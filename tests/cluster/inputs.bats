@@ -39,6 +39,12 @@ go_on() {
     [[ $(on head "grep -ac '\"verb\":\"offer\"' sent") == 2 ]] # the program, and the folder
 }
 
+@test "the launcher's own log is not sent, though it is among the files" {
+    printf '%s\n' 'workload: command' 'device: cpu' 'ranks: 1' 'files: [.]' \
+        'command: [sh, -c, "test -e job.yaml -a ! -e log"]' | put project/job.yaml
+    on head 'cd project; clusterrun job.yaml --hosts n1 &>log'
+}
+
 @test "a node's own original that changes stops the sweep, and --resume gives the node a copy" {
     prepare_sweep 2
     on head 'tar c bin' | vc exec n1 tar x
