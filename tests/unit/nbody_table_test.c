@@ -194,7 +194,8 @@ TEST(any_part_of_a_table_can_be_read_alone) {
         assert_true(body_table_write(paths[i], bodies, COUNT, NULL, &error));
         for (int begin = 0; begin <= COUNT; begin++)
             for (int end = begin; end <= COUNT; end++) {
-                AUTO_BODY_TABLE BodyTable table = {.wanted = &(Range){begin, end}};
+                const Range wanted = {begin, end};
+                AUTO_BODY_TABLE BodyTable table = {.wanted = &wanted};
                 assert_true(body_table_read(paths[i], &table, &error));
                 assert_int_equal(table.count, COUNT);
                 assert_memory_equal(table.bodies, bodies + begin,

@@ -107,8 +107,8 @@ bool nbody_resolve(Settings *settings, const Planning *planning, Error *error) {
 bool nbody_load(Task *task, NbodySystem *system, Error *error) {
     const NbodySettings *own = nbody_settings(task->settings);
     const char *path = own->input;
-    AUTO_BODY_TABLE BodyTable table = {.wanted =
-                                           &(Range){system->first, system->first + system->count}};
+    const Range wanted = {system->first, system->first + system->count};
+    AUTO_BODY_TABLE BodyTable table = {.wanted = &wanted};
     if (path) {
         if (!body_table_read(path, &table, error))
             return false;
