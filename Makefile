@@ -32,10 +32,10 @@ warnings := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-truncation -Wstrict-pr
 c_flags := -std=c11 -D_GNU_SOURCE -Isrc -pthread -fopenmp $(warnings) $(MPI_CFLAGS) \
 	$(shell $(PKG_CONFIG) --cflags $(packages)) \
 	-DCLUSTERRUN_VERSION='"$(VERSION)"' -DCLUSTERRUN_MPIRUN='"$(MPIRUN)"'
-libraries := $(MPI_LIBS) $(shell $(PKG_CONFIG) --libs $(packages)) -pthread -fopenmp -ldl -lm
 # conda puts GNU libiconv's header beside mpi.h, where it hides the C library's.
-libraries += $(shell $(CC) $(c_flags) -E -include iconv.h - </dev/null 2>&1 | \
+iconv := $(shell $(CC) $(c_flags) -E -include iconv.h - </dev/null 2>&1 | \
 	grep -q libiconv_open && echo -liconv)
+libraries := $(MPI_LIBS) $(iconv) $(shell $(PKG_CONFIG) --libs $(packages)) -pthread -fopenmp -ldl -lm
 
 # A file named *_simd.c is compiled once for each instruction set (see src/base/isa.h).
 isas := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),sse2 avx2 avx512,neon)
