@@ -154,8 +154,7 @@ bool nbody_find_errors(Task *task, const NbodyEvidence *evidence, NbodyErrors *e
          !find_velocity_error(task, evidence, &sample, right, &errors->velocity, error)) ||
         (end->single && !find_rounding_error(task, end, &sample, right, &errors->rounding, error)))
         return false;
-    errors->coverage =
-        !team_ranges_cover(task, (Range){end->first, end->first + end->count}, end->total);
+    errors->coverage = !team_ranges_cover(task, system_range(end), end->total);
     team_max(task, (double *)errors, sizeof *errors / sizeof(double));
     return true;
 }

@@ -107,7 +107,7 @@ bool nbody_resolve(Settings *settings, const Planning *planning, Error *error) {
 bool nbody_load(Task *task, NbodySystem *system, Error *error) {
     const NbodySettings *own = nbody_settings(task->settings);
     const char *path = own->input;
-    const Range wanted = {system->first, system->first + system->count};
+    const Range wanted = system_range(system);
     AUTO_BODY_TABLE BodyTable table = {.wanted = &wanted};
     if (path) {
         if (!body_table_read(path, &table, error))

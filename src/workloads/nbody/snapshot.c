@@ -111,7 +111,7 @@ bool snapshot_read_state(const char *path, NbodySystem *system, NbodyHistory *hi
 }
 
 bool snapshot_read_bodies(const char *path, NbodySystem *system, Error *error) {
-    const Range wanted = {system->first, system->first + system->count};
+    const Range wanted = system_range(system);
     AUTO_BODY_TABLE BodyTable table = {.wanted = &wanted};
     if (!body_table_read(path, &table, error))
         return false;

@@ -23,6 +23,10 @@ typedef struct {
     NbodyFrame frame;
 } NbodySystem;
 
+static inline Range system_range(const NbodySystem *system) {
+    return (Range){system->first, system->first + system->count};
+}
+
 /* All ranks call it together. `task` is NULL where the system is whole. */
 void system_choose_frame(NbodySystem *system, Task *task);
 
