@@ -46,10 +46,10 @@ flags_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 $(BUILD)/src/workloads/nbody/%.avx2.o: interleave := \
 	$(if $(findstring clang,$(shell $(CC) --version)),,-fschedule-insns -fsched-pressure)
 
-sources := $(wildcard src/*/*.c src/workloads/*/*.c src/workloads/*/*.cu)
+sources := $(wildcard src/*/*.c src/gpu/*/*.c src/workloads/*/*.c src/workloads/*/*.cu src/workloads/*/*.cl)
 simd_sources := $(filter %_simd.c,$(sources))
-cuda_sources := $(filter-out src/gpu/absent.c, \
-	$(wildcard src/gpu/*.c src/workloads/*/gpu*.c src/workloads/*/*.cu))
+cuda_sources := $(filter-out %/driver.c %/mps.c, \
+	$(wildcard src/gpu/cuda/*.c src/workloads/*/cuda.c src/workloads/*/*.cu))
 
 # JetPack keeps nvcc off the PATH.
 NVCC ?= $(firstword $(call which,nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
@@ -71,7 +71,6 @@ nvcc_flags := -std=c++14 -O3 -Isrc $(GENCODE) -Xcompiler -Wall,-Wextra \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) $(NVCCFLAGS)
 c_flags += -DHAVE_CUDA -DCUDA_OLDEST_ARCH=$(oldest_arch) -isystem $(CUDA_HOME)/include
 libraries += -L$(CUDA_HOME)/lib64 -L$(CUDA_HOME)/lib -lcudart_static -lstdc++ -ldl -lrt
-sources := $(filter-out src/gpu/absent.c,$(sources))
 else
 sources := $(filter-out $(cuda_sources),$(sources))
 endif
@@ -118,6 +117,12 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/flags
 	@mkdir -p $(@D) && echo 'NVCC $<'
 	@$(NVCC) $(nvcc_flags) -MMD -MF $(@:.o=.d) -c -o $@ $<
 
+# OpenCL's kernels are compiled on the nodes, so the program holds their text.
+$(BUILD)/%.cl.o: %.cl $(wildcard src/gpu/*.h src/gpu/*/*.cl src/workloads/*.h src/workloads/*/*.h) \
+		packaging/embed-opencl.awk $(BUILD)/flags
+	@mkdir -p $(@D) && echo 'EMBED $<'
+	@awk -f packaging/embed-opencl.awk $< >$(@:.o=.c) && $(CC) $(CFLAGS) -c -o $@ $(@:.o=.c)
+
 # Rewritten only when the flags change, which then rebuilds everything.
 $(BUILD)/flags: export FLAGS = $(compile) $(NVCC) $(nvcc_flags) $(LDFLAGS)
 $(BUILD)/flags: always
@@ -133,7 +138,7 @@ docs: all
 	$(BUILD)/clusterrun help --markdown >docs/keys.md
 
 format:
-	clang-format -i $$(git ls-files -co --exclude-standard '*.c' '*.h' '*.cu' '*.cuh')
+	clang-format -i $$(git ls-files -co --exclude-standard '*.c' '*.h' '*.cu' '*.cuh' '*.cl')
 
 clean:
 	rm -rf $(BUILD)

@@ -134,8 +134,9 @@ mpi_run() {
         --mca btl self,vader "$@"
 }
 
+# Under CUDA. tests/drivers.bats is for every driver.
 has_gpu() {
-    "$CLUSTERRUN" plan "$JOBS/pi.yaml" device=gpu &>/dev/null
+    "$CLUSTERRUN" plan "$JOBS/pi.yaml" device=gpu api=cuda &>/dev/null
 }
 
 needs_gpu() {

@@ -54,7 +54,7 @@ skip_the_second_repeat() {
 
 @test "eigen, GPU: one stream's calls are left out" {
     needs_gpu
-    plant eigen/gpu.c 'if (!queue(state, call_index, call, error))' \
+    plant eigen/cuda.c 'if (!queue(state, call_index, call, error))' \
         'if (call_index != 1 && !queue(state, call_index, call, error))'
     DEVICE=gpu caught 'eigenpair' streams=2 solver=jacobi
 }

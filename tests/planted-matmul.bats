@@ -23,7 +23,8 @@ needs_separate_gpu() {
     [[ $(value '.nodes[0].gpus[0].integrated') == false ]] || skip 'this GPU makes no copies'
 }
 
-LAUNCH='return worker->backend->multiply(worker->device, slot, &part, error);'
+MULTIPLY='return device->table->multiply('
+LAUNCH='return worker->backend->multiply(worker->device, slot, piece, error);'
 
 skip_products_in_the_second_repeat() {
     in_pass 2
@@ -87,8 +88,8 @@ skip_products_in_the_second_repeat() {
 @test "matmul, GPU: a timed pass that multiplies a chunk that was not uploaded" {
     needs_separate_gpu
     in_pass 1
-    plant matmul/gpu.c 'gpu_copy(slot->product.b, state->pinned.b, bytes.b,' \
-        'gpu_copy(slot->product.b, state->pinned.b, faulty && slot->block.begin > 2e6 ? 8 : bytes.b,'
+    plant matmul/gpu.c '&state->b, 0, bytes.b,' \
+        '&state->b, 0, faulty && slot->block.begin > 2e6 ? 8 : bytes.b,'
     plant matmul/gpu.c 'static bool begin(' 'extern bool faulty; static bool begin('
     DEVICE=gpu caught 'another checksum' data=streamed batch=5e5 repeat=1
 }
@@ -103,19 +104,21 @@ skip_products_in_the_second_repeat() {
 
 @test "matmul, GPU: one k missing from a row at size 8192 in single precision" {
     needs_gpu
-    plant matmul/gpu.c 'if (device->blas)' \
-        'gpu_zero((float *)slot->product.a + 5000 * 8192 + 77, 4, stream, error); if (device->blas)'
+    plant matmul/gpu.c "$MULTIPLY" "device->gpu->calls->fill(
+        gpu_advance(state->a.device, 4 * (5000 * 8192 + 77)), 0, 4, state->stream, error); $MULTIPLY"
     DEVICE=gpu caught 'row [0, 5000]' size=8192 batch=1 precision=single repeat=1 threads=all
 }
 
 # The first 16 rows of each piece are formed again, while 16 elements of one row of B are zero.
 @test "matmul, GPU: one k missing from a 16 by 16 tile at size 8192 in single precision" {
     needs_gpu
-    plant matmul/gpu.c 'if (device->blas)' 'float *b = (float *)part->b + 77 * 8192 + 4000;
-        return blas_gemm(device->blas, true, part->rows, 8192, 8192, 1, part->a, part->b, part->c, stream, error) &&
-            gpu_copy(device->staging, b, 64, stream, error) && gpu_zero(b, 64, stream, error) &&
-            blas_gemm(device->blas, true, part->rows < 16 ? part->rows : 16, 8192, 8192, 1, part->a, part->b, part->c, stream, error) &&
-            gpu_copy(b, device->staging, 64, stream, error);
-        if (device->blas)'
+    plant matmul/gpu.c "$MULTIPLY" "GpuPointer b = gpu_advance(part.b, 4 * (77 * 8192 + 4000));
+        GpuProduct tile = part;
+        tile.shape.rows = part.shape.rows < 16 ? part.shape.rows : 16;
+        device->table->multiply(device->kernels, &part, state->stream, error);
+        gpu_read(device->gpu, device->staging, b, 64, state->stream, error);
+        device->gpu->calls->fill(b, 0, 64, state->stream, error);
+        device->table->multiply(device->kernels, &tile, state->stream, error);
+        return gpu_write(device->gpu, b, device->staging, 64, state->stream, error); $MULTIPLY"
     DEVICE=gpu caught 'its sum is' size=8192 batch=1 precision=single repeat=1 threads=all
 }

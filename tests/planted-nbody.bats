@@ -45,8 +45,8 @@ plant_stale_forces_at_odd_steps() {
 }
 
 @test "nbody: bodies that never move" {
-    plant nbody/cpu.c 'state->kernels.move(&device->arrays, move,' \
-        'state->kernels.move(&device->arrays, &(NbodyMove){.view = move->view},'
+    plant nbody/cpu.c 'state->kernels.move(&arrays, move,' \
+        'state->kernels.move(&arrays, &(NbodyMove){.view = move->view},'
     ends_wrong "${CPU[@]}" ranks=1 model=plummer,cube
     blames 'replay of the last step'
 }
@@ -160,8 +160,8 @@ plant_stale_forces_at_odd_steps() {
 
 @test "GPU: nbody, fused steps: launches that take half of their steps" {
     needs_gpu
-    plant nbody/gpu.c 'nbody_launch_fused(arrays, fused,' \
-        'nbody_launch_fused(arrays, &(NbodyFusedSteps){(fused->evaluations + 1) / 2, fused->move, fused->frame},'
+    plant nbody/cuda.c 'nbody_launch_fused(&arrays, fused,' \
+        'nbody_launch_fused(&arrays, &(NbodyFusedSteps){(fused->evaluations + 1) / 2, fused->move, fused->frame},'
     ends_wrong "${FUSED[@]}"
     blames 'one by one'
 }

@@ -64,7 +64,7 @@ JOB=("$JOBS/pi.yaml" "method=merged,plain" terms=1000002 oversubscribe=true)
 @test "pi: a stale result from an earlier launch" {
     needs_gpu
     plant pi/kernels.cu 'if (method == PI_PLAIN)' \
-        'static Range last; if (terms.begin == last.begin && terms.end == last.end) return;
+        'static Range last; if (terms.begin == last.begin && terms.end == last.end) return true;
         last = terms; if (method == PI_PLAIN)'
     ends_wrong "${JOB[@]}" device=gpu ranks=1 streams=1 repeat=3
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/board.h"
+#include "node/hwmon.h"
 #include "node/nvml.h"
 #include "node/rails.h"
 #include "node/trace.h"
@@ -18,15 +19,16 @@
 
 enum { PERIOD_MILLISECONDS = 100, COUNTER_PERIOD_MILLISECONDS = 1000 };
 
-/* A rail needs a few samples; NVML's own figures move only about ten times a second. */
+/* A rail needs a few samples; a GPU's own figures move only about ten times a second. */
 #define RAILS_LEAST_SECONDS 0.5
-#define NVML_LEAST_SECONDS 1.0
+#define GPU_LEAST_SECONDS 1.0
 
 struct Sampler {
     pthread_t thread;
     atomic_bool running, timed;
-    int wake; /* an eventfd, written when `running` or `timed` turns false */
-    json_t *uuids;
+    int wake;                  /* an eventfd, written when `running` or `timed` turns false */
+    json_t *uuids, *addresses; /* of NVIDIA's GPUs, and of others on the PCI bus */
+    bool uses_gpu;
     Stretches stretches;
     int cpu;
 
@@ -34,6 +36,7 @@ struct Sampler {
     Board board;
     Rails *rails;
     Nvml *nvml;
+    Hwmon *hwmon;
     bool counts_joules;
     Error why_none; /* empty where nobody would expect a sensor */
     HeatFiles *heat;
@@ -43,14 +46,25 @@ struct Sampler {
     } last;
 };
 
+static void open_gpu_sensors(Sampler *sampler) {
+    const bool nvidia = json_array_size(sampler->uuids) > 0,
+               others = json_array_size(sampler->addresses) > 0;
+    if (nvidia && others)
+        error_set(&sampler->why_none, "the sensors of NVIDIA's and of other GPUs are not added up");
+    else if (nvidia)
+        sampler->nvml = nvml_open(sampler->uuids, &sampler->why_none);
+    else if (others)
+        sampler->hwmon = hwmon_open(sampler->addresses, &sampler->why_none);
+}
+
 static void open_sensors(Sampler *sampler) {
     sampler->board = board_describe();
     bool is_jetson = sampler->board.model;
     Error why_none;
     sampler->rails = rails_open(is_jetson ? &sampler->why_none : &why_none);
     /* A GPU's energy says nothing about a run on the CPU. */
-    if (!sampler->rails && !is_jetson && json_array_size(sampler->uuids) > 0)
-        sampler->nvml = nvml_open(sampler->uuids, &sampler->why_none);
+    if (!sampler->rails && !is_jetson && sampler->uses_gpu)
+        open_gpu_sensors(sampler);
     sampler->counts_joules = sampler->nvml && !isnan(nvml_joules(sampler->nvml));
     sampler->heat = heat_open(sampler->cpu);
 }
@@ -58,6 +72,8 @@ static void open_sensors(Sampler *sampler) {
 static double read_joules(Sampler *sampler, double now) {
     if (sampler->counts_joules)
         return nvml_joules(sampler->nvml);
+    if (sampler->hwmon)
+        return hwmon_joules(sampler->hwmon, now);
     double watts = sampler->rails  ? rails_watts(sampler->rails)
                    : sampler->nvml ? nvml_watts(sampler->nvml)
                                    : NAN;
@@ -76,6 +92,8 @@ static void take_sample(Sampler *sampler) {
     sample.heat = heat_read(sampler->heat);
     if (sampler->nvml)
         nvml_add_heat(sampler->nvml, &sample.heat);
+    if (sampler->hwmon)
+        hwmon_add_heat(sampler->hwmon, &sample.heat);
     trace_add(&sampler->trace, sample);
 }
 
@@ -120,9 +138,11 @@ void sampler_free(Sampler *sampler) {
     free(sampler->stretches.items);
     close(sampler->wake);
     json_decref(sampler->uuids);
+    json_decref(sampler->addresses);
     schema_free(&board_schema, &sampler->board);
     rails_close(sampler->rails);
     nvml_close(sampler->nvml);
+    hwmon_close(sampler->hwmon);
     heat_close(sampler->heat);
     trace_free(&sampler->trace);
     free(sampler);
@@ -133,9 +153,14 @@ Sampler *sampler_start(Seats seats) {
     const char *cpus = seats.count > 0 ? seats.items[0].cpus : NULL;
     sampler->cpu = cpus ? (int)strtol(cpus, NULL, 10) : 0;
     sampler->uuids = json_array();
-    FOR_EACH (seat, seats)
+    sampler->addresses = json_array();
+    FOR_EACH (seat, seats) {
+        sampler->uses_gpu = sampler->uses_gpu || seat->gpu != NONE;
         if (seat->gpu_uuid)
             json_append_once(sampler->uuids, seat->gpu_uuid);
+        if (seat->gpu_pci)
+            json_append_once(sampler->addresses, seat->gpu_pci);
+    }
     sampler->wake = eventfd(0, EFD_CLOEXEC);
     sampler->running = true;
     if (sampler->wake >= 0 && pthread_create(&sampler->thread, NULL, keep_sampling, sampler) == 0)
@@ -146,12 +171,13 @@ Sampler *sampler_start(Seats seats) {
 }
 
 static void describe_power(const Sampler *sampler, Sensors *sensors) {
-    double least = sampler->rails ? RAILS_LEAST_SECONDS : NVML_LEAST_SECONDS;
+    double least = sampler->rails ? RAILS_LEAST_SECONDS : GPU_LEAST_SECONDS;
     bool too_short;
     double watts = trace_watts(&sampler->trace, sampler->stretches, least, &too_short);
-    const char *source = sampler->rails  ? rails_source(sampler->rails)
-                         : sampler->nvml ? "NVML, the GPU alone"
-                                         : NULL;
+    const char *source = sampler->rails   ? rails_source(sampler->rails)
+                         : sampler->nvml  ? "NVML, the GPU alone"
+                         : sampler->hwmon ? "hwmon, the GPU alone"
+                                          : NULL;
     sensors->watts = watts;
     text_set(&sensors->source, source);
     if (!source && *sampler->why_none.text)
@@ -163,8 +189,7 @@ static void describe_power(const Sampler *sampler, Sensors *sensors) {
 }
 
 static void describe_heat(const Sampler *sampler, Sensors *sensors) {
-    Heat heat =
-        trace_heat(&sampler->trace, sampler->stretches, json_array_size(sampler->uuids) > 0);
+    Heat heat = trace_heat(&sampler->trace, sampler->stretches, sampler->uses_gpu);
     sensors->cpu_celsius = round(10.0 * heat.cpu_celsius) / 10;
     sensors->gpu_celsius = round(10.0 * heat.gpu_celsius) / 10;
     sensors->cpu_mhz = roundf(heat.cpu_mhz);

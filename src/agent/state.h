@@ -4,7 +4,6 @@
 #include "agent/sampler.h"
 #include "agent/scratch.h"
 #include "base/transfer.h"
-#include "node/mps.h"
 #include "protocol/events.h"
 #include "protocol/requests.h"
 
@@ -28,7 +27,7 @@ typedef struct {
     Orders orders;
     json_t *environment;
     Scratch shared_memory; /* for Open MPI, which otherwise uses run_scratch */
-    Mps mps;
+    GpuServer gpu_server;
     Sampler *sampler;
     pid_t starter; /* mpirun or, on the other nodes, its daemon */
     Channel *output;

@@ -63,8 +63,10 @@ bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, 
     if (!limits_arrange(&run->orders, run->environment, reply, error) ||
         !preload_arrange(&request->endpoint, run->environment, error))
         return false;
-    reply->mps_failed = !mps_arrange(&run->mps, run->orders.settings.sharing, agent->run_scratch,
-                                     run->environment, error);
+    const Sharing sharing = run->orders.settings.sharing;
+    reply->mps_failed = sharing != SHARING_UNSET &&
+                        !gpu_arrange_sharing(&run->gpu_server, sharing == SHARING_MPS,
+                                             agent->run_scratch, run->environment, error);
     if (!reply->mps_failed)
         run->sampler = sampler_start(run->orders.seats);
     return !reply->mps_failed;
@@ -168,9 +170,9 @@ void supervise_end(Agent *agent) {
         return;
     clients_pump(agent); /* for a fault that is already on its way */
     clients_terminate(agent);
-    signal_until_gone(agent, 0, run->mps.control, GRACE_SECONDS);
-    signal_until_gone(agent, SIGKILL, run->mps.control, 0.5);
-    mps_stop(&run->mps);
+    signal_until_gone(agent, 0, run->gpu_server.control, GRACE_SECONDS);
+    signal_until_gone(agent, SIGKILL, run->gpu_server.control, 0.5);
+    gpu_stop_sharing(&run->gpu_server);
     signal_until_gone(agent, SIGKILL, 0, 0.5);
     reap(agent);
     clients_free(agent);

@@ -36,7 +36,7 @@ static bool bring(const Options *options, Cluster *cluster, Result *result, cons
     Agents agents = agents_create(cluster);
     if (!options->cluster && !options->hosts)
         logins_apply(folder, &agents);
-    agents_probe(&agents, false, error);
+    agents_probe(&agents, SEARCH_NO_GPUS, error);
     bool ok = gather_and_save(&agents, result, folder, left, error);
     agents_free(&agents);
     return ok;

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/submit.h"
+#include "node/gpus.h"
 #include "protocol/events.h"
 #include "rank/managed.h"
 
@@ -33,9 +34,9 @@ static int run_command(int argc, char **argv) {
     if (!command)
         return console_fail(options.json, EXIT_REFUSED, &error);
     if (options.version) {
-        const char *cuda = gpu_runtime_version();
-        printf("clusterrun %s (%s%s)\n", CLUSTERRUN_VERSION, *cuda ? "CUDA " : "without CUDA",
-               cuda);
+        const char *cuda = gpu_driver(GPU_CUDA)->version();
+        printf("clusterrun %s (%s%s)\n", CLUSTERRUN_VERSION, cuda ? "CUDA " : "without CUDA",
+               cuda ? cuda : "");
         return EXIT_OK;
     }
     return command->run(&options);
@@ -51,6 +52,8 @@ int main(int argc, char **argv) {
         return agent_main(argv[2]);
     if (text_equal(role, "_batch"))
         return batch_main();
+    if (text_equal(role, GPUS_OPENCL_ROLE))
+        return gpus_opencl_main();
     if (agent && text_equal(role, "_rank"))
         return managed_rank_main(agent);
     int host = *role == '-' ? 2 : 1; /* launch/mca.c may give the remote shell an option */

@@ -38,8 +38,9 @@ static int plan_on_agents(const Options *options, const Job *job, Agents *agents
     bool described = options->topology || from_slurm.count > 0;
     if (described && !described_fill_nodes(agents, options->topology, from_slurm, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
-    if (!described && !(agents_probe(agents, !options->gpus && plan_needs_gpus(job), &error) &&
-                        launch_check(agents, &error)))
+    if (!described &&
+        !(agents_probe(agents, options->gpus ? SEARCH_NO_GPUS : plan_gpu_search(job), &error) &&
+          launch_check(agents, &error)))
         return console_fail(options->json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
     for (int i = 0; options->gpus && i < agents->count; i++)
         probe_assume_gpus(&agents->nodes[i], (int)gpus);

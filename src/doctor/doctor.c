@@ -180,7 +180,7 @@ DoctorReport doctor_check(const Cluster *cluster) {
     DoctorReport report = {0};
     Agents agents = agents_create(cluster);
     Error unused; /* each agent keeps its own fault */
-    agents_probe(&agents, true, &unused);
+    agents_probe(&agents, SEARCH_ALL, &unused);
     for (int i = 0; i < agents.count; i++)
         doctor_add_node(&report, agents.connections[i].host,
                         agents.nodes[i].host ? &agents.nodes[i] : NULL);

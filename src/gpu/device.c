@@ -1,124 +1,85 @@
-/* Finding and opening devices. */
-#include "gpu/gpu.h"
+#include "gpu/device.h"
 
 #include "base/memory.h"
-#include "base/text.h"
-#include "gpu/status.h"
+#include "base/number.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static int attribute(enum cudaDeviceAttr which, int index) {
-    int value = 0;
-    cudaDeviceGetAttribute(&value, which, index);
-    return value;
-}
-
-/* A test setting: sends any GPU down the code paths that a Jetson Nano takes. */
-static void pose_as_nano(GpuInfo *info) {
-    info->capability = 53;
-    info->multiprocessors = 1;
-    info->threads_per_multiprocessor = 2048;
-    info->fp64_slowdown = 32;
-    info->memory = (size_t)4 << 30;
-    info->integrated = info->watchdog = true;
-    info->pci[0] = '\0';
-}
-
-static bool describe(int index, GpuInfo *info, Error *error) {
-    struct cudaDeviceProp device;
-    if (!cuda_ok(cudaGetDeviceProperties(&device, index), "query the GPU", error))
-        return false;
-    *info = (GpuInfo){
-        .capability = 10 * device.major + device.minor,
-        .multiprocessors = device.multiProcessorCount,
-        .threads_per_multiprocessor = device.maxThreadsPerMultiProcessor,
-        .fp64_slowdown = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index),
-        .memory = device.totalGlobalMem,
-        .integrated = device.integrated,
-        .watchdog = attribute(cudaDevAttrKernelExecTimeout, index),
-    };
-    snprintf(info->name, sizeof info->name, "%s", device.name);
-    char *uuid = info->uuid + sprintf(info->uuid, "GPU");
-    for (int i = 0; i < 16; i++)
-        uuid += sprintf(uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
-                        (unsigned char)device.uuid.bytes[i]);
-    if (device.pciDomainID || device.pciBusID || device.pciDeviceID)
-        snprintf(info->pci, sizeof info->pci, "%04x:%02x:%02x.0", device.pciDomainID,
-                 device.pciBusID, device.pciDeviceID);
-    if (info->capability < CUDA_OLDEST_ARCH)
-        return fail(error,
-                    "this build has no code for the %s (sm_%d); build it with make CUDA_ARCH=%d, "
-                    "using a CUDA toolkit that supports the chip",
-                    info->name, info->capability, info->capability);
-    if (text_equal(getenv("CLUSTERRUN_GPU_AS"), "nano"))
-        pose_as_nano(info);
-    return true;
-}
-
-static bool count_devices(int *count, Error *error) {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    cudaError_t status = cudaGetDeviceCount(count);
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    if (driver == 0)
-        return fail(error, "no NVIDIA driver is installed");
-    if (status == cudaErrorNoDevice && visible)
-        return fail(error, "CUDA_VISIBLE_DEVICES is '%s', which shows no GPU", visible);
-    if (status == cudaErrorInsufficientDriver)
-        return fail(error,
-                    "the NVIDIA driver is for CUDA %d.%d, but this build needs %s; update the "
-                    "driver, or build with the toolkit that came with it",
-                    driver / 1000, driver % 1000 / 10, gpu_runtime_version());
-    return cuda_ok(status, "start CUDA", error);
-}
-
-int gpu_list(GpuInfo devices[GPU_MOST_DEVICES], Error *why_none) {
-    int count;
-    if (!count_devices(&count, why_none))
-        return 0;
-    count = count < GPU_MOST_DEVICES ? count : GPU_MOST_DEVICES;
-    for (int i = 0; i < count; i++)
-        if (!describe(i, &devices[i], why_none))
-            return 0;
-    return count;
-}
-
-const char *gpu_runtime_version(void) {
-    static char version[16];
-    snprintf(version, sizeof version, "%d.%d", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-    return version;
-}
-
-static bool is_outside_mps(int index) {
-#if CUDART_VERSION >= 12030
-    return !attribute(cudaDevAttrMpsEnabled, index);
-#else
-    (void)index;
-    return false;
-#endif
-}
-
-Gpu *gpu_open(int index, int stream_count, Error *error) {
-    Gpu *gpu = memory_zeroed(1, sizeof *gpu);
-    bool ok =
-        cuda_ok(cudaSetDevice(index), "open the GPU", error) && describe(index, &gpu->info, error);
-    while (ok && gpu->stream_count < stream_count) {
-        GpuStream *stream = &gpu->streams[gpu->stream_count];
-        ok = cuda_ok(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking), "open the GPU",
-                     error);
-        gpu->stream_count += ok;
-    }
-    if (!ok) {
-        gpu_close(gpu);
+Gpu *gpu_open(GpuApi api, int index, int stream_count, Error *error) {
+    const GpuDriver *driver = gpu_driver(api);
+    if (!driver->calls) {
+        error_set(error, "this clusterrun was built without %s", driver->title);
         return NULL;
     }
-    gpu->outside_mps = is_outside_mps(index);
-    return gpu;
+    Gpu *gpu = memory_zeroed(1, sizeof *gpu);
+    gpu->calls = driver->calls;
+    if (gpu->calls->open(gpu, index, stream_count, error))
+        return gpu;
+    gpu_close(gpu);
+    return NULL;
 }
 
 void gpu_close(Gpu *gpu) {
-    for (int i = 0; gpu && i < gpu->stream_count; i++)
-        cudaStreamDestroy(gpu->streams[i]);
+    if (gpu)
+        gpu->calls->close(gpu);
     free(gpu);
+}
+
+bool gpu_array_create(const Gpu *gpu, GpuArray *array, size_t bytes, GpuResidence residence,
+                      Error *error) {
+    const bool in_place = residence == GPU_SHARED && gpu_driver(gpu->info.api)->maps_host_memory;
+    void *host = NULL;
+    memset(array, 0, sizeof *array);
+    bytes = bytes ? bytes : 1;
+    const bool ok =
+        (residence == GPU_ON_DEVICE ||
+         gpu->calls->allocate(gpu, bytes, &array->pinned, &host, error)) &&
+        (in_place || gpu->calls->allocate(gpu, bytes, &array->device.buffer, NULL, error));
+    array->host = host;
+    if (in_place)
+        array->device.buffer = array->pinned;
+    return ok || fail_within(error, "%s of memory for the GPU", label_bytes((double)bytes).text);
+}
+
+void gpu_array_destroy(const Gpu *gpu, GpuArray *array) {
+    if (array->device.buffer && array->device.buffer != array->pinned)
+        gpu->calls->release(gpu, array->device.buffer, NULL);
+    if (array->host)
+        gpu->calls->release(gpu, array->pinned, array->host);
+    memset(array, 0, sizeof *array);
+}
+
+bool gpu_array_upload(const Gpu *gpu, const GpuArray *array, size_t offset, size_t bytes,
+                      GpuStream stream, Error *error) {
+    return !gpu_array_is_mirrored(array) ||
+           gpu->calls->upload(gpu_advance(array->device, offset), array->host + offset, bytes,
+                              stream, error);
+}
+
+bool gpu_array_download(const Gpu *gpu, const GpuArray *array, size_t offset, size_t bytes,
+                        GpuStream stream, Error *error) {
+    return !gpu_array_is_mirrored(array) ||
+           gpu->calls->download(array->host + offset, gpu_advance(array->device, offset), bytes,
+                                stream, error);
+}
+
+bool gpu_array_fill(const Gpu *gpu, const GpuArray *array, int byte, size_t bytes, GpuStream stream,
+                    Error *error) {
+    if (array->host)
+        memset(array->host, byte, bytes);
+    return array->device.buffer == array->pinned ||
+           gpu->calls->fill(array->device, byte, bytes, stream, error);
+}
+
+bool gpu_write(const Gpu *gpu, GpuPointer to, const void *from, size_t bytes, GpuStream stream,
+               Error *error) {
+    return gpu->calls->upload(to, from, bytes, stream, error) &&
+           gpu->calls->wait_for_stream(stream, error);
+}
+
+bool gpu_read(const Gpu *gpu, void *to, GpuPointer from, size_t bytes, GpuStream stream,
+              Error *error) {
+    return gpu->calls->download(to, from, bytes, stream, error) &&
+           gpu->calls->wait_for_stream(stream, error);
 }

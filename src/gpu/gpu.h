@@ -1,9 +1,11 @@
-/* CUDA behind a C header: devices, streams and memory. */
+/* A table of GPU drivers: what each can tell of its devices, and how programs share them. */
 #pragma once
 
 #include "base/error.h"
+#include "base/json.h"
 
 #include <stddef.h>
+#include <sys/types.h>
 
 /* For a table entry that exists only in a build with CUDA. */
 #ifdef HAVE_CUDA
@@ -12,17 +14,25 @@
 #define IF_CUDA(pointer) NULL
 #endif
 
-enum { GPU_MOST_DEVICES = 64, GPU_MOST_STREAMS = 32 };
+#define GPU_API_WORDS "auto cuda opencl"
+typedef enum { GPU_API_UNSET, GPU_API_AUTO, GPU_CUDA, GPU_OPENCL } GpuApi;
 
+enum { GPU_APIS = GPU_OPENCL + 1, GPU_MOST_DEVICES = 64, GPU_MOST_STREAMS = 32 };
+
+/* A count that the driver does not give is 0. */
 typedef struct {
+    GpuApi api;
+    int index; /* among the devices that this driver lists */
     char name[80];
-    char uuid[48];  /* the same in every process, whatever CUDA_VISIBLE_DEVICES calls the device */
+    char uuid[48];  /* the same in every process and under every driver; may be empty */
     char pci[16];   /* empty where the GPU has no real address, as on a Jetson */
     int capability; /* 53 for sm_53 */
     int multiprocessors;
     int threads_per_multiprocessor;
     int fp64_slowdown; /* how many times slower double is than single */
+    bool lacks_fp64;
     size_t memory;
+    size_t largest_buffer;
     bool integrated; /* shares the CPU's memory */
     bool watchdog;   /* kills long kernels */
 } GpuInfo;
@@ -32,61 +42,59 @@ static inline bool gpu_has_slow_fp64(const GpuInfo *gpu) {
     return gpu->fp64_slowdown >= 16;
 }
 
-/* The visible devices, without creating a context. With 0, `why_none` has the cause and remedy. */
-int gpu_list(GpuInfo devices[GPU_MOST_DEVICES], Error *why_none);
+/* For a workload's `runs_on`. `what` is the subject of "... needs double precision". */
+bool gpu_has_fp64(const GpuInfo *gpu, const char *what, Error *why_not);
 
-/* "13.0", or "" in a build without CUDA. */
-const char *gpu_runtime_version(void);
+/* Writes 16 bytes as NVIDIA's tools do: "GPU-1a2b3c4d-...". */
+void gpu_set_uuid(GpuInfo *gpu, const unsigned char *bytes);
 
-typedef struct CUstream_st *GpuStream;
+/* Of the server under which ranks use one GPU at the same time. MPS_RUNNING is the machine's own.
+ */
+typedef enum { MPS_UNKNOWN, MPS_RUNNING, MPS_INSTALLED, MPS_ABSENT } MpsState;
+
+/* A private such server. Start it as {0}. */
+typedef struct {
+    pid_t control;
+    json_t *environment;
+} GpuServer;
 
 typedef struct {
-    GpuInfo info;
-    bool outside_mps; /* for certain: CUDA can tell only from 12.3 on */
-    int stream_count;
-    GpuStream streams[GPU_MOST_STREAMS];
-} Gpu;
+    MpsState (*state)(void);
+    /* Has ranks share `at_once` or by turns, by adding to the environment that they will get. A
+     * private server keeps its pipes in `scratch`. */
+    bool (*arrange)(GpuServer *server, bool at_once, const char *scratch, json_t *environment,
+                    Error *error);
+    void (*stop)(GpuServer *server);
+} GpuSharing;
 
-/* Makes the device this thread's current one. */
-Gpu *gpu_open(int index, int stream_count, Error *error);
-void gpu_close(Gpu *gpu);
+typedef struct {
+    const char *title; /* "CUDA" */
+    /* What an open device costs each process, before any data. */
+    double context_host_bytes, context_device_bytes;
+    bool maps_host_memory;     /* kernels can work on pinned memory in place */
+    const GpuSharing *sharing; /* NULL where ranks can only take turns */
 
-/* Waits for all that this process has queued. */
-bool gpu_wait(Error *error);
+    /* "13.0", or NULL if this build or this machine lacks the driver. */
+    const char *(*version)(void);
+    /* The visible devices, without opening any. With 0, `why_none` has the cause and remedy. */
+    int (*list)(GpuInfo devices[GPU_MOST_DEVICES], Error *why_none);
+    /* Adds to `environment` what shows a program only that device, or with a negative index none.
+     * It may write in the folder `scratch`. */
+    bool (*show_only)(int index, const char *scratch, json_t *environment, Error *error);
+    const struct GpuCalls *calls; /* see device.h */
+} GpuDriver;
 
-/* What follows exists only in a build with CUDA. */
+/* Results and plans that name no driver mean CUDA. */
+const GpuDriver *gpu_driver(GpuApi api);
 
-bool gpu_wait_for_stream(GpuStream stream, Error *error);
+/* Whether a kernel reads host memory as fast as the device's, so that copies gain nothing. */
+bool gpu_works_in_place(const GpuInfo *gpu);
 
-/* Call after a kernel's launcher. */
-bool gpu_launched(const char *kernel, Error *error);
+/* GpuSharing's calls, for every driver that has them. */
+bool gpu_arrange_sharing(GpuServer *server, bool at_once, const char *scratch, json_t *environment,
+                         Error *error);
+void gpu_stop_sharing(GpuServer *server);
 
-void *gpu_alloc(size_t bytes, Error *error);
-void gpu_free(void *memory);
-
-/* Host memory that copies can overlap with kernels. Below capability 7.2 a Jetson's CPU does not
- * cache it, so compute elsewhere. */
-void *gpu_alloc_pinned(size_t bytes, Error *error);
-void gpu_free_pinned(void *memory);
-
-/* Queued on the stream. Either side of a copy may be host or device memory. */
-bool gpu_copy(void *to, const void *from, size_t bytes, GpuStream stream, Error *error);
-bool gpu_zero(void *memory, size_t bytes, GpuStream stream, Error *error);
-bool gpu_fill(void *memory, int byte, size_t bytes, GpuStream stream, Error *error);
-/* Packs `count` pieces of `bytes` each, which start `stride` bytes apart. */
-bool gpu_gather(void *to, const void *from, size_t stride, size_t bytes, size_t count,
-                GpuStream stream, Error *error);
-
-/* A point in a stream's work, which the host or another stream can wait for. */
-typedef struct CUevent_st *GpuEvent;
-
-bool gpu_event_create(GpuEvent *event, Error *error);
-void gpu_event_destroy(GpuEvent event);
-bool gpu_event_record(GpuEvent event, GpuStream stream, Error *error);
-bool gpu_event_query(GpuEvent event, bool *reached, Error *error);
-/* Holds back what is queued on the stream from now on. */
-bool gpu_stream_follow(GpuStream stream, GpuEvent event, Error *error);
-
-/* Events that also note the time. Adding the seconds between two waits for `end`. */
-bool gpu_event_create_timed(GpuEvent *event, Error *error);
-bool gpu_event_add_seconds(GpuEvent start, GpuEvent end, double *seconds, Error *error);
+/* For drivers whose `variable` lists the visible devices, with `separator` between them: the value
+ * that leaves only the one at `index` of those that this process sees. */
+json_t *gpu_narrow_variable(const char *variable, const char *separator, int index);

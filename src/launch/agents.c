@@ -281,7 +281,7 @@ static void explain_if_ssh_failed(Connection *agent) {
         ssh_failure_explain(agent);
 }
 
-bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
+bool agents_probe(Agents *agents, GpuSearch search, Error *error) {
     if (agents->cluster->in_allocation && !agents->granted)
         agents->granted = allocation_describe();
     struct rlimit files;
@@ -293,8 +293,7 @@ bool agents_probe(Agents *agents, bool with_gpus, Error *error) {
         agent->local = agent->local || allocation_needs_child(agents->granted, agent->host);
         login_start(agent, agents->cluster, srun_words);
         connection_ask(
-            agent,
-            REQUEST(DO_PROBE, .gpus = with_gpus, .mpirun = !agent->local || agents->count > 1),
+            agent, REQUEST(DO_PROBE, .gpus = search, .mpirun = !agent->local || agents->count > 1),
             agent->local ? PROBE_SECONDS : LOGIN_SECONDS);
     }
     agents_wait(agents, NULL, 0);

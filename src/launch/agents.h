@@ -39,7 +39,7 @@ void agents_locate(Agents *agents);
 
 /* Starts all agents at once and has each describe its node. It waits for every node, so that after
  * a failure each one's fault is known. */
-bool agents_probe(Agents *agents, bool with_gpus, Error *error);
+bool agents_probe(Agents *agents, GpuSearch search, Error *error);
 
 /* Waits up to 0.1 s for news from any agent, and takes it in. */
 void agents_pump(Agents *agents);

@@ -1,6 +1,7 @@
-/* What the device nodes say about a GPU that CUDA cannot use. */
+/* What the device nodes say about a GPU that its driver cannot use. */
 #include "node/board.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "node/sysroot.h"
@@ -88,15 +89,15 @@ static char *remedy_for(const Refusal *refusal, const char *user) {
         getenv("SLURM_JOB_ID") ? ", and set LaunchParameters=disable_send_gids in slurm.conf" : "");
 }
 
-/* NULL when every node opens. */
-static char *explain_refusal(bool jetson) {
-    Refusal refusal = {0};
-    for (size_t i = 0; i < LENGTH(nodes); i++) {
-        glob_t found = sysroot_glob(nodes[i].pattern);
-        for (size_t j = 0; (jetson || !nodes[i].only_jetson) && j < found.gl_pathc; j++)
-            try_node(found.gl_pathv[j], &refusal);
-        globfree(&found);
-    }
+static void try_nodes(const char *pattern, Refusal *refusal) {
+    glob_t found = sysroot_glob(pattern);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        try_node(found.gl_pathv[i], refusal);
+    globfree(&found);
+}
+
+/* Frees the refusal. NULL if there was none. */
+static char *explain(Refusal refusal) {
     if (!refusal.path)
         return NULL;
     const struct passwd *account = getpwuid(getuid());
@@ -106,6 +107,15 @@ static char *explain_refusal(bool jetson) {
     free(refusal.path);
     free(refusal.groups);
     return explanation;
+}
+
+/* NULL when every node opens. */
+static char *explain_refusal(bool jetson) {
+    Refusal refusal = {0};
+    for (size_t i = 0; i < LENGTH(nodes); i++)
+        if (jetson || !nodes[i].only_jetson)
+            try_nodes(nodes[i].pattern, &refusal);
+    return explain(refusal);
 }
 
 void board_explain_gpu(Error *why_none) {
@@ -126,4 +136,78 @@ void board_explain_gpu(Error *why_none) {
                   "%s; on a Jetson, 'sudo apt install nvidia-jetpack' gives a driver and a toolkit "
                   "that match",
                   said.text);
+}
+
+typedef struct {
+    const char *kernel_drivers[3]; /* as a device's uevent names them */
+    const char *title;
+    const char *own_node; /* that its maker's driver opens */
+    const char *remedy;
+} Maker;
+
+static const Maker makers[] = {
+    {{"amdgpu"},
+     "an AMD GPU",
+     "/dev/kfd",
+     "install ROCm's OpenCL runtime or, for Mesa's, 'sudo apt install mesa-opencl-icd' and set "
+     "RUSTICL_ENABLE=radeonsi"},
+    {{"i915", "xe"},
+     "an Intel GPU",
+     NULL,
+     "install its driver with 'sudo apt install intel-opencl-icd'"},
+    {{"panfrost", "panthor", "mali"},
+     "a Mali GPU",
+     "/dev/mali0",
+     "install the board maker's libmali or, for Mesa's driver, 'sudo apt install mesa-opencl-icd' "
+     "and set RUSTICL_ENABLE=panfrost"},
+};
+
+static const Maker *maker_of(const char *uevent_path) {
+    AUTO_FREE char *uevent = sysroot_read(uevent_path);
+    for (char *rest = uevent, *line; (line = strsep(&rest, "\n"));)
+        for (const Maker *maker = makers; maker < makers + LENGTH(makers); maker++)
+            for (size_t i = 0; i < LENGTH(maker->kernel_drivers); i++)
+                if (text_starts_with(line, "DRIVER=") &&
+                    text_equal(maker->kernel_drivers[i], line + strlen("DRIVER=")))
+                    return maker;
+    return NULL;
+}
+
+/* Each item of `pattern` is a folder that is named as its device's node in `node_folder` is. */
+static const Maker *try_devices(const char *pattern, const char *node_folder, Refusal *refusal) {
+    const Maker *first = NULL;
+    glob_t found = sysroot_glob(pattern);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        AUTO_FREE char *uevent = text_format("%s/device/uevent", found.gl_pathv[i]);
+        AUTO_FREE char *node = text_format("%s/%s", node_folder, path_name(found.gl_pathv[i]));
+        const Maker *maker = maker_of(uevent);
+        if (maker)
+            try_node(node, refusal);
+        if (maker && maker->own_node)
+            try_node(maker->own_node, refusal);
+        first = first ? first : maker;
+    }
+    globfree(&found);
+    return first;
+}
+
+OtherGpu board_explain_other_gpu(Error *why_none) {
+    const Error said = *why_none;
+    Refusal refusal = {0};
+    const Maker *maker = try_devices("/sys/class/drm/renderD*", "/dev/dri", &refusal);
+    if (!maker)
+        maker = try_devices("/sys/class/misc/mali*", "/dev", &refusal);
+    AUTO_FREE char *refused = explain(refusal);
+    if (!maker)
+        return OTHER_GPU_ABSENT;
+    glob_t drivers = sysroot_glob("/etc/OpenCL/vendors/*.icd");
+    const bool has_driver = drivers.gl_pathc > 0;
+    globfree(&drivers);
+    if (refused && has_driver) {
+        error_set(why_none, "it has %s, but %s", maker->title, refused);
+        return OTHER_GPU_REFUSED;
+    }
+    error_set(why_none, "it has %s, which needs an OpenCL driver: %s%s%s (%s)", maker->title,
+              maker->remedy, refused ? ". Also, " : "", refused ? refused : "", said.text);
+    return OTHER_GPU_PRESENT;
 }

@@ -85,7 +85,10 @@ double node_memory_not_for_gpu(const Board *board) {
     return has_nvmap ? 1024 * labelled_number("/proc/meminfo", "CmaFree:") : NAN;
 }
 
-bool node_loads_all_kernels(const Node *node) {
-    return text_starts_with(node->versions.cuda ? node->versions.cuda : "", "11.") ||
-           text_equal(node->board.jetpack, "5");
+/* CUDA 11 loads all of a library's kernels as it starts. An Orin Nano's owner saw cuBLAS take 690
+ * MiB, of which workloads allow 255. */
+double node_extra_blas_bytes(const Node *node, const GpuInfo *gpu) {
+    const bool is_11 = text_starts_with(node->versions.cuda ? node->versions.cuda : "", "11.") ||
+                       text_equal(node->board.jetpack, "5");
+    return gpu->api == GPU_CUDA && is_11 ? 435 * 0x1p20 : 0;
 }

@@ -10,5 +10,5 @@ double node_memory_available(void);
 /* The part of MemAvailable that a board's GPU driver cannot allocate from, or NAN. */
 double node_memory_not_for_gpu(const Board *board);
 
-/* Whether its CUDA is version 11, where a library loads all its kernels as it starts. */
-bool node_loads_all_kernels(const Node *node);
+/* What that GPU's BLAS takes beyond what workloads allow for it. */
+double node_extra_blas_bytes(const Node *node, const GpuInfo *gpu);

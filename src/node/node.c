@@ -54,6 +54,11 @@ static const Field gpu_fields[] = {
     {FIELD(GpuInfo, memory), .unset_is_zero = true},
     {FIELD(GpuInfo, integrated)},
     {FIELD(GpuInfo, watchdog)},
+    {FIELD(GpuInfo, api), .words = GPU_API_WORDS, .if_unset = LEFT_OUT},
+    {FIELD(GpuInfo, lacks_fp64), .if_unset = LEFT_OUT},
+    {FIELD(GpuInfo, largest_buffer), .unset_is_zero = true, .if_unset = LEFT_OUT},
+    {FIELD(NodeGpu, opencl_index), .if_unset = LEFT_OUT},
+    {FIELD(NodeGpu, opencl_largest_buffer), .unset_is_zero = true, .if_unset = LEFT_OUT},
     {NESTED(NodeGpu, near_cpus, cpus_schema), .if_unset = LEFT_OUT},
     {FIELD(NodeGpu, stored)},
     {0},
@@ -117,6 +122,8 @@ static const Field node_fields[] = {
     {NESTED(Node, versions, versions_schema)},
     {FIELD(Node, slots), .most = MOST_CORES, .if_unset = LEFT_OUT},
     {LIST_OF(Node, topology, core_schema), .if_unset = LEFT_OUT},
+    {FIELD(Node, why_no_cuda), .if_unset = LEFT_OUT},
+    {FIELD(Node, why_no_opencl), .if_unset = LEFT_OUT},
     {LIST_OF(Node, interfaces, interface_schema), .if_unset = LEFT_OUT},
     {FIELD(Node, login_by_loopback), .if_unset = LEFT_OUT},
     {LIST_OF(Node, mpi_settings, mpi_setting_schema), .if_unset = LEFT_OUT},
@@ -149,8 +156,17 @@ NodeGpu *node_add_described_gpu(Node *node) {
     NodeGpu gpu;
     load_blank(&gpu_schema, &gpu,
                json_pack("{sn sn}", NAME_OF(GpuInfo, name), NAME_OF(GpuInfo, pci)));
+    gpu.opencl_index = node->gpus.count;
     LIST_ADD(node->gpus, gpu);
     return &node->gpus.items[node->gpus.count - 1];
+}
+
+const NodeGpu *node_gpu(const Node *node, GpuApi api, int index) {
+    FOR_EACH (gpu, node->gpus)
+        if (api == GPU_OPENCL ? gpu->opencl_index == index
+                              : gpu->info.api != GPU_OPENCL && gpu - node->gpus.items == index)
+            return gpu;
+    return NULL;
 }
 
 Node node_copy(const Node *node) {
@@ -166,6 +182,7 @@ void node_free(Node *node) {
 Node node_summary(const Node *node) {
     Node brief = *node;
     brief.topology.items = NULL;
+    brief.why_no_cuda = brief.why_no_opencl = NULL;
     brief.interfaces.items = NULL;
     brief.login_by_loopback = false;
     brief.mpi_settings.items = NULL;

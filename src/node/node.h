@@ -12,9 +12,12 @@ typedef struct {
     int speed;           /* larger is faster; only the order means anything */
 } Core;
 
+/* CUDA's come first, in its order, and then those that only OpenCL sees. */
 typedef struct {
-    GpuInfo info;             /* a count that is not known is 0 */
-    hwloc_bitmap_t near_cpus; /* NULL where all are as near, as for a GPU with no PCI address */
+    GpuInfo info;                 /* from the first driver that sees it, and without `index` */
+    int opencl_index;             /* NONE where OpenCL was not asked, or does not see it */
+    size_t opencl_largest_buffer; /* where `info` is CUDA's */
+    hwloc_bitmap_t near_cpus;     /* NULL where all are as near, as for a GPU with no PCI address */
     Stored stored;
 } NodeGpu;
 
@@ -56,14 +59,11 @@ typedef struct {
     Stored stored;
 } Versions;
 
-/* MPS_RUNNING is the machine's own server. */
-typedef enum { MPS_UNKNOWN, MPS_RUNNING, MPS_INSTALLED, MPS_ABSENT } MpsState;
-
 typedef struct {
     const char *host;
     Board board;
     const char *architecture, *isa;
-    LIST(NodeGpu) gpus; /* without `items` if CUDA was not asked */
+    LIST(NodeGpu) gpus; /* without `items` if no driver was asked */
     MpsState mps;
     const char *why_no_gpu;
     Maybe gpu_unusable; /* whether it has one all the same */
@@ -77,6 +77,7 @@ typedef struct {
 
     /* For planning and launching. A result has none of these. */
     LIST(Core) topology; /* as many as `cores` */
+    const char *why_no_cuda, *why_no_opencl;
     Interfaces interfaces;
     bool login_by_loopback;
     MpiSettings mpi_settings;
@@ -96,8 +97,12 @@ void node_free(Node *node);
 /* Leaves it known to have no GPU. */
 void node_clear_gpus(Node *node);
 
-/* One of which nothing is known yet. The pointer holds until the next is added. */
+/* One of which nothing is known yet, and which every driver is taken to see. The pointer holds
+ * until the next is added. */
 NodeGpu *node_add_described_gpu(Node *node);
+
+/* The one that this driver has at `index`, or NULL. */
+const NodeGpu *node_gpu(const Node *node, GpuApi api, int index);
 
 /* A copy for a result. */
 Node node_summary(const Node *node);

@@ -11,29 +11,12 @@
 #include "node/load.h"
 #include "node/memory.h"
 #include "node/mpi_settings.h"
-#include "node/mps.h"
 #include "node/topology.h"
 
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static void add_gpus(Node *node) {
-    GpuInfo devices[GPU_MOST_DEVICES];
-    Error why_none;
-    int count = gpu_list(devices, &why_none);
-    node_clear_gpus(node);
-    for (int i = 0; i < count; i++)
-        LIST_ADD(node->gpus, (NodeGpu){.info = devices[i]});
-    if (count > 0) {
-        node->mps = mps_state();
-        return;
-    }
-    board_explain_gpu(&why_none);
-    text_set(&node->why_no_gpu, why_none.text);
-    node->gpu_unusable = board_has_gpu() ? YES : NO;
-}
 
 /* From "Open MPI v4.1.4, package: ..." or "mpirun (Open MPI) 4.1.4". */
 static char *version_in(const char *text) {
@@ -73,14 +56,14 @@ MpiSettings probe_mpi_settings(void) {
     return mpi_settings_read(mpirun);
 }
 
-bool probe_this_machine(Node *node, bool with_gpus, Error *error) {
+bool probe_this_machine(Node *node, GpuSearch search, Error *error) {
     schema_init(&node_schema, node);
     text_set(&node->host, machine_name());
     text_set(&node->architecture, machine_architecture());
     text_set(&node->isa, isa_name(isa_best()));
     node->board = board_describe();
-    if (with_gpus)
-        add_gpus(node);
+    if (search != SEARCH_NO_GPUS)
+        gpus_find(node, search);
     if (!topology_of_this_machine(node, error)) {
         node_free(node);
         return false;
@@ -92,10 +75,10 @@ bool probe_this_machine(Node *node, bool with_gpus, Error *error) {
     node->login_by_loopback = interfaces_login_by_loopback();
     node->mpirun = find_mpirun();
     node->mpi_settings = mpi_settings_read(node->mpirun);
-    const char *cuda = gpu_runtime_version();
+    const char *cuda = gpu_driver(GPU_CUDA)->version();
     node->versions = (Versions){.clusterrun = text_copy(CLUSTERRUN_VERSION),
                                 .mpi = mpi_version(),
-                                .cuda = *cuda ? text_copy(cuda) : NULL,
+                                .cuda = cuda ? text_copy(cuda) : NULL,
                                 .hwloc = text_copy(topology_hwloc_version()),
                                 .kernel = text_copy(machine_kernel())};
     return true;

@@ -1,11 +1,11 @@
 /* Finds out what this machine has. */
 #pragma once
 
-#include "node/node.h"
+#include "node/gpus.h"
 
-/* This machine. Starting CUDA takes a while, so without `with_gpus`, `gpus` stays unset. After a
+/* This machine. Without a search for them, `gpus` stays unset. After a
  * failure nothing is left to free. */
-bool probe_this_machine(Node *node, bool with_gpus, Error *error);
+bool probe_this_machine(Node *node, GpuSearch search, Error *error);
 
 /* Sets versions.mpirun, by running it. */
 void probe_mpirun_version(Node *node);

@@ -117,7 +117,10 @@ bool topology_of_this_machine(Node *node, Error *error) {
     hwloc_topology_t topology;
     init_without_plugins(&topology);
     /* Scanning the PCI bus is slow, and says nothing on a machine with one NUMA node. */
-    if (node->gpus.count > 0 && *node->gpus.items[0].info.pci && has_several_numa_nodes())
+    bool any_on_pci = false;
+    FOR_EACH (gpu, node->gpus)
+        any_on_pci = any_on_pci || *gpu->info.pci;
+    if (any_on_pci && has_several_numa_nodes())
         keep_pci_devices(topology);
     AUTO_FREE char *binding = topology_binding();
     hwloc_bitmap_t allowed = cpus_from_text(binding);

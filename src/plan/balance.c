@@ -23,7 +23,7 @@ static char *describe_hardware(const Draft *draft, int rank) {
         text_append(&text, "%s|", facts[i] ? facts[i] : "");
     if (at->gpu != NONE) {
         const GpuInfo *gpu = &node->gpus.items[at->gpu].info;
-        text_append(&text, "%s %d / %d", gpu->name, gpu->multiprocessors,
+        text_append(&text, "%s %d %d / %d", gpu->name, gpu->api, gpu->multiprocessors,
                     ranks_on_its_gpu(draft->placement, at));
         return text;
     }

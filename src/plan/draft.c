@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void choose_device(Draft *draft, const Node *nodes, int node_count) {
+static void choose_device(Draft *draft, int node_count) {
+    const Node *nodes = draft->nodes;
     const Node *lacking = NULL;
     bool some_have = false;
     for (const Node *node = nodes; node < nodes + node_count; node++) {
@@ -62,8 +63,20 @@ bool draft_resolve(Draft *draft, Error *error) {
            draft->workload->resolve(&draft->run.settings, &planning, error);
 }
 
+/* Which GPUs will do can depend on input files, such as their precision, while resolving can depend
+ * on the device. So a copy is resolved for the CPU first; any fault shows again in the real one. */
+static void narrow_gpus(Draft *draft, const Node *nodes, int node_count) {
+    Draft trial = draft_copy(draft);
+    Error unused;
+    trial.run.settings.device = DEVICE_CPU;
+    if (draft->run.settings.device != DEVICE_CPU)
+        draft_resolve(&trial, &unused);
+    draft->nodes = draft_narrow_gpus(nodes, node_count, &trial.run.settings);
+    run_free(&trial.run);
+}
+
 bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *nodes,
-                 int node_count, Error *error) {
+                 int node_count, int considered, Error *error) {
     Settings none = {0};
     *draft = (Draft){.from_job = from_job, .memo = memo, .run = run_create(none)};
     Settings *settings = &draft->run.settings;
@@ -71,8 +84,9 @@ bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *n
         !schema_load(&settings_schema, settings, from_job->settings, error))
         return false;
     const Workload *workload = draft->workload = settings_workload(settings);
+    narrow_gpus(draft, nodes, node_count);
     if (settings->device == DEVICE_AUTO)
-        choose_device(draft, nodes, node_count);
+        choose_device(draft, considered);
     if (settings->device == DEVICE_CPU) {
         drop_gpu_keys(draft, common_keys);
         drop_gpu_keys(draft, workload->keys);
@@ -114,19 +128,28 @@ void draft_skip(Draft *draft, const char *reason) {
     LIST_FREE(seat_schema, draft->run.ranks);
 }
 
+const GpuInfo *draft_gpu_of(const Draft *draft, int rank) {
+    const Assignment *at = &draft->placement->assignments[rank];
+    return at->gpu == NONE ? NULL : &draft->nodes[at->node].gpus.items[at->gpu].info;
+}
+
 static Seat seat_of(const Draft *draft, int rank) {
     const Assignment *at = &draft->placement->assignments[rank];
     const Node *node = &draft->nodes[at->node];
-    const char *uuid = at->gpu == NONE ? "" : node->gpus.items[at->gpu].info.uuid;
+    const GpuInfo *gpu = draft_gpu_of(draft, rank);
     Seat seat;
     schema_init(&seat_schema, &seat);
     seat.rank = rank;
     seat.host = text_copy(node->host);
     seat.cpus =
         draft->run.settings.bind == BIND_NONE ? text_copy(node->cpus) : cpus_to_text(at->cpus);
-    seat.device = at->gpu == NONE ? DEVICE_CPU : DEVICE_GPU;
-    seat.gpu = at->gpu;
-    seat.gpu_uuid = *uuid ? text_copy(uuid) : NULL;
+    seat.device = gpu ? DEVICE_GPU : DEVICE_CPU;
+    if (gpu) {
+        seat.api = gpu->api;
+        seat.gpu = gpu->index;
+        seat.gpu_uuid = *gpu->uuid ? text_copy(gpu->uuid) : NULL;
+        seat.gpu_pci = *gpu->pci && !*gpu->uuid ? text_copy(gpu->pci) : NULL;
+    }
     seat.share = 1.0 / draft->placement->ranks;
     return seat;
 }
@@ -134,6 +157,10 @@ static Seat seat_of(const Draft *draft, int rank) {
 static bool has_mps(const Draft *draft, bool may_start, Error *why_not) {
     for (int rank = 0; rank < draft->placement->ranks; rank++) {
         const Node *node = &draft->nodes[draft->placement->assignments[rank].node];
+        const GpuInfo *gpu = draft_gpu_of(draft, rank);
+        if (gpu && !gpu_driver(gpu->api)->sharing)
+            return fail(why_not, "%s uses %s, which has no MPS", node->host,
+                        gpu_driver(gpu->api)->title);
         if (node->mps == MPS_ABSENT)
             return fail(why_not, "%s has no MPS (a Jetson has it from JetPack 6.1)", node->host);
         if (!may_start && node->mps != MPS_RUNNING)
@@ -173,16 +200,15 @@ static bool cores_are_shared(const Node *nodes, const Placement *placement) {
     return false;
 }
 
-void draft_place(Draft *draft, const Node *nodes, const Placement *placement, bool may_start_mps) {
+void draft_place(Draft *draft, const Placement *placement, bool may_start_mps) {
     Run *run = &draft->run;
-    draft->nodes = nodes;
     draft->placement = placement;
     run->settings.nodes = placement->nodes;
     run->settings.ranks = placement->ranks;
     run->settings.threads = placement->threads;
     for (int rank = 0; rank < placement->ranks; rank++)
         LIST_ADD(run->ranks, seat_of(draft, rank));
-    run->cores_shared = cores_are_shared(nodes, placement);
+    run->cores_shared = cores_are_shared(draft->nodes, placement);
     if (run->cores_shared)
         run_warn(run, "there are more threads than cores, so they share");
     Error reason;

@@ -10,10 +10,9 @@ typedef struct {
     const JobRun *from_job;
     Memo *memo; /* the job's */
     Run run;
-    /* Within draft_place(). An assignment's node indexes `nodes`; nodes with one host name are one
-     * machine. */
-    const Node *nodes;
-    const Placement *placement;
+    /* With only the GPUs that the run can use. Nodes with one host name are one machine. */
+    Node *nodes;
+    const Placement *placement; /* within draft_place() */
 } Draft;
 
 #define DRAFT_WAS_GIVEN(draft, member)                                                             \
@@ -24,10 +23,18 @@ typedef struct {
     json_t *seen; /* settings as text, so that equal runs are done once */
 } Drafts;
 
-/* Settles the device and the workload's own settings. False for bad input, and once a signal has
- * been caught; free the run then. */
+/* Settles the device, by the first `considered` nodes, and the workload's own settings. False for
+ * bad input, and once a signal has been caught; free the run then. In any case, free its `nodes`
+ * once it and its copies are placed. */
 bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *nodes,
-                 int node_count, Error *error);
+                 int node_count, int considered, Error *error);
+
+/* Shallow copies, whose GPUs have their `api` and `index`. Free accepts NULL. */
+Node *draft_narrow_gpus(const Node *nodes, int count, const Settings *settings);
+void draft_free_narrowed(Node *views, int count);
+
+/* Within draft_place(): the rank's GPU, or NULL. */
+const GpuInfo *draft_gpu_of(const Draft *draft, int rank);
 
 /* The workload's part of that, for when its settings have changed. */
 bool draft_resolve(Draft *draft, Error *error);
@@ -39,7 +46,7 @@ Draft draft_copy(const Draft *draft);
 PlaceRequest draft_request(const Draft *draft, int node_count);
 
 /* Settles all that follows from where the ranks are. */
-void draft_place(Draft *draft, const Node *nodes, const Placement *placement, bool may_start_mps);
+void draft_place(Draft *draft, const Placement *placement, bool may_start_mps);
 void draft_skip(Draft *draft, const char *reason);
 
 Drafts drafts_begin(Runs *runs);

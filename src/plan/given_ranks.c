@@ -79,7 +79,8 @@ static void override_layout(Draft *draft, int ranks) {
     ignore_count(draft, NAME_OF(Settings, nodes), &settings->nodes);
 }
 
-static void place_ranks(Draft *draft, const Node *views, int ranks) {
+static void place_ranks(Draft *draft, int ranks) {
+    const Node *views = draft->nodes;
     PlaceRequest asked = draft_request(draft, ranks);
     PlaceRequest request = {.on_gpus = asked.on_gpus, .hybrid = asked.hybrid};
     for (int rank = 0; request.on_gpus && rank < ranks; rank++) {
@@ -99,7 +100,7 @@ static void place_ranks(Draft *draft, const Node *views, int ranks) {
         if (group_size[first])
             place_group(views, first, group_size[first], request, &placement);
     override_layout(draft, ranks);
-    draft_place(draft, views, &placement, false);
+    draft_place(draft, &placement, false);
     placement_free(&placement);
 }
 
@@ -108,16 +109,17 @@ bool plan_runs_for_ranks(Runs *runs, const Job *job, const Node *views, int rank
     bool ok = true;
     for (int i = 0; ok && i < job->runs.count; i++) {
         Draft draft;
-        if (draft_begin(&draft, &job->runs.items[i], job->memo, views, ranks, error) &&
+        if (draft_begin(&draft, &job->runs.items[i], job->memo, views, ranks, ranks, error) &&
             (!draft.workload->program ||
              fail(error, "this job starts a program with an MPI_Init of its own, so it cannot run "
                          "under mpirun or srun; start clusterrun once, and it starts the ranks"))) {
-            place_ranks(&draft, views, ranks);
+            place_ranks(&draft, ranks);
             ok = drafts_add(&drafts, &draft, error);
         } else {
             run_free(&draft.run);
             ok = false;
         }
+        draft_free_narrowed(draft.nodes, ranks);
     }
     return drafts_finish(&drafts, ok, error);
 }

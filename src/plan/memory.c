@@ -10,11 +10,6 @@
 
 #define MIB 1048576.0
 #define PROCESS_BYTES (32 * MIB)
-/* A CUDA context. On a Nano, 230 MiB is the most that owners report. */
-#define CONTEXT_HOST_BYTES (230 * MIB)
-#define CONTEXT_DEVICE_BYTES (512 * MIB)
-/* Under CUDA 11, an Orin Nano's owner saw cuBLAS take 690 MiB, of which workloads allow 255. */
-#define CUDA_11_CUBLAS_BYTES (435 * MIB)
 
 typedef struct {
     const char *host, *what;
@@ -40,14 +35,14 @@ static bool fits(const Draft *draft, const char *only_host, double extra, json_t
             continue;
         int index = draft->placement->assignments[seat->rank].node;
         const Node *node = &draft->nodes[index];
-        const GpuInfo *gpu = seat->gpu == NONE ? NULL : &node->gpus.items[seat->gpu].info;
+        const GpuInfo *gpu = draft_gpu_of(draft, seat->rank);
         MemoryNeed need =
             draft->workload->memory(&draft->run.settings, fmin(seat->share + extra, 1), gpu);
-        if (need.loads_cublas && node_loads_all_kernels(node))
-            need.host += CUDA_11_CUBLAS_BYTES;
+        if (gpu)
+            need.host += gpu_driver(gpu->api)->context_host_bytes +
+                         (need.loads_blas ? node_extra_blas_bytes(node, gpu) : 0);
         double total = add(on_host, node->host,
-                           PROCESS_BYTES + need.host + (gpu ? CONTEXT_HOST_BYTES : 0) +
-                               (gpu && gpu->integrated ? need.device : 0));
+                           PROCESS_BYTES + need.host + (gpu && gpu->integrated ? need.device : 0));
         if (total > node->memory_available)
             found =
                 (Shortage){node->host, "memory", total, node->memory_available, node->board.model};
@@ -56,10 +51,17 @@ static bool fits(const Draft *draft, const char *only_host, double extra, json_t
             !found.host)
             found = (Shortage){node->host, "memory that the GPU can use", total, fmax(for_gpu, 0),
                                true};
-        if (!gpu || gpu->integrated || gpu->memory == 0)
+        if (gpu && gpu->largest_buffer && need.largest_buffer > (double)gpu->largest_buffer &&
+            !found.host)
+            found = (Shortage){node->host, "GPU memory in one buffer", need.largest_buffer,
+                               (double)gpu->largest_buffer, false};
+        /* The driver of an integrated GPU may offer only a part of the machine's memory. */
+        if (!gpu || (gpu->integrated && gpu->api == GPU_CUDA) || gpu->memory == 0)
             continue;
         AUTO_FREE char *name = text_format("%d %d", index, seat->gpu);
-        total = add(on_gpu, name, CONTEXT_DEVICE_BYTES + need.device);
+        total =
+            add(on_gpu, name,
+                (gpu->integrated ? 0 : gpu_driver(gpu->api)->context_device_bytes) + need.device);
         if (total > (double)gpu->memory)
             found = (Shortage){node->host, "GPU memory", total, (double)gpu->memory, false};
     }

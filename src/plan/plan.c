@@ -31,9 +31,25 @@ bool plan_has_device(const Job *job, Device device) {
     return false;
 }
 
-bool plan_needs_gpus(const Job *job) {
-    return plan_has_device(job, DEVICE_AUTO) || plan_has_device(job, DEVICE_GPU) ||
-           plan_has_device(job, DEVICE_HYBRID);
+static GpuSearch search_for(const json_t *settings) {
+    const char *api = NAME_OF(Settings, api), *device = NAME_OF(Settings, device);
+    const Workload *workload = workload_find(json_get_text(settings, NAME_OF(Settings, workload)));
+    if (json_says(settings, device, "cpu"))
+        return SEARCH_NO_GPUS;
+    if (json_says(settings, api, "opencl"))
+        return SEARCH_ALL;
+    /* OpenCL's GPUs matter to an external program only to say why it is refused. */
+    return json_says(settings, api, "cuda") ||
+                   (workload->program && json_says(settings, device, "auto"))
+               ? SEARCH_CUDA
+               : SEARCH_FIRST;
+}
+
+GpuSearch plan_gpu_search(const Job *job) {
+    GpuSearch widest = SEARCH_NO_GPUS;
+    FOR_EACH (run, job->runs)
+        widest = search_for(run->settings) > widest ? search_for(run->settings) : widest;
+    return widest;
 }
 
 static bool ranks_are_unset(const Draft *draft) {
@@ -47,7 +63,7 @@ static void fit_to_work(const Planner *planner, const Draft *draft, PlaceRequest
     Error unused;
     if (!draft->workload->most_ranks || request->on_gpus || !ranks_are_unset(draft) ||
         draft->run.settings.scaling == SCALING_WEAK || DRAFT_WAS_GIVEN(draft, threads) ||
-        !place_count(planner->nodes, planner->node_count, *request, &full, &unused))
+        !place_count(draft->nodes, planner->node_count, *request, &full, &unused))
         return;
     int64_t most = draft->workload->most_ranks(&draft->run.settings);
     if (most < full.ranks) {
@@ -61,8 +77,8 @@ static bool place_run(Planner *planner, Draft *draft) {
     fit_to_work(planner, draft, &request);
     Placement placement;
     Error reason;
-    if (place(planner->nodes, planner->node_count, request, &placement, &reason))
-        draft_place(draft, planner->nodes, &placement, true);
+    if (place(draft->nodes, planner->node_count, request, &placement, &reason))
+        draft_place(draft, &placement, true);
     else
         draft_skip(draft, reason.text);
     placement_free(&placement);
@@ -81,7 +97,7 @@ static int *find_doubling(const Planner *planner, Draft *draft, int *first, int 
         *last = few_ranks ? request.ranks : planner->node_count;
         return &settings->nodes;
     }
-    if (!place_count(planner->nodes, planner->node_count, request, &full, &unused))
+    if (!place_count(draft->nodes, planner->node_count, request, &full, &unused))
         return NULL;
     if (settings->threads == COUNT_DOUBLING) {
         *last = full.threads;
@@ -111,14 +127,18 @@ static bool plan_one(Planner *planner, const JobRun *from_job) {
     int64_t wanted = json_get_count(from_job->settings, NAME_OF(Settings, nodes));
     int considered = wanted && wanted < planner->node_count ? (int)wanted : planner->node_count;
     Draft draft;
-    if (!draft_begin(&draft, from_job, planner->memo, planner->nodes, considered, planner->error)) {
-        run_free(&draft.run);
-        return false;
-    }
-    if (ranks_are_unset(&draft) && (json_has(from_job->swept, NAME_OF(Settings, threads)) ||
-                                    draft.run.settings.threads == COUNT_DOUBLING))
+    bool ok = draft_begin(&draft, from_job, planner->memo, planner->nodes, planner->node_count,
+                          considered, planner->error);
+    if (ok && ranks_are_unset(&draft) &&
+        (json_has(from_job->swept, NAME_OF(Settings, threads)) ||
+         draft.run.settings.threads == COUNT_DOUBLING))
         draft.run.settings.ranks_per_node = 1;
-    return expand(planner, &draft);
+    if (ok)
+        ok = expand(planner, &draft);
+    else
+        run_free(&draft.run);
+    draft_free_narrowed(draft.nodes, planner->node_count);
+    return ok;
 }
 
 bool plan_runs(Runs *runs, const Job *job, const Node *nodes, int node_count, Error *error) {

@@ -1,7 +1,7 @@
 /* A job's runs, settled for the nodes at hand. */
 #pragma once
 
-#include "node/node.h"
+#include "node/gpus.h"
 #include "result/run.h"
 #include "spec/job.h"
 
@@ -12,8 +12,8 @@ bool plan_read_job(Job *job, const char *path, char *const *overrides, int overr
 /* Whether any run states this device. */
 bool plan_has_device(const Job *job, Device device);
 
-/* Whether any run might use a GPU, so that nodes have to be asked about theirs. */
-bool plan_needs_gpus(const Job *job);
+/* Which drivers the nodes have to ask, for any run that might use a GPU. */
+GpuSearch plan_gpu_search(const Job *job);
 
 /* Each run is queued, with settings and ranks, or skipped, with a reason. False, with no runs, for
  * bad input, when no run can be placed, or once a signal has been caught. */

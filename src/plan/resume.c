@@ -99,7 +99,8 @@ static void keep_finished(Run *run, const Run *old) {
 
 static bool share_still_suits(const Seat *seat, const Seat *old) {
     return text_equal(seat->host, old->host) && seat->device == old->device &&
-           seat->gpu == old->gpu && text_equal(seat->cpus, old->cpus) && old->share >= 0 &&
+           seat->gpu == old->gpu && gpu_driver(seat->api) == gpu_driver(old->api) &&
+           text_equal(seat->cpus, old->cpus) && old->share >= 0 &&
            (isnan(seat->most_share) || old->share <= seat->most_share);
 }
 

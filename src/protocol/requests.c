@@ -79,7 +79,7 @@ const Schema protocol_input_schema = {sizeof(WorkspaceInput), .fields = input_fi
 
 static const Field request_fields[] = {
     {FIELD(AgentRequest, verb), .words = VERB_WORDS},
-    {ASKED(gpus)},
+    {ASKED(gpus), .words = GPU_SEARCH_WORDS},
     {ASKED(mpirun)},
     {ASKED(disposable)},
     {ASKED(by_size)},

@@ -1,7 +1,7 @@
 /* What the launcher asks of an agent, and what the agent replies. */
 #pragma once
 
-#include "node/node.h"
+#include "node/gpus.h"
 #include "result/run.h"
 
 /* In an agent's cache, for submitted jobs. With its dot, it never expires. */
@@ -100,7 +100,8 @@ typedef enum {
 
 typedef struct {
     Verb verb;
-    bool gpus, mpirun, disposable, by_size, replace, awaits_files;
+    GpuSearch gpus;
+    bool mpirun, disposable, by_size, replace, awaits_files;
     int umask;
     const char *command, *folder, *token, *mark, *attempt, *program;
     int64_t size, unless_size;

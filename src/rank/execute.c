@@ -130,7 +130,8 @@ static bool run_built_in(Task *task, const Seat *seat, bool measure, double *sha
     const Workload *workload = settings_workload(task->settings);
     omp_set_dynamic(false);
     omp_set_num_threads(task->threads);
-    if ((seat->gpu != NONE && !(task->gpu = gpu_open(seat->gpu, task->settings->streams, error))) ||
+    if ((seat->gpu != NONE &&
+         !(task->gpu = gpu_open(seat->api, seat->gpu, task->settings->streams, error))) ||
         (measure && !measure_shares(workload, task, seat, shares, error)))
         return false;
     bool narrowed = narrow_to_shares(task, seat, shares);
@@ -141,20 +142,35 @@ static bool run_built_in(Task *task, const Seat *seat, bool measure, double *sha
         return false;
     if (narrowed)
         team_widen(task);
-    text_set(&report->gpu_uuid, task->gpu ? task->gpu->info.uuid : NULL);
+    text_set(&report->gpu_uuid, task->gpu && *task->gpu->info.uuid ? task->gpu->info.uuid : NULL);
     report->idle = task->idle ? YES : NO;
     report->outside_mps = task->gpu && task->gpu->outside_mps;
     return true;
 }
 
-static bool run_external(const ExternalProgram *program, Task *task, int gpu, RankReport *report,
+/* CUDA's GPUs are always hidden, but for the rank's own. OpenCL's are left as they are unless the
+ * job counts them, since a program may be using one that we were not asked to place. */
+static bool show_own_gpu(const Orders *orders, const Seat *seat, json_t *environment,
                          Error *error) {
+    for (GpuApi api = GPU_CUDA; api <= GPU_OPENCL; api++)
+        if ((api == GPU_CUDA || api == orders->settings.api) &&
+            !gpu_driver(api)->show_only(seat->api == api ? seat->gpu : NONE, orders->shared_memory,
+                                        environment, error))
+            return false;
+    return true;
+}
+
+static bool run_external(const ExternalProgram *program, Task *task, const Orders *orders,
+                         RankReport *report, Error *error) {
+    json_auto_t *for_gpu = json_object();
+    if (!show_own_gpu(orders, orders_seat(orders, task->rank), for_gpu, error))
+        return false;
     const bool uses_network = task->settings->nodes > 1;
     if (uses_network)
         report->link_before = traffic_of_link();
     heartbeat_set_timed(true);
     double began = clock_now();
-    if (!program->start(task, gpu, &report->finds, &report->seconds.wall, error))
+    if (!program->start(task, for_gpu, &report->finds, &report->seconds.wall, error))
         return false;
     heartbeat_set_timed(false);
     if (uses_network)
@@ -193,7 +209,7 @@ bool rank_execute(Task task, const Orders *orders, RankReports *reports, Error *
     double began = clock_now();
     bool ok =
         (orders->settings.bind != BIND_CORES || topology_bind(seat->cpus, error)) &&
-        (program ? run_external(program, &task, seat->gpu, &report, error)
+        (program ? run_external(program, &task, orders, &report, error)
                  : run_built_in(&task, seat, orders->measure, shares.items, began, &report, error));
     report.cpus = topology_binding();
     report.link_rate = orders->settings.nodes > 1 ? traffic_link_rate() : NAN;

@@ -1,5 +1,6 @@
 #include "report/diagnostics.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "report/table.h"
 
@@ -13,6 +14,25 @@ static void print_table(FILE *stream, json_t *table) {
         fputc('\n', stream);
     }
     json_decref(table);
+}
+
+/* Such as "2 x NVIDIA T4, Intel Arc (OpenCL)"; NULL without any. */
+static char *name_gpus(const Node *node) {
+    char *names = NULL;
+    const NodeGpu *gpus = node->gpus.items;
+    for (int first = 0, end = 0; first < node->gpus.count; first = end) {
+        while (end < node->gpus.count && text_equal(gpus[end].info.name, gpus[first].info.name))
+            end++;
+        text_append(&names, "%s", first ? ", " : "");
+        if (end - first > 1)
+            text_append(&names, "%d x ", end - first);
+        text_append(&names, "%s%s%s", gpus[first].info.name,
+                    gpus[first].info.api == GPU_OPENCL ? " (OpenCL" : "",
+                    gpus[first].info.api != GPU_OPENCL ? ""
+                    : gpus[first].info.lacks_fp64      ? ", no FP64)"
+                                                       : ")");
+    }
+    return names;
 }
 
 static json_t *hardware_table(const DoctorReport *report) {
@@ -29,10 +49,8 @@ static json_t *hardware_table(const DoctorReport *report) {
         table_cell(table, "%s", or_dash(node->board.power_mode));
         table_cell(table, "%d", node->cores);
         table_cell(table, "%s", label_bytes(fmax(node->memory_available, 0)).text);
-        if (node->gpus.count > 1)
-            table_cell(table, "%d x %s", node->gpus.count, node->gpus.items->info.name);
-        else
-            table_cell(table, "%s", node->gpus.count ? node->gpus.items->info.name : "-");
+        AUTO_FREE char *gpus = name_gpus(node);
+        table_cell(table, "%s", or_dash(gpus));
         table_cell(table, "%s", or_dash(node->versions.mpi));
         table_cell(table, "%s", or_dash(node->versions.cuda));
         table_cell(table, "%s", or_dash(node->versions.kernel));

@@ -118,16 +118,16 @@ json_t *one_run_facts(const Run *run) {
     return table;
 }
 
-static void add_device(json_t *table, const Node *node, int gpu) {
-    const char *kind = "";
-    if (node && gpu == NONE && node->isa)
-        kind = node->isa;
-    else if (node && gpu != NONE && gpu < node->gpus.count)
-        kind = node->gpus.items[gpu].info.name;
-    if (gpu == NONE)
+static void add_device(json_t *table, const Node *node, const Seat *seat) {
+    const NodeGpu *gpu = node && seat->gpu != NONE ? node_gpu(node, seat->api, seat->gpu) : NULL;
+    const char *kind = gpu                                      ? gpu->info.name
+                       : node && seat->gpu == NONE && node->isa ? node->isa
+                                                                : "";
+    if (seat->gpu == NONE)
         table_cell(table, "cpu%s%s", *kind ? ", " : "", kind);
     else
-        table_cell(table, "gpu %d%s%s", gpu, *kind ? ", " : "", kind);
+        table_cell(table, "gpu %d%s%s%s", seat->gpu, *kind ? ", " : "", kind,
+                   seat->api == GPU_OPENCL ? " (OpenCL)" : "");
 }
 
 json_t *one_run_ranks(const Result *result, const Run *run, int most) {
@@ -141,7 +141,7 @@ json_t *one_run_ranks(const Result *result, const Run *run, int most) {
         table_cell(table, "%d", rank);
         table_cell(table, "%s", seat->host);
         table_cell(table, "%s", seat->cpus ? seat->cpus : "-");
-        add_device(table, machines_find(result, seat->host), seat->gpu);
+        add_device(table, machines_find(result, seat->host), seat);
         if (seat->idle == YES)
             table_cell(table, "idle");
         else

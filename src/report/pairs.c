@@ -22,11 +22,14 @@ static json_t *setting_names(Runs runs) {
     return names;
 }
 
-/* Unless it is EXACT, only so many folders of a path count, and not what `sharing: auto` became. */
+/* Unless it is EXACT, only so many folders of a path count, and neither `api` nor what `sharing:
+ * auto` became. */
 static char *identity_of(const Search *search, const Run *run, int folders) {
     json_auto_t *conditions = study_conditions(run), *identity = json_object();
     if (folders != EXACT && run->sharing_is_auto)
         json_object_del(conditions, NAME_OF(Settings, sharing));
+    if (folders != EXACT)
+        json_object_del(conditions, NAME_OF(Settings, api));
     const char *key;
     json_t *value;
     json_object_foreach (conditions, key, value) {

@@ -171,7 +171,7 @@ void run_complete(Run *run, RankReports reports) {
 int run_gpu_count(const Run *run) {
     json_auto_t *gpus = json_object();
     FOR_EACH (seat, run->ranks) {
-        const char *uuid = seat->gpu_uuid;
+        const char *uuid = seat->gpu_uuid ? seat->gpu_uuid : seat->gpu_pci;
         AUTO_FREE char *name =
             text_format("%s %s %d", seat->host, uuid ? uuid : "", uuid ? 0 : seat->gpu);
         if (seat->gpu != NONE)

@@ -74,8 +74,9 @@ typedef struct {
     int rank;
     const char *host, *cpus;
     Device device;
-    int gpu; /* among the visible ones; NONE on the CPU */
-    const char *gpu_uuid;
+    GpuApi api;
+    int gpu;                        /* among those that this driver shows; NONE on the CPU */
+    const char *gpu_uuid, *gpu_pci; /* the latter only for a GPU without the former */
     double share;
     double most_share; /* where memory limits a measured share */
     Maybe idle;
@@ -218,6 +219,7 @@ void run_complete(Run *run, RankReports reports);
 /* Part of that: sets `network`, if every one of several nodes was measured. */
 void run_record_traffic(Run *run, RankReports reports);
 
-/* How many different GPUs its ranks are on: by UUID, since two may each see another device as 0. */
+/* How many different GPUs its ranks are on: by UUID or address, since two may each see another
+ * device as 0. */
 int run_gpu_count(const Run *run);
 int run_gpu_rank_count(const Run *run);

@@ -73,6 +73,8 @@ static const Field seat_fields[] = {
     {FIELD(Seat, device), .words = DEVICE_WORDS},
     {FIELD(Seat, gpu)},
     {FIELD(Seat, gpu_uuid)},
+    {FIELD(Seat, gpu_pci), .if_unset = LEFT_OUT},
+    {FIELD(Seat, api), .words = GPU_API_WORDS, .if_unset = LEFT_OUT},
     {FIELD(Seat, share)},
     {FIELD(Seat, most_share), .if_unset = LEFT_OUT},
     {MAYBE(Seat, idle), .if_unset = LEFT_OUT},

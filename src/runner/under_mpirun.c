@@ -153,11 +153,11 @@ static bool open_record(RecordOptions options, const Job *job, const json_t *vie
     return ok;
 }
 
-static json_t *gather_views(Task *task, bool with_gpus) {
-    json_auto_t *wanted = from_first(task, json_boolean(with_gpus));
+static json_t *gather_views(Task *task, GpuSearch search) {
+    json_auto_t *wanted = from_first(task, json_integer(search));
     Node node = {0};
     Error error;
-    json_auto_t *view = probe_this_machine(&node, json_is_true(wanted), &error)
+    json_auto_t *view = probe_this_machine(&node, (GpuSearch)json_integer_value(wanted), &error)
                             ? schema_save(&node_schema, &node)
                             : json_text(error.text);
     node_free(&node);
@@ -241,7 +241,7 @@ int runner_under_mpirun(RecordOptions options,
     Error error;
     Job job = {0};
     bool ok = task.rank != 0 || read_job(context, &job, &error);
-    json_auto_t *views = gather_views(&task, ok && plan_needs_gpus(&job));
+    json_auto_t *views = gather_views(&task, ok ? plan_gpu_search(&job) : SEARCH_NO_GPUS);
     /* If rank 0 refuses the job, the others simply get no orders. */
     ok = ok && (task.rank != 0 || open_record(options, &job, views, &error));
     job_free(&job);

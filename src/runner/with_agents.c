@@ -53,7 +53,7 @@ static bool do_run(Record *record, Agents *agents, const char *self) {
 static int run_job(RecordOptions options, const Job *job, Agents *agents) {
     AUTO_FREE char *self = path_of_self();
     Error error;
-    if (!agents_probe(agents, plan_needs_gpus(job), &error) || !launch_check(agents, &error))
+    if (!agents_probe(agents, plan_gpu_search(job), &error) || !launch_check(agents, &error))
         return console_fail(options.json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
     Runs runs;
     Record record;

@@ -62,7 +62,7 @@ void copies_connect(Copies *copies, const Submission *submission, const json_t *
                        .submission = submission};
     copies->agents = agents_create(&copies->cluster);
     Error unused;
-    agents_probe(&copies->agents, false, &unused);
+    agents_probe(&copies->agents, SEARCH_NO_GPUS, &unused);
     copies->agents.listener = (Listener){take_event, take_chunk, copies};
 }
 

@@ -30,7 +30,10 @@ static bool insists_on_gpus(const Job *job) {
 }
 
 static bool may_use_gpus(const Job *job) {
-    return insists_on_gpus(job) || (plan_needs_gpus(job) && *gpu_runtime_version());
+    const GpuSearch search = plan_gpu_search(job);
+    return insists_on_gpus(job) || search == SEARCH_ALL ||
+           (search >= SEARCH_CUDA && gpu_driver(GPU_CUDA)->version()) ||
+           (search == SEARCH_FIRST && gpu_driver(GPU_OPENCL)->version());
 }
 
 /* Where Slurm manages GPUs, a job that asks for none may be kept from them. */

@@ -1,7 +1,5 @@
 #include "spec/tables.h"
 
-#include "gpu/gpu.h"
-
 enum { MOST_RANKS = 65536, MOST_THREADS = 4096, YEAR = 365 * 24 * 3600 };
 
 const Key common_keys[] = {
@@ -11,6 +9,9 @@ const Key common_keys[] = {
     {KEY(Settings, device), .type = KEY_CHOICE, .words = DEVICE_WORDS, .fallback = "auto",
      .help = "auto is the GPU if every node has a usable one; gpu never falls back; hybrid adds "
              "CPU ranks on the other cores"},
+    {KEY(Settings, api), .type = KEY_CHOICE, .words = GPU_API_WORDS, .fallback = "auto",
+     .formerly = "auto", .gpu_only = true,
+     .help = "how GPUs are driven; under auto, a node with CUDA GPUs uses only those"},
     {KEY(Settings, nodes), .type = KEY_COUNT, .least = 1, .most = 4096,
      .words = "auto all doubling", .fallback = "auto",
      .help = "auto is the fewest that hold the ranks; doubling sweeps 1, 2, 4, ... all"},
@@ -25,7 +26,7 @@ const Key common_keys[] = {
      .words = "all doubling", .fallback = "1",
      .help = "cores and threads for each rank; swept with ranks unset, there is one rank a node"},
     {KEY(Settings, streams), .type = KEY_COUNT, .least = 1, .most = GPU_MOST_STREAMS,
-     .fallback = "2", .gpu_only = true, .help = "CUDA streams for each rank"},
+     .fallback = "2", .gpu_only = true, .help = "streams, or OpenCL queues, for each rank"},
     {KEY(Settings, sharing), .type = KEY_CHOICE, .words = SHARING_WORDS, .fallback = "auto",
      .gpu_only = true, .help = "how ranks share a GPU; auto is MPS where it is installed"},
     {KEY(Settings, bind), .type = KEY_CHOICE, .words = "cores none", .fallback = "cores",

@@ -1,6 +1,7 @@
 /* The keys that do not belong to one workload. */
 #pragma once
 
+#include "gpu/gpu.h"
 #include "spec/key.h"
 
 #define DEVICE_WORDS "auto gpu cpu hybrid"
@@ -19,6 +20,7 @@ enum { COUNT_AUTO = -2, COUNT_ALL = -3, COUNT_DOUBLING = -4 };
 typedef struct {
     const char *workload, *name;
     Device device;
+    GpuApi api; /* as the job gave it; each rank's Seat has its own */
     int nodes, ranks, ranks_per_node, ranks_per_gpu, threads, streams;
     Sharing sharing;
     Bind bind;

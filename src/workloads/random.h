@@ -2,31 +2,27 @@
  * depend on ranks, nodes or device. */
 #pragma once
 
-#include <stdint.h>
-
-#ifdef __CUDACC__
-#define RANDOM_INLINE static inline __host__ __device__
-#else
-#define RANDOM_INLINE static inline
-#endif
+#include "gpu/portable.h"
 
 /* SplitMix64's output function. */
-RANDOM_INLINE uint64_t random_mix(uint64_t bits) {
+PORTABLE uint64_t random_mix(uint64_t bits) {
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebu;
     return bits ^ bits >> 31;
 }
 
 /* One of a seed's independent sequences, say one for each operand. */
-RANDOM_INLINE uint64_t random_sequence(uint64_t seed, uint64_t which) {
+PORTABLE uint64_t random_sequence(uint64_t seed, uint64_t which) {
     return random_mix(random_mix(seed + 1) + which);
 }
 
-RANDOM_INLINE uint64_t random_bits(uint64_t sequence, uint64_t index) {
+PORTABLE uint64_t random_bits(uint64_t sequence, uint64_t index) {
     return random_mix(sequence + index * 0x9e3779b97f4a7c15u);
 }
 
+#if HAS_FP64
 /* In [0, 1). */
-RANDOM_INLINE double random_unit(uint64_t sequence, uint64_t index) {
+PORTABLE double random_unit(uint64_t sequence, uint64_t index) {
     return (double)(int64_t)(random_bits(sequence, index) >> 11) / 9007199254740992.0;
 }
+#endif

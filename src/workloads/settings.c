@@ -147,7 +147,10 @@ void settings_add_later_keys(const Settings *settings, json_t *json) {
     for (size_t i = 0; i < LENGTH(tables); i++)
         for (const Key *key = tables[i]; key->name; key++)
             if (key->formerly && !json_object_get(json, key->name))
-                json_object_set_new(json, key->name, key_parse(key, key->formerly, NULL, &unused));
+                json_object_set_new(json, key->name,
+                                    key->gpu_only && settings->device == DEVICE_CPU
+                                        ? json_null()
+                                        : key_parse(key, key->formerly, NULL, &unused));
 }
 
 const char *settings_predate(const Settings *settings) {

@@ -29,12 +29,6 @@ Range task_slice(const Task *task, int rank, int64_t total) {
     return (Range){slice_start(task, rank, total), slice_start(task, rank + 1, total)};
 }
 
-Range range_part(Range range, int part, int parts) {
-    int64_t each = range_length(range) / parts, spare = range_length(range) % parts;
-    int64_t begin = range.begin + each * part + (part < spare ? part : spare);
-    return (Range){begin, begin + each + (part < spare)};
-}
-
 void task_warn(Task *task, const char *format, ...) {
     Error warning;
     va_list arguments;

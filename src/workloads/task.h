@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/json.h"
-#include "gpu/gpu.h"
+#include "gpu/device.h"
 #include "spec/tables.h"
+#include "workloads/range.h"
 
 /* While a rank's speed is measured, its slice is the job's first units, whatever its share. */
 typedef struct {
@@ -55,37 +56,8 @@ static inline void task_count_traffic(Task *task, bool counting) {
         task->count_traffic(task, counting);
 }
 
-/* The half-open range [begin, end). */
-typedef struct {
-    int64_t begin, end;
-} Range;
-
-static inline int64_t range_length(Range range) {
-    return range.end - range.begin;
-}
-
-/* Empty if they have nothing in common. */
-static inline Range range_overlap(Range a, Range b) {
-    const int64_t begin = a.begin > b.begin ? a.begin : b.begin,
-                  end = a.end < b.end ? a.end : b.end;
-    return (Range){begin, end > begin ? end : begin};
-}
-
-static inline Range range_shift(Range range, int64_t by) {
-    return (Range){range.begin + by, range.end + by};
-}
-
-/* At most `most`, and at least one, from the start of a range. */
-static inline Range range_start(Range range, int64_t most) {
-    most = most > 1 ? most : 1;
-    return (Range){range.begin, range_length(range) < most ? range.end : range.begin + most};
-}
-
 /* A rank's part of [0, total), by the shares. Parts are in rank order, and may be empty. */
 Range task_slice(const Task *task, int rank, int64_t total);
-
-/* One of `parts` even parts of a range: for threads and streams. */
-Range range_part(Range range, int part, int parts);
 
 /* Shown in the summary and saved in the result, once however many ranks say it. */
 void task_warn(Task *task, const char *format, ...) PRINTF_LIKE(2);

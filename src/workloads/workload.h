@@ -6,10 +6,11 @@
 #include "workloads/picture.h"
 #include "workloads/task.h"
 
-/* Bytes for the job's data. Planning adds each process's own needs and its CUDA context. */
+/* Bytes for the job's data. Planning adds each process's own needs and its GPU context. */
 typedef struct {
     double host, device;
-    bool loads_cublas; /* itself or through cuSOLVER; planning adds what that takes under CUDA 11 */
+    double largest_buffer; /* on the device, where that can be much of its memory */
+    bool loads_blas;       /* planning adds what that takes beyond the usual on some nodes */
 } MemoryNeed;
 
 typedef struct {
@@ -32,9 +33,9 @@ typedef struct {
 /* Somebody else's program, which does its own MPI_Init or none. Each repeat starts it afresh, in a
  * folder that holds the run's inputs and whose new files go into the result. */
 typedef struct {
-    /* On every rank, once bound. `gpu` counts among the visible ones, or is NONE. Gives the wall
-     * time, and what the program's output showed: any JSON, which `judge` gets. */
-    bool (*start)(Task *task, int gpu, json_t **finds, double *seconds, Error *error);
+    /* On every rank, once bound. `for_gpu` has the variables that show it only its own GPU. Gives
+     * the wall time, and what the program's output showed: any JSON, which `judge` gets. */
+    bool (*start)(Task *task, json_t *for_gpu, json_t **finds, double *seconds, Error *error);
     /* On the launcher, with an array of every rank's finds. It may replace `seconds`, the slowest
      * rank's wall time. */
     bool (*judge)(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
@@ -76,6 +77,9 @@ typedef struct {
     /* How many ranks the work can keep busy. Where `ranks` and `threads` are left unset, spare
      * cores then become threads. */
     int64_t (*most_ranks)(const Settings *settings);
+    /* Whether it can use this GPU through the driver that `gpu` names. Without this, any will do.
+     */
+    bool (*runs_on)(const Settings *settings, const GpuInfo *gpu, Error *why_not);
     /* For one rank that does `share` of the work, on `gpu` or (NULL) the CPU. */
     MemoryNeed (*memory)(const Settings *settings, double share, const GpuInfo *gpu);
     /* In the rate's unit, for one repeat. */

@@ -5,11 +5,6 @@ a_step() {
     result jobs/nbody.yaml "$@" | jq '.runs[0] | .seconds.median / .settings.steps'
 }
 
-# nbody_row CASE BODIES OURS BASELINE: with our interactions a second in the name.
-nbody_row() {
-    row "$(awk -v n="$2" -v t="$3" 'BEGIN { printf "nbody %.3g/s", n * n / t }'), $1" "$3" "$4"
-}
-
 # slowest_copy CPUS KEY=VALUE...: the same for one-rank runs side by side, one on each CPU list.
 # Shared cores and lower clocks slow these as they do ranks, but they never wait for each other.
 slowest_copy() {
@@ -46,12 +41,6 @@ for precision in single double; do
     nbody_row "the same / slowest of $ranks copies / $ranks" 65536 "$ours" \
         "$(slowest_copy "$(jq -r '.runs[0].ranks[].cpus' <<<"$together")" "${job[@]}" | jq ". / $ranks")"
 done
-
-# The models' masses are equal, which the GPU turns to account.
-unequal_masses() {
-    awk -v count="$1" 'BEGIN {
-        for (i = 0; i < count; i++) print (0.5 + rand()) / count, rand(), rand(), rand(), 0, 0, 0 }'
-}
 
 if has_gpu; then
     for precision in single double; do

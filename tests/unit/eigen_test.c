@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "gpu/solver.h"
+#include "gpu/cuda/solver.h"
 #include "workloads/eigen/check.h"
 #include "workloads/eigen/symmetry.h"
 
@@ -124,11 +124,11 @@ TEST(cpu_passes_and_one_wrong_element_fails) {
 
 TEST(gpu_passes_and_one_wrong_element_fails) {
     Error error;
-    Gpu *gpu = gpu_open(0, 2, &error);
+    Gpu *gpu = gpu_open(GPU_CUDA, 0, 2, &error);
     if (!gpu)
         skip_because("no usable GPU");
-    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, EIGEN_SYEVD);
-    solve_and_add_faults(IF_CUDA(&eigen_gpu), (Task){.gpu = gpu}, EIGEN_JACOBI);
+    solve_and_add_faults(IF_CUDA(&eigen_cuda), (Task){.gpu = gpu}, EIGEN_SYEVD);
+    solve_and_add_faults(IF_CUDA(&eigen_cuda), (Task){.gpu = gpu}, EIGEN_JACOBI);
     gpu_close(gpu);
 }
 

@@ -28,13 +28,13 @@ static cudaError_t fake_properties(struct cudaDeviceProp *device, int index) {
 #define cudaGetDeviceProperties fake_properties
 #define cudaDriverGetVersion fake_version
 #define cudaGetDeviceCount fake_count
-#include "gpu/device.c" /* NOLINT(bugprone-suspicious-include): with the three calls replaced */
+#include "gpu/cuda/device.c" /* NOLINT(bugprone-suspicious-include): with the three calls replaced */
 
 static void expect(int driver, int chip, const char *refusal) {
     GpuInfo devices[GPU_MOST_DEVICES];
     Error why_none = {""};
     driver_version = driver, capability = chip;
-    assert_int_equal(gpu_list(devices, &why_none), refusal ? 0 : 1);
+    assert_int_equal(cuda_list(devices, &why_none), refusal ? 0 : 1);
     if (refusal && !strstr(why_none.text, refusal))
         fail_msg("'%s' lacks '%s'", why_none.text, refusal);
 }

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include "test_gpu.h"
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "workloads/matmul/check.h"
@@ -297,12 +299,9 @@ TEST(cpu_workers_form_any_range_of_rows) {
 }
 
 TEST(gpu_workers_form_any_range_of_rows_on_cards_and_on_boards) {
-    GpuInfo devices[GPU_MOST_DEVICES];
-    Error error;
-    if (gpu_list(devices, &error) == 0)
+    Gpu *gpu = test_gpu_open(2);
+    if (!gpu)
         skip_because("no usable GPU");
-    Gpu *gpu = gpu_open(0, 2, &error);
-    assert_non_null(gpu);
     for (int board = 0; board < 2; board++) {
         gpu->info.integrated = gpu->info.watchdog = board;
         gpu->info.fp64_slowdown = board ? 32 : 2;

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "node/mps.h"
+#include "gpu/gpu.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,23 +38,23 @@ static int remove_server(void **state) {
     return 0;
 }
 
-static void expect_pipes(Sharing sharing, const char *pipes) {
-    Mps mps = {0};
+static void expect_pipes(bool at_once, const char *pipes) {
+    GpuServer mps = {0};
     Error error;
     json_auto_t *environment = json_object();
-    assert_true(mps_arrange(&mps, sharing, "/scratch", environment, &error));
+    assert_true(gpu_arrange_sharing(&mps, at_once, "/scratch", environment, &error));
     assert_true(text_equal(json_get_text(environment, PIPE_VARIABLE), pipes));
     assert_int_equal(mps.control, 0);
-    mps_stop(&mps);
+    gpu_stop_sharing(&mps);
 }
 
 TEST(ranks_are_told_where_the_machines_server_is) {
-    assert_int_equal(mps_state(), MPS_RUNNING);
-    expect_pipes(SHARING_MPS, folder);
+    assert_int_equal(gpu_driver(GPU_CUDA)->sharing->state(), MPS_RUNNING);
+    expect_pipes(true, folder);
 }
 
 TEST(ranks_that_take_turns_are_pointed_away_from_it) {
-    expect_pipes(SHARING_TIMESLICE, "/scratch/timeslice");
+    expect_pipes(false, "/scratch/timeslice");
 }
 
 int main(void) {

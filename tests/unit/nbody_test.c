@@ -1,6 +1,8 @@
 /* The engine on one rank: on the CPU, and on a GPU where there is one. */
 #include "unit.h"
 
+#include "test_gpu.h"
+
 #include "base/memory.h"
 #include "workloads/nbody/check.h"
 #include "workloads/nbody/engine.h"
@@ -441,10 +443,7 @@ TEST(a_generated_body_depends_only_on_its_index_and_the_sphere_is_in_equilibrium
 }
 
 int main(void) {
-    static GpuInfo devices[GPU_MOST_DEVICES];
-    Error error;
-    if (gpu_list(devices, &error) > 0 && !(gpu = gpu_open(0, 4, &error)))
-        return 1;
+    gpu = test_gpu_open(4);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_forces_are_right_at_every_ragged_size),
         cmocka_unit_test(cpu_bits_do_not_depend_on_batches_or_threads),

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include "test_gpu.h"
+
 #include "base/memory.h"
 #include "workloads/pi/backend.h"
 #include "workloads/pi/check.h"
@@ -78,23 +80,21 @@ TEST(cpu_check_sees_one_term) {
 }
 
 TEST(gpu_sums_any_range) {
-    Error error;
-    Gpu *gpu = gpu_open(0, 3, &error);
+    Gpu *gpu = test_gpu_open(3);
     if (!gpu)
         skip_because("no usable GPU");
     /* Enough for each thread of a large GPU to go round its loop several times. */
-    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 29, 100);
+    sum_ranges(&pi_gpu, &(Task){.gpu = gpu}, 29, 100);
     gpu->info.multiprocessors = 1;
-    sum_ranges(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu}, 22, 500);
+    sum_ranges(&pi_gpu, &(Task){.gpu = gpu}, 22, 500);
     gpu_close(gpu);
 }
 
 TEST(gpu_check_sees_one_term) {
-    Error error;
-    Gpu *gpu = gpu_open(0, 1, &error);
+    Gpu *gpu = test_gpu_open(1);
     if (!gpu)
         skip_because("no usable GPU");
-    spoil_single_terms(IF_CUDA(&pi_gpu), &(Task){.gpu = gpu});
+    spoil_single_terms(&pi_gpu, &(Task){.gpu = gpu});
     gpu_close(gpu);
 }
 

@@ -72,6 +72,12 @@ static bool resolve(Settings *settings, const Planning *planning, Error *error) 
            fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
 }
 
+/* Most programs are written for CUDA alone, and a job from before OpenCL keeps its layout. */
+static bool runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
+    return gpu->api == GPU_CUDA || settings->api == gpu->api ||
+           fail(why_not, "a command counts the %s only under api=opencl", gpu->name);
+}
+
 /* Neither the memory nor the work of the program is known. */
 static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *gpu) {
     (void)settings, (void)share, (void)gpu;
@@ -81,18 +87,6 @@ static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *
 static double work(const Settings *settings) {
     (void)settings;
     return 0;
-}
-
-/* `index` counts among the GPUs that this process sees, which may be only some. */
-static json_t *visible_gpu(int index) {
-    const char *ours = getenv(GPU_VARIABLE);
-    if (index == NONE || !ours)
-        return index == NONE ? json_text("") : json_sprintf("%d", index);
-    AUTO_FREE char *list = text_copy(ours);
-    char *rest = list, *device = strsep(&rest, ",");
-    for (; index > 0; index--)
-        device = strsep(&rest, ",");
-    return json_text(device ? device : "");
 }
 
 static json_t *filled(const json_t *template, const json_t *values) {
@@ -109,11 +103,11 @@ static json_t *make_argv(const CommandSettings *own, const json_t *values) {
     return argv;
 }
 
-static json_t *make_environment(const Task *task, int gpu, const json_t *values) {
+static json_t *make_environment(const Task *task, json_t *for_gpu, const json_t *values) {
     const CommandSettings *own = task->settings->own;
-    json_t *changes =
-        json_pack("{so so so ss}", "OMP_NUM_THREADS", json_sprintf("%d", task->threads),
-                  GPU_VARIABLE, visible_gpu(gpu), "PWD", json_text(task->folder), "TERM", "dumb");
+    json_t *changes = json_pack("{so so ss}", "OMP_NUM_THREADS", json_sprintf("%d", task->threads),
+                                "PWD", json_text(task->folder), "TERM", "dumb");
+    json_object_update(changes, for_gpu);
     const char *name;
     json_t *value;
     json_object_foreach (own->env, name, value)
@@ -144,11 +138,11 @@ static void read_output(void *context, const char *bytes, size_t size, double se
     metrics_feed(&readers->metrics, bytes, size, seconds_in);
 }
 
-static bool start(Task *task, int gpu, json_t **finds, double *seconds, Error *error) {
+static bool start(Task *task, json_t *for_gpu, json_t **finds, double *seconds, Error *error) {
     const CommandSettings *own = task->settings->own;
     json_auto_t *settings = settings_json(task->settings), *values = template_values(settings);
     json_auto_t *argv = make_argv(own, values);
-    json_auto_t *environment = make_environment(task, gpu, values);
+    json_auto_t *environment = make_environment(task, for_gpu, values);
     Readers readers = {.excerpt = excerpt_begin(task)};
     bool ok = metrics_begin(&readers.metrics, own, error) &&
               child_run((Spawn){.argv = argv, .environment = environment, .folder = task->folder},
@@ -169,6 +163,7 @@ const Workload command_workload = {
     .keys = keys,
     .settings_size = sizeof(CommandSettings),
     .resolve = resolve,
+    .runs_on = runs_on,
     .memory = memory,
     .work = work,
     .program =

@@ -27,7 +27,7 @@ typedef struct {
     void (*destroy)(void *state);
 } EigenBackend;
 
-extern const EigenBackend eigen_cpu, eigen_gpu;
+extern const EigenBackend eigen_cpu, eigen_cuda;
 
 typedef struct {
     EigenProblem problem;

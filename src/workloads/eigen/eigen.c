@@ -85,7 +85,7 @@ static void destroy(void *opaque) {
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     Range mine = task_slice(task, task->rank, eigen_settings(task->settings)->batch);
-    state->solver.backend = task->gpu ? IF_CUDA(&eigen_gpu) : &eigen_cpu;
+    state->solver.backend = task->gpu ? IF_CUDA(&eigen_cuda) : &eigen_cpu;
     state->solver.problem = (EigenProblem){
         .single = eigen_settings(task->settings)->precision == PRECISION_SINGLE,
         .size = eigen_settings(task->settings)->size,
@@ -149,6 +149,13 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     return most[FAILED] > 0 || eigen_write_outputs(solver, task, error);
 }
 
+static bool runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
+    (void)settings;
+    return gpu->api == GPU_CUDA ||
+           fail(why_not, "eigen needs CUDA's solvers, and the %s is driven through %s", gpu->name,
+                gpu_driver(gpu->api)->title);
+}
+
 const Workload eigen_workload = {
     .name = "eigen",
     .summary = "all eigenvalues and eigenvectors of symmetric matrices",
@@ -160,6 +167,7 @@ const Workload eigen_workload = {
     .growth = {NAME_OF(EigenSettings, batch), 1},
     .resolve = eigen_resolve,
     .most_ranks = most_ranks,
+    .runs_on = runs_on,
     .memory = eigen_memory,
     .work = work,
     .create = create,

@@ -123,5 +123,5 @@ MemoryNeed eigen_memory(const Settings *settings, double share, const GpuInfo *g
         workspace = fmax(workspace, EIGEN_JACOBI_BYTES);
     return (MemoryNeed){.host = chunks + CUSOLVER_HOST_BYTES,
                         .device = data + streams * (workspace + CUSOLVER_HANDLE_BYTES),
-                        .loads_cublas = true};
+                        .loads_blas = true};
 }

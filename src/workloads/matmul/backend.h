@@ -8,7 +8,7 @@ typedef enum { STAGE_PRODUCE, STAGE_UPLOAD, STAGE_COMPUTE, STAGE_DOWNLOAD, STAGE
 /* The buffers for one block's operands and results. */
 typedef struct {
     Range block;     /* the rows of C that it is for at present */
-    Product product; /* of that block, in the device's memory */
+    Product product; /* of that block; only the CPU has operands here */
     void *state;     /* private to the back end */
 } Slot;
 
@@ -25,7 +25,7 @@ typedef struct {
     void *(*open)(Task *task, const Problem *problem, Error *error);
     void (*close)(void *device);
 
-    /* Allocates slot->product's operands. Release accepts a slot whose allocation failed. */
+    /* Allocates the slot's operands. Release accepts a slot whose allocation failed. */
     bool (*allocate)(void *device, Slot *slot, Error *error);
     void (*release)(Slot *slot);
 
@@ -34,8 +34,8 @@ typedef struct {
     bool (*poison)(void *device, Slot *slot, bool inputs_too, Error *error);
     /* Makes or reads `rows` of an operand, which are the slot's from row `at` on. */
     bool (*put)(void *device, Slot *slot, Operand operand, Range rows, int64_t at, Error *error);
-    /* Starts multiplying a part of slot->product; `wait` waits for it. */
-    bool (*multiply)(void *device, Slot *slot, const Product *part, Error *error);
+    /* Starts on a block of slot->product's rows; `wait` waits for it. */
+    bool (*multiply)(void *device, Slot *slot, Range block, Error *error);
     bool (*wait)(Slot *slot, Error *error);
     /* Copies finished results, from `offset` bytes on, to ordinary host memory. */
     bool (*get)(Slot *slot, size_t offset, size_t bytes, void *into, Error *error);
@@ -53,7 +53,7 @@ extern const MatmulBackend matmul_cpu, matmul_gpu;
 
 /* Whether a GPU's slot also has buffers in pinned host memory, for uploads and downloads. */
 static inline bool matmul_copies_chunks(const Problem *problem, const GpuInfo *gpu) {
-    return problem->streamed && !gpu->integrated;
+    return problem->streamed && !gpu_works_in_place(gpu);
 }
 
 /* `put` is given at most this many elements at a time, or one row. */

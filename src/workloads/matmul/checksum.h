@@ -6,8 +6,6 @@
 
 #include "workloads/random.h"
 
-#include <stdbool.h>
-
 /* Keeps the sum finite when the elements are near the largest double. */
 #define MATMUL_CHECKSUM_SCALE (1 / 4294967296.0)
 
@@ -15,12 +13,17 @@
  * such segment has a sign of its own as well. */
 enum { MATMUL_CHECKSUM_SEGMENT = 1024 };
 
-RANDOM_INLINE double matmul_checksum_weight(int in_segment) {
-    return random_bits(1, (uint64_t)in_segment) >> 63 ? -MATMUL_CHECKSUM_SCALE
-                                                      : MATMUL_CHECKSUM_SCALE;
+PORTABLE bool matmul_checksum_is_negative(int in_segment) {
+    return random_bits(1, (uint64_t)in_segment) >> 63;
 }
 
+#if HAS_FP64
+PORTABLE double matmul_checksum_weight(int in_segment) {
+    return matmul_checksum_is_negative(in_segment) ? -MATMUL_CHECKSUM_SCALE : MATMUL_CHECKSUM_SCALE;
+}
+#endif
+
 /* Of the segment that starts with this element of C. */
-RANDOM_INLINE bool matmul_checksum_is_negated(int64_t first) {
+PORTABLE bool matmul_checksum_is_negated(int64_t first) {
     return random_bits(2, (uint64_t)first) >> 63;
 }

@@ -108,15 +108,16 @@ static void multiply_block(const DeviceState *device, const Product *block) {
     }
 }
 
-static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error) {
-    (void)slot, (void)error;
+static bool multiply(void *opaque, Slot *slot, Range piece, Error *error) {
+    (void)error;
     const DeviceState *device = opaque;
-    Range all = {0, part->count * part->rows};
+    const Product part = product_part(&slot->product, piece);
+    Range all = {0, range_length(piece)};
 #pragma omp parallel if (!device->library_threads)
     for (Range left = range_part(all, omp_get_thread_num(), omp_get_num_threads()), rows;
          left.begin < left.end; left.begin = rows.end) {
-        rows = product_block(part, left, range_length(left));
-        Product block = product_part(part, rows);
+        rows = product_block(&part, left, range_length(left));
+        Product block = product_part(&part, rows);
         multiply_block(device, &block);
     }
     return true;

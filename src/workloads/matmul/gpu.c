@@ -1,14 +1,13 @@
 /* Where a slot's data lives:
  *
  *   resident                            device memory
- *   streamed, separate GPU              device memory, and a pinned host copy that the host fills
+ *   streamed, separate GPU or OpenCL    device memory, and a pinned host copy that the host fills
  *   streamed, integrated, small sides   pinned memory alone, which the kernel uses in place
  *   streamed, integrated, large sides   device memory alone: cuBLAS reads its operands many times,
  *                                       and a Jetson's GPU does not cache pinned memory
  *
  * The CPU never computes on pinned memory, which it does not cache on the older Jetsons. */
 #include "base/memory.h"
-#include "gpu/blas.h"
 #include "workloads/matmul/backend.h"
 #include "workloads/matmul/checksum.h"
 #include "workloads/matmul/kernels.h"
@@ -23,22 +22,26 @@ enum { CHECKSUM_BLOCKS_PER_MULTIPROCESSOR = 4 };
  * would take it half as long again as making the inputs does. */
 enum { DOWNLOAD_SAMPLE_STRIDE = 16381 };
 
+static const MatmulKernels *const tables[GPU_APIS] = {
+    [GPU_CUDA] = IF_CUDA(&matmul_cuda), [GPU_OPENCL] = &matmul_opencl};
+
 typedef struct {
     const Problem *problem;
     const Gpu *gpu;
-    Blas *blas;    /* NULL for small sides */
+    const MatmulKernels *table;
+    void *kernels;
     void *staging; /* inputs pass through this on their way to a slot in device memory */
     int slots;
     GpuEvent last_end[STAGES];
 } DeviceState;
 
 typedef struct {
+    const Gpu *gpu;
     GpuStream stream;
-    bool in_place, has_host_copy;
-    Product pinned; /* only its operands are used; all NULL where the slot has none */
+    GpuArray a, b, c;
     GpuEvent start[STAGES], end[STAGES]; /* NULL for stages that the slot does not have */
     int checksum_blocks;
-    double *checksums; /* in pinned memory, one for each of those blocks */
+    GpuArray checksums; /* a double for each of those blocks */
 } SlotState;
 
 /* A watchdog kills long kernels, so with one, short calls matter more than speed. */
@@ -48,7 +51,8 @@ static int least_rows(const Task *task) {
 
 static void close_device(void *opaque) {
     DeviceState *device = opaque;
-    blas_close(device->blas);
+    if (device->kernels)
+        device->table->close(device->kernels);
     free(device->staging);
     free(device);
 }
@@ -56,159 +60,146 @@ static void close_device(void *opaque) {
 static void *open_device(Task *task, const Problem *problem, Error *error) {
     const Product *shape = &problem->shape;
     DeviceState *device = memory_zeroed(1, sizeof *device);
-    *device = (DeviceState){.problem = problem, .gpu = task->gpu};
+    *device =
+        (DeviceState){.problem = problem, .gpu = task->gpu, .table = tables[task->gpu->info.api]};
     size_t staged = MATMUL_PUT_ELEMENTS + (size_t)shape->inner + (size_t)shape->columns;
     if ((device->staging = memory_for_data(staged, real_size(shape->single), error)) &&
-        (product_is_small(shape) || (device->blas = blas_open(error))))
+        (device->kernels = device->table->open(task->gpu, shape, error)))
         return device;
     close_device(device);
     return NULL;
 }
 
-static bool allocate_operands(Product *product, void *(*allocator)(size_t, Error *), Error *error) {
-    ProductBytes bytes = product_bytes(product);
-    return (product->a = allocator(bytes.a + MATMUL_GPU_VECTOR, error)) &&
-           (product->b = allocator(bytes.b + MATMUL_GPU_VECTOR, error)) &&
-           (product->c = allocator(bytes.c + MATMUL_GPU_VECTOR, error));
-}
-
-static void free_operands(const Product *product, void (*release)(void *)) {
-    release(product->a);
-    release(product->b);
-    release(product->c);
-}
-
 /* The kernel's last vector load may read past an operand's end, so that memory is initialised. A
  * short streamed chunk can end anywhere in its buffer. */
-static bool clear_padding(void *operand, size_t bytes, bool streamed, GpuStream stream,
-                          Error *error) {
-    size_t from = streamed ? 0 : bytes;
-    return gpu_zero((char *)operand + from, bytes + MATMUL_GPU_VECTOR - from, stream, error);
+static bool allocate_operand(const DeviceState *device, const SlotState *state, GpuArray *array,
+                             size_t bytes, Error *error) {
+    const Problem *problem = device->problem;
+    const Gpu *gpu = device->gpu;
+    const GpuResidence residence = matmul_copies_chunks(problem, &gpu->info) ? GPU_MIRRORED
+                                   : problem->streamed && product_is_small(&problem->shape)
+                                       ? GPU_SHARED
+                                       : GPU_ON_DEVICE;
+    const size_t from = problem->streamed ? 0 : bytes;
+    return gpu_array_create(gpu, array, bytes + MATMUL_GPU_VECTOR, residence, error) &&
+           (residence == GPU_SHARED ||
+            gpu->calls->fill(gpu_advance(array->device, from), 0, bytes + MATMUL_GPU_VECTOR - from,
+                             state->stream, error));
 }
 
 static bool allocate(void *opaque, Slot *slot, Error *error) {
     DeviceState *device = opaque;
     const Problem *problem = device->problem;
+    const Gpu *gpu = device->gpu;
     SlotState *state = slot->state = memory_zeroed(1, sizeof *state);
-    state->stream = device->gpu->streams[device->slots++ % device->gpu->stream_count];
-    state->has_host_copy = matmul_copies_chunks(problem, &device->gpu->info);
-    state->in_place = problem->streamed && !state->has_host_copy && !device->blas;
-    state->pinned = slot->product;
-    state->checksum_blocks = CHECKSUM_BLOCKS_PER_MULTIPROCESSOR * device->gpu->info.multiprocessors;
-    if (!(state->checksums = gpu_alloc_pinned(state->checksum_blocks * sizeof(double), error)))
-        return false;
+    state->gpu = gpu;
+    state->stream = gpu->streams[device->slots++ % gpu->stream_count];
+    state->checksum_blocks = CHECKSUM_BLOCKS_PER_MULTIPROCESSOR * gpu->info.multiprocessors;
     for (Stage stage = STAGE_UPLOAD; problem->streamed && stage < STAGES; stage++)
-        if ((state->has_host_copy || stage == STAGE_COMPUTE) &&
-            !(gpu_event_create_timed(&state->start[stage], error) &&
-              gpu_event_create_timed(&state->end[stage], error)))
+        if ((matmul_copies_chunks(problem, &gpu->info) || stage == STAGE_COMPUTE) &&
+            !(gpu->calls->create_event(&state->start[stage], true, error) &&
+              gpu->calls->create_event(&state->end[stage], true, error)))
             return false;
-    if ((state->has_host_copy || state->in_place) &&
-        !allocate_operands(&state->pinned, gpu_alloc_pinned, error))
-        return false;
-    if (state->in_place) {
-        slot->product = state->pinned;
-        return true;
-    }
     ProductBytes bytes = product_bytes(&slot->product);
-    return allocate_operands(&slot->product, gpu_alloc, error) &&
-           clear_padding(slot->product.a, bytes.a, problem->streamed, state->stream, error) &&
-           clear_padding(slot->product.b, bytes.b, problem->streamed, state->stream, error);
+    return gpu_array_create(gpu, &state->checksums, state->checksum_blocks * sizeof(double),
+                            GPU_SHARED, error) &&
+           allocate_operand(device, state, &state->a, bytes.a, error) &&
+           allocate_operand(device, state, &state->b, bytes.b, error) &&
+           allocate_operand(device, state, &state->c, bytes.c, error);
 }
 
 static void release(Slot *slot) {
     SlotState *state = slot->state;
-    if (!state->in_place)
-        free_operands(&slot->product, gpu_free);
-    free_operands(&state->pinned, gpu_free_pinned);
-    gpu_free_pinned(state->checksums);
+    gpu_array_destroy(state->gpu, &state->a);
+    gpu_array_destroy(state->gpu, &state->b);
+    gpu_array_destroy(state->gpu, &state->c);
+    gpu_array_destroy(state->gpu, &state->checksums);
     for (Stage stage = 0; stage < STAGES; stage++) {
-        gpu_event_destroy(state->start[stage]);
-        gpu_event_destroy(state->end[stage]);
+        state->gpu->calls->destroy_event(state->start[stage]);
+        state->gpu->calls->destroy_event(state->end[stage]);
     }
     free(state);
 }
 
 static bool wait_for_slot(Slot *slot, Error *error) {
-    return gpu_wait_for_stream(((SlotState *)slot->state)->stream, error);
+    const SlotState *state = slot->state;
+    return state->gpu->calls->wait_for_stream(state->stream, error);
 }
 
-static bool fill_with_nan(const SlotState *state, void *array, void *pinned, size_t bytes,
+static bool fill_with_nan(const SlotState *state, const GpuArray *array, size_t bytes,
                           Error *error) {
-    if (pinned)
-        memset(pinned, 0xff, bytes);
-    return state->in_place || gpu_fill(array, 0xff, bytes, state->stream, error);
+    return gpu_array_fill(state->gpu, array, 0xff, bytes, state->stream, error);
 }
 
 static bool poison(void *device, Slot *slot, bool inputs_too, Error *error) {
     (void)device;
     const SlotState *state = slot->state;
     ProductBytes bytes = product_bytes(&slot->product);
-    if (inputs_too && !(fill_with_nan(state, slot->product.a, state->pinned.a, bytes.a, error) &&
-                        fill_with_nan(state, slot->product.b, state->pinned.b, bytes.b, error)))
+    if (inputs_too && !(fill_with_nan(state, &state->a, bytes.a, error) &&
+                        fill_with_nan(state, &state->b, bytes.b, error)))
         return false;
-    return fill_with_nan(state, slot->product.c, state->pinned.c, bytes.c, error) &&
-           wait_for_slot(slot, error);
+    return fill_with_nan(state, &state->c, bytes.c, error) && wait_for_slot(slot, error);
 }
 
 static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t at, Error *error) {
     const DeviceState *device = opaque;
     const Problem *problem = device->problem;
     const SlotState *state = slot->state;
-    if (state->pinned.a)
-        return problem_read(problem, operand, rows,
-                            product_operand_row(&state->pinned, operand, at), error);
-    int64_t length = product_row_length(&problem->shape, operand);
-    int64_t count = range_length(rows) * length;
-    void *to = product_operand_row(&slot->product, operand, at);
+    const GpuArray *array = operand == OPERAND_A ? &state->a : &state->b;
+    const int64_t length = product_row_length(&problem->shape, operand);
+    const size_t row_bytes = (size_t)length * real_size(problem->shape.single);
+    if (array->host)
+        return problem_read(problem, operand, rows, array->host + at * row_bytes, error);
+    const GpuPointer to = gpu_advance(array->device, at * row_bytes);
     if (problem->streamed || problem->files[operand])
         return problem_read(problem, operand, rows, device->staging, error) &&
-               gpu_copy(to, device->staging, count * real_size(problem->shape.single),
-                        state->stream, error) &&
-               wait_for_slot(slot, error);
-    matmul_launch_generate(problem_sequence(problem, operand), rows.begin * length, (int)count,
-                           problem->shape.single, to, state->stream);
-    return gpu_launched("matmul's operands", error);
+               gpu_write(device->gpu, to, device->staging, range_length(rows) * row_bytes,
+                         state->stream, error);
+    return device->table->generate(device->kernels, problem_sequence(problem, operand),
+                                   (Range){rows.begin * length, rows.end * length}, to,
+                                   state->stream, error);
 }
 
-static bool multiply(void *opaque, Slot *slot, const Product *part, Error *error) {
+static bool multiply(void *opaque, Slot *slot, Range block, Error *error) {
     const DeviceState *device = opaque;
-    GpuStream stream = ((SlotState *)slot->state)->stream;
-    if (device->blas)
-        return blas_gemm(device->blas, part->single, part->rows, part->columns, part->inner,
-                         (int)part->count, part->a, part->b, part->c, stream, error);
-    matmul_launch(part, gpu_has_slow_fp64(&device->gpu->info), stream);
-    return gpu_launched("matmul", error);
+    const SlotState *state = slot->state;
+    const ProductBytes offsets = product_offsets(&slot->product, block);
+    const GpuProduct part = {
+        product_part(&slot->product, block), gpu_advance(state->a.device, offsets.a),
+        gpu_advance(state->b.device, offsets.b), gpu_advance(state->c.device, offsets.c)};
+    return device->table->multiply(device->kernels, &part, state->stream, error);
 }
 
 static bool get(Slot *slot, size_t offset, size_t bytes, void *into, Error *error) {
     const SlotState *state = slot->state;
-    if (!state->pinned.c)
-        return gpu_copy(into, (char *)slot->product.c + offset, bytes, state->stream, error) &&
-               wait_for_slot(slot, error);
-    memcpy(into, (char *)state->pinned.c + offset, bytes);
+    if (!state->c.host)
+        return gpu_read(state->gpu, into, gpu_advance(state->c.device, offset), bytes,
+                        state->stream, error);
+    memcpy(into, state->c.host + offset, bytes);
     return true;
 }
 
-static bool start_checksum(const Slot *slot, Error *error) {
+static bool start_checksum(const DeviceState *device, const Slot *slot, Error *error) {
     const SlotState *state = slot->state;
-    matmul_launch_checksum(slot->product.c, matmul_slot_elements(slot), slot->product.single,
-                           state->checksum_blocks, state->checksums, state->stream);
-    return gpu_launched("matmul's checksum", error);
+    return device->table->checksum(device->kernels, state->c.device, matmul_slot_elements(slot),
+                                   state->checksum_blocks, state->checksums.device, state->stream,
+                                   error) &&
+           gpu_array_download(state->gpu, &state->checksums, 0,
+                              state->checksum_blocks * sizeof(double), state->stream, error);
 }
 
 /* Leaves NaN behind, so that the same partial sums cannot be taken twice. */
 static double take_checksum(const SlotState *state) {
-    double sum = 0;
+    double sum = 0, *parts = (double *)state->checksums.host;
     for (int i = 0; i < state->checksum_blocks; i++) {
-        sum += state->checksums[i];
-        state->checksums[i] = NAN;
+        sum += parts[i];
+        parts[i] = NAN;
     }
     return sum;
 }
 
 static bool add_checksum(void *device, Slot *slot, double *sum, Error *error) {
-    (void)device;
-    if (!start_checksum(slot, error) || !wait_for_slot(slot, error))
+    if (!start_checksum(device, slot, error) || !wait_for_slot(slot, error))
         return false;
     *sum += take_checksum(slot->state);
     return true;
@@ -220,7 +211,7 @@ static double sample_download(const Slot *slot) {
     Range elements = matmul_slot_elements(slot);
     double sum = 0;
     for (int64_t at = range_length(elements) - 1; at >= 0; at -= DOWNLOAD_SAMPLE_STRIDE) {
-        double value = MATMUL_CHECKSUM_SCALE * real_get(state->pinned.c, at, slot->product.single);
+        double value = MATMUL_CHECKSUM_SCALE * real_get(state->c.host, at, slot->product.single);
         sum += matmul_checksum_is_negated(elements.begin + at) ? -value : value;
     }
     return sum;
@@ -230,22 +221,22 @@ static double sample_download(const Slot *slot) {
  * keeps waiting out of the stages' times. */
 static bool start_stage(DeviceState *device, const SlotState *state, Stage stage, Error *error) {
     return (!device->last_end[stage] ||
-            gpu_stream_follow(state->stream, device->last_end[stage], error)) &&
-           gpu_event_record(state->start[stage], state->stream, error);
+            device->gpu->calls->follow(state->stream, device->last_end[stage], error)) &&
+           device->gpu->calls->record(state->start[stage], state->stream, error);
 }
 
 static bool end_stage(DeviceState *device, const SlotState *state, Stage stage, Error *error) {
     device->last_end[stage] = state->end[stage];
-    return gpu_event_record(state->end[stage], state->stream, error);
+    return device->gpu->calls->record(state->end[stage], state->stream, error);
 }
 
 static bool begin(void *device, Slot *slot, Error *error) {
     const SlotState *state = slot->state;
     ProductBytes bytes = product_bytes(&slot->product);
-    if (state->has_host_copy &&
+    if (gpu_array_is_mirrored(&state->c) &&
         !(start_stage(device, state, STAGE_UPLOAD, error) &&
-          gpu_copy(slot->product.a, state->pinned.a, bytes.a, state->stream, error) &&
-          gpu_copy(slot->product.b, state->pinned.b, bytes.b, state->stream, error) &&
+          gpu_array_upload(state->gpu, &state->a, 0, bytes.a, state->stream, error) &&
+          gpu_array_upload(state->gpu, &state->b, 0, bytes.b, state->stream, error) &&
           end_stage(device, state, STAGE_UPLOAD, error)))
         return false;
     return start_stage(device, state, STAGE_COMPUTE, error);
@@ -254,10 +245,10 @@ static bool begin(void *device, Slot *slot, Error *error) {
 static bool end(void *device, Slot *slot, Error *error) {
     const SlotState *state = slot->state;
     size_t bytes = product_bytes(&slot->product).c;
-    return start_checksum(slot, error) && end_stage(device, state, STAGE_COMPUTE, error) &&
-           (!state->has_host_copy ||
+    return start_checksum(device, slot, error) && end_stage(device, state, STAGE_COMPUTE, error) &&
+           (!gpu_array_is_mirrored(&state->c) ||
             (start_stage(device, state, STAGE_DOWNLOAD, error) &&
-             gpu_copy(state->pinned.c, slot->product.c, bytes, state->stream, error) &&
+             gpu_array_download(state->gpu, &state->c, 0, bytes, state->stream, error) &&
              end_stage(device, state, STAGE_DOWNLOAD, error)));
 }
 
@@ -265,9 +256,10 @@ static bool collect(Slot *slot, double seconds[STAGES], double *sum, Error *erro
     const SlotState *state = slot->state;
     for (Stage stage = 0; stage < STAGES; stage++)
         if (state->start[stage] &&
-            !gpu_event_add_seconds(state->start[stage], state->end[stage], &seconds[stage], error))
+            !state->gpu->calls->add_seconds(state->start[stage], state->end[stage], &seconds[stage],
+                                            error))
             return false;
-    *sum += take_checksum(state) + (state->has_host_copy ? sample_download(slot) : 0);
+    *sum += take_checksum(state) + (gpu_array_is_mirrored(&state->c) ? sample_download(slot) : 0);
     return true;
 }
 

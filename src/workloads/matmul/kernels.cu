@@ -1,8 +1,11 @@
 // Small products at the speed of memory. A thread block copies a group of whole matrices to shared
 // memory, and each thread then forms a tile of one product in registers. Only the tile's shape is a
 // template argument, so a few instances serve every size.
+#include <math.h>
+#include <stdint.h>
+
 extern "C" {
-#include "workloads/matmul/kernels.h"
+#include "workloads/matmul/cuda.h"
 }
 #include "workloads/matmul/checksum.h"
 #include "workloads/matmul/kernels_copy.cuh"
@@ -192,14 +195,14 @@ using Kernel = void (*)(Layout, const Real *, const Real *, Real *, int64_t);
 
 template <typename Real>
 void launch(Kernel<Real> kernel, const Layout &layout, int threads, int vectors,
-            const Product &product, GpuStream stream) {
+            const Product &product, CudaStream stream) {
     const unsigned grid = (product.count + layout.group - 1) / layout.group;
     kernel<<<grid, threads, vectors * sizeof(uint4), stream>>>(
         layout, static_cast<const Real *>(product.a), static_cast<const Real *>(product.b),
         static_cast<Real *>(product.c), product.count);
 }
 
-template <typename Real> void launch_elements(const Product &product, GpuStream stream) {
+template <typename Real> void launch_elements(const Product &product, CudaStream stream) {
     Layout layout = layout_of<Real>(product, GROUP_BYTES);
     layout.per_row = Divisor::of(layout.columns), layout.per_matrix = Divisor::of(layout.rows);
     const int in_b = vectors_for<Real>(layout.group * layout.inner * layout.columns);
@@ -208,7 +211,7 @@ template <typename Real> void launch_elements(const Product &product, GpuStream 
 }
 
 template <typename Real, int HEIGHT, int PACKS, int WIDTH>
-void launch_tiles(const Product &product, GpuStream stream) {
+void launch_tiles(const Product &product, CudaStream stream) {
     const int rows = product.rows, inner = product.inner, columns = product.columns;
     int row_threads = (rows + HEIGHT - 1) / HEIGHT;
     int column_threads = (columns / WIDTH + PACKS - 1) / PACKS;
@@ -236,7 +239,7 @@ void launch_tiles(const Product &product, GpuStream stream) {
 }
 
 // Larger tiles read shared memory less often; smaller ones waste less on the matrix's edges.
-template <typename Real> void launch_unpacked(const Product &product, GpuStream stream) {
+template <typename Real> void launch_unpacked(const Product &product, CudaStream stream) {
     if (product.rows == 1 && product.columns == 1)
         launch_elements<Real>(product, stream);
     else if (product.rows == 9)
@@ -293,7 +296,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
 
 } // namespace
 
-void matmul_launch(const Product *product, bool slow_fp64, GpuStream stream) {
+void matmul_launch(const Product *product, bool slow_fp64, CudaStream stream) {
     const int sides = product->inner | product->columns; // packs must divide both
     if (slow_fp64 && !product->single)
         launch_elements<double>(*product, stream);
@@ -310,13 +313,13 @@ void matmul_launch(const Product *product, bool slow_fp64, GpuStream stream) {
 }
 
 void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool single, void *to,
-                            GpuStream stream) {
+                            CudaStream stream) {
     matmul_generate_kernel<<<(count - 1) / MOST_THREADS + 1, MOST_THREADS, 0, stream>>>(
         sequence, first, count, single, to);
 }
 
 void matmul_launch_checksum(const void *c, Range elements, bool single, int blocks, double *sums,
-                            GpuStream stream) {
+                            CudaStream stream) {
     const int64_t count = elements.end - elements.begin;
     if (single)
         checksum_kernel<<<blocks, MOST_THREADS, 0, stream>>>(static_cast<const float *>(c),

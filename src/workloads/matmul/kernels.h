@@ -1,18 +1,29 @@
+/* matmul's kernels under one driver. */
 #pragma once
 
 #include "workloads/matmul/product.h"
 
-/* The kernel moves whole vectors of this many bytes. So operands start at a multiple of it, as any
+/* Kernels move whole vectors of this many bytes. So operands start at a multiple of it, as any
  * MATMUL_GPU_STEP matrices do, and the last vector may reach past an operand's end. */
 enum { MATMUL_GPU_VECTOR = 16, MATMUL_GPU_STEP = 4 };
 
-/* Queues the product, whose sides are at most MATMUL_SMALL. */
-void matmul_launch(const Product *product, bool slow_fp64, GpuStream stream);
+typedef struct {
+    Product shape; /* with no operands */
+    GpuPointer a, b, c;
+} GpuProduct;
 
-/* Queues the making of elements [first, first + count) of a generated operand. */
-void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool single, void *to,
-                            GpuStream stream);
+/* What takes a stream is queued on it. */
+typedef struct {
+    /* For the parts of a job of this shape: compiles kernels, or loads a library. */
+    void *(*open)(const Gpu *gpu, const Product *shape, Error *error);
+    void (*close)(void *kernels);
+    bool (*multiply)(void *kernels, const GpuProduct *product, GpuStream stream, Error *error);
+    /* Makes so many `elements` of a generated operand. */
+    bool (*generate)(void *kernels, uint64_t sequence, Range elements, GpuPointer to,
+                     GpuStream stream, Error *error);
+    /* The checksum of `elements` of C, which start at `c`, as `blocks` partial sums in double. */
+    bool (*checksum)(void *kernels, GpuPointer c, Range elements, int blocks, GpuPointer sums,
+                     GpuStream stream, Error *error);
+} MatmulKernels;
 
-/* Queues the checksum of `elements` of C, which start at `c`, as `blocks` partial sums. */
-void matmul_launch_checksum(const void *c, Range elements, bool single, int blocks, double *sums,
-                            GpuStream stream);
+extern const MatmulKernels matmul_cuda, matmul_opencl;

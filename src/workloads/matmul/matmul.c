@@ -201,6 +201,7 @@ const Workload matmul_workload = {
     .growth = {NAME_OF(MatmulSettings, batch), 1},
     .by_memory = {NAME_OF(MatmulSettings, data), "resident", "streamed"},
     .resolve = matmul_resolve,
+    .runs_on = matmul_runs_on,
     .memory = matmul_memory,
     .work = work,
     .create = create,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "workloads/matmul/check.h"
+#include "workloads/matmul/kernels.h"
 #include "workloads/matmul/worker.h"
 #include "workloads/npy/npy_plan.h"
 #include "workloads/openblas/openblas.h"
@@ -114,26 +115,39 @@ bool matmul_resolve(Settings *settings, const Planning *planning, Error *error) 
                 KEY_PLACE(given, MatmulSettings, batch));
 }
 
+bool matmul_runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
+    return matmul_settings(settings)->precision == PRECISION_SINGLE ||
+           gpu_has_fp64(gpu, "matmul without precision=single", why_not);
+}
+
 MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *gpu) {
     Problem problem = problem_from_settings(settings);
     const Product *shape = &problem.shape;
     double batch = (double)shape->count, rows = ceil(share * batch * shape->rows);
     /* A share that is no whole number of matrices may reach into one more. */
     double matrices = share * batch, straddled = fabs(matrices - round(matrices)) > 1e-9;
-    double data = product_data_bytes(shape, rows, fmin(ceil(matrices - 1e-9) + straddled, batch));
+    int slots = 1;
+    matrices = fmin(ceil(matrices - 1e-9) + straddled, batch);
     if (problem.streamed) {
         Ring ring = worker_ring(settings, (int64_t)rows, gpu);
-        double chunk = fmin(rows, (double)ring.chunk_rows);
-        data = ring.slots * product_data_bytes(shape, chunk, ceil(chunk / shape->rows));
+        rows = fmin(rows, (double)ring.chunk_rows);
+        matrices = ceil(rows / shape->rows);
+        slots = ring.slots;
     }
+    double slot = product_data_bytes(shape, rows, matrices), data = slots * slot;
+    double largest =
+        (double)real_size(shape->single) *
+        fmax(rows * fmax(shape->inner, shape->columns), matrices * shape->inner * shape->columns);
     /* The check's strips, and those that operands and results pass through. */
     double strips = checker_bytes(shape) + product_data_bytes(shape, 2, 0) + 3.0 * NPY_CHUNK_BYTES;
     bool small = product_is_small(shape);
     if (gpu)
         return (MemoryNeed){.host = strips + (small ? 0 : CUBLAS_BYTES) +
                                     (matmul_copies_chunks(&problem, gpu) ? data : 0),
-                            .device = data,
-                            .loads_cublas = !small};
+                            /* CLBlast works on padded copies of a piece's operands. */
+                            .device = data + (!small && gpu->api == GPU_OPENCL ? slot : 0),
+                            .largest_buffer = largest + MATMUL_GPU_VECTOR,
+                            .loads_blas = !small};
     double packed =
         small ? 0 : fmin(OPENBLAS_BYTES_PER_THREAD, product_data_bytes(shape, shape->rows, 1));
     return (MemoryNeed){.host = data + strips + packed * fmax(1, settings->threads)};

@@ -26,15 +26,22 @@ Range product_block(const Product *product, Range rows, int64_t wanted) {
     return range_start(rows, (matrices < whole ? matrices : whole) * height);
 }
 
+ProductBytes product_offsets(const Product *product, Range block) {
+    const size_t real = real_size(product->single), row = (size_t)block.begin;
+    return (ProductBytes){.a = real * row * product->inner,
+                          .b = real * (row / product->rows) * product->inner * product->columns,
+                          .c = real * row * product->columns};
+}
+
 Product product_part(const Product *product, Range block) {
     Product part = *product;
     part.rows = range_length(block) < product->rows ? (int)range_length(block) : product->rows;
     part.count = range_length(block) / part.rows;
     if (product->c) {
-        part.a = product_operand_row(product, OPERAND_A, block.begin);
-        part.b = product_operand_row(product, OPERAND_B,
-                                     product_operand_rows(product, OPERAND_B, block).begin);
-        part.c = real_at(product->c, block.begin * product->columns, product->single);
+        const ProductBytes offsets = product_offsets(product, block);
+        part.a = (char *)product->a + offsets.a;
+        part.b = (char *)product->b + offsets.b;
+        part.c = (char *)product->c + offsets.c;
     }
     return part;
 }

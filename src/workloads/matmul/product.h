@@ -32,6 +32,9 @@ double product_data_bytes(const Product *product, double rows, double matrices);
 /* The first block in `rows`, of about `wanted` rows: more, where that completes a matrix. */
 Range product_block(const Product *product, Range rows, int64_t wanted);
 
+/* Where a block's operands and results start. */
+ProductBytes product_offsets(const Product *product, Range block);
+
 /* A block as a product of its own. Operands that are NULL stay so. */
 Product product_part(const Product *product, Range block);
 

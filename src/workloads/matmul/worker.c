@@ -21,13 +21,13 @@
 Ring worker_ring(const Settings *settings, int64_t rows, const GpuInfo *gpu) {
     Product shape = problem_from_settings(settings).shape;
     double each = product_data_bytes(&shape, shape.rows, 1);
-    double bytes = gpu && !gpu->integrated ? COPIED_CHUNK_BYTES
+    double bytes = gpu && !gpu_works_in_place(gpu) ? COPIED_CHUNK_BYTES
                    : gpu || matmul_settings(settings)->a
                        ? CHUNK_BYTES
                        : CHUNK_BYTES_PER_CPU_THREAD * fmax(1, settings->threads);
     double matrices = ceil(bytes / each), streams = fmax(1, settings->streams);
     /* Beside those on the streams, one chunk is being made and one is waiting to be copied. */
-    double slots = !gpu ? 1 : gpu->integrated ? fmax(2, streams) : streams + 2;
+    double slots = !gpu ? 1 : gpu_works_in_place(gpu) ? fmax(2, streams) : streams + 2;
     slots = fmin(slots, fmax(2, floor(RING_BYTES / (matrices * each))));
     double chunks = ceil((double)rows / (matrices * shape.rows));
     return (Ring){(int64_t)matrices * shape.rows, (int)fmin(slots, chunks)};
@@ -81,9 +81,8 @@ static bool start_piece(const Worker *worker, Slot *slot, int64_t *row, Error *e
     else if (wanted < worker->backend->least_rows(worker->task))
         wanted = worker->backend->least_rows(worker->task);
     Range piece = product_block(&slot->product, (Range){*row, range_length(slot->block)}, wanted);
-    Product part = product_part(&slot->product, piece);
     *row = piece.end;
-    return worker->backend->multiply(worker->device, slot, &part, error);
+    return worker->backend->multiply(worker->device, slot, piece, error);
 }
 
 static bool time_piece(const Worker *worker, Slot *slot, int64_t *row, double *seconds,
@@ -149,7 +148,7 @@ bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows,
         .problem = problem,
         .task = task,
         .rows = rows,
-        .backend = task->gpu ? IF_CUDA(&matmul_gpu) : &matmul_cpu,
+        .backend = task->gpu ? &matmul_gpu : &matmul_cpu,
         .pace = {(int64_t)ceil(FIRST_PIECE / problem->shape.inner / problem->shape.columns)},
     };
     return (worker->device = worker->backend->open(task, problem, error)) &&

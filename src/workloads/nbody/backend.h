@@ -6,22 +6,24 @@
 
 /* The start of each back end's own state. */
 typedef struct {
-    NbodyArrays arrays;
-    void *potentials; /* like `forces` */
-    int slots;        /* the most blocks in a batch */
-    int most_fused;   /* evaluations in one launch of fused steps; 0 if forces come from tiles */
-    int depth;        /* how many operations may be left unfinished */
-    int64_t queued;   /* operations so far */
+    NbodyShape shape;
+    void *shared_points, *shared_sums; /* in host memory; NULL with one rank */
+    int slots;                         /* the most blocks in a batch */
+    int most_fused; /* evaluations in one launch of fused steps; 0 if forces come from tiles */
+    int depth;      /* how many operations may be left unfinished */
+    int64_t queued; /* operations so far */
 } NbodyDevice;
 
 /* `move`, `add`, `deliver` and `fuse` are operations: they may return early, and take effect in
  * order. */
 typedef struct {
-    /* `shape` has all but the arrays themselves. No batch will have more than `most_blocks`. */
-    NbodyDevice *(*create)(const Task *task, const NbodyPlan *plan, const NbodyArrays *shape,
+    /* No batch will have more than `most_blocks`. */
+    NbodyDevice *(*create)(const Task *task, const NbodyPlan *plan, const NbodyShape *shape,
                            int64_t most_blocks, Error *error);
     /* Between the host and the device's arrays, once all operations have finished. */
-    bool (*copy)(NbodyDevice *device, void *to, const void *from, size_t size, Error *error);
+    bool (*write)(NbodyDevice *device, NbodyArray to, size_t offset, const void *from, size_t size,
+                  Error *error);
+    bool (*read)(NbodyDevice *device, void *to, NbodyArray from, size_t size, Error *error);
     /* Moves the rank's own bodies, and updates their points and shared points. */
     bool (*move)(NbodyDevice *device, const NbodyMove *move, Error *error);
     /* Turns other ranks' shared points into points, before any later `add` or `deliver`. */
@@ -38,10 +40,8 @@ typedef struct {
 
 extern const NbodyBackend nbody_cpu, nbody_gpu;
 
-/* The tiles of the rank's own bodies. */
-static inline int nbody_own_tiles(const NbodyArrays *arrays) {
-    return (arrays->own_count + arrays->tiling.tile - 1) / arrays->tiling.tile;
-}
+/* Whether that GPU's driver has fused steps. */
+bool nbody_gpu_can_fuse(const Gpu *gpu);
 
 /* Slots for one CPU thread, and for one multiprocessor over all of a rank's streams. */
 enum { NBODY_CPU_SLOTS = 32, NBODY_GPU_SLOTS = 64 };
@@ -50,7 +50,7 @@ enum { NBODY_CPU_SLOTS = 32, NBODY_GPU_SLOTS = 64 };
 typedef struct {
     void (*block)(const NbodyArrays *arrays, NbodyLaw law, TilePair pair, void *slot);
     void (*gather)(const NbodyArrays *arrays, Batch batch, int tile, const void *slots);
-    void (*deliver)(const NbodyArrays *arrays, Delivery delivery);
+    void (*deliver)(DeliveryArrays delivery);
     void (*load)(const NbodyArrays *arrays, Range bodies, bool masses);
     /* Returns the first fault among these bodies. */
     uint64_t (*move)(const NbodyArrays *arrays, const NbodyMove *move, Range bodies);

@@ -1,16 +1,9 @@
 /* Bodies, and what a leapfrog step does to one. Shared by the CPU and GPU code. */
 #pragma once
 
-#include <float.h>
-#include <math.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "workloads/nbody/tiles.h"
 
-#ifdef __CUDACC__
-#define NBODY_INLINE static inline __host__ __device__
-#else
-#define NBODY_INLINE static inline
-#endif
+#include <float.h>
 
 /* In the user's units, and in double whatever the precision of the pair forces. */
 typedef struct {
@@ -18,14 +11,6 @@ typedef struct {
 } Body;
 
 enum { BODY_COLUMNS = 7, NBODY_MOST_BODIES = 100000000 };
-
-/* Kernels see arrays of floats or doubles: points (x, y, z, mass) and sums (x, y, z). Both are
- * stored in groups, one component after another, so that a vector or a warp loads one component. */
-enum { NBODY_GROUP = 32, POINT_PARTS = 4, SUM_PARTS = 3 };
-
-NBODY_INLINE int nbody_at(int body, int parts, int part) {
-    return body / NBODY_GROUP * NBODY_GROUP * parts + part * NBODY_GROUP + body % NBODY_GROUP;
-}
 
 /* Points past the last body have no mass, and lie here on every axis, away from any body. */
 #define NBODY_FAR_AWAY 1234567936.0
@@ -43,14 +28,14 @@ typedef struct {
     double origin[3], per_length, per_mass;
 } NbodyView;
 
-NBODY_INLINE NbodyView nbody_view(const NbodyFrame *frame, int64_t step, double dt) {
+PORTABLE NbodyView nbody_view(const NbodyFrame *frame, int64_t step, double dt) {
     NbodyView view = {{0}, frame->per_length, frame->per_mass};
     for (int axis = 0; axis < 3; axis++)
         view.origin[axis] = fma(frame->velocity[axis], (double)step * dt, frame->origin[axis]);
     return view;
 }
 
-NBODY_INLINE double nbody_point_part(const Body *body, const NbodyView *view, int part) {
+PORTABLE double nbody_point_part(const Body *body, const NbodyView *view, int part) {
     if (part < 3)
         return (body->position[part] - view->origin[part]) * view->per_length;
     /* A number times its inverse may round to just under 1, and the GPU is faster with exactly 1.
@@ -80,20 +65,11 @@ typedef struct {
 } NbodyFusedSteps;
 
 /* Explicit multiply-adds make CPUs and GPUs agree to the bit. */
-NBODY_INLINE void nbody_move_axis(Body *body, int axis, double sum, const NbodyMove *move) {
+PORTABLE void nbody_move_axis(Body *body, int axis, double sum, const NbodyMove *move) {
     if (move->closes)
         body->velocity[axis] = fma(sum, move->kick, body->velocity[axis]);
     if (move->opens) {
         body->velocity[axis] = fma(sum, move->kick, body->velocity[axis]);
         body->position[axis] = fma(body->velocity[axis], move->dt, body->position[axis]);
     }
-}
-
-/* A force that is not finite is recorded as a number that orders by step, then by body. The
- * smallest is the first, and so the cause of the others. */
-#define NBODY_NO_FAULT UINT64_MAX
-enum { NBODY_FAULT_BODY_BITS = 27 };
-
-NBODY_INLINE uint64_t nbody_fault(int64_t step, int body) {
-    return (uint64_t)step << NBODY_FAULT_BODY_BITS | (uint64_t)body;
 }

@@ -13,20 +13,15 @@ typedef struct {
     int threads;
     char *slots;
     size_t slot_size;
-    uint64_t fault;
+    void *addresses[NBODY_ARRAYS];
 } State;
 
 static void destroy(NbodyDevice *device) {
-    free(device->arrays.bodies);
-    free(device->arrays.saved);
-    free(device->arrays.points);
-    free(device->arrays.running);
-    free(device->arrays.forces);
-    free(device->arrays.shared_points);
-    free(device->arrays.shared_sums);
-    free(device->potentials);
-    free(((State *)device)->slots);
-    free(device);
+    State *state = (State *)device;
+    for (int array = 0; array < NBODY_ARRAYS; array++)
+        free(state->addresses[array]);
+    free(state->slots);
+    free(state);
 }
 
 static void *allocate(size_t count, size_t size, Error *error) {
@@ -34,86 +29,92 @@ static void *allocate(size_t count, size_t size, Error *error) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-static NbodyDevice *create(const Task *task, const NbodyPlan *plan, const NbodyArrays *shape,
+static NbodyDevice *create(const Task *task, const NbodyPlan *plan, const NbodyShape *shape,
                            int64_t most_blocks, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     NbodyDevice *device = &state->device;
-    NbodyArrays *arrays = &device->arrays;
     state->kernels =
         plan->single ? ISA_PICK(nbody_single_kernels)() : ISA_PICK(nbody_double_kernels)();
     state->threads = task->threads;
     state->slot_size = nbody_slot_size(plan);
     device->slots = (int)fmin(NBODY_CPU_SLOTS * task->threads, (double)most_blocks);
-    *arrays = *shape;
-    arrays->fault = &state->fault;
-    const int tiles = shape->tiling.tiles;
-    const size_t own_sums = nbody_sums_size(plan, nbody_own_tiles(shape));
-    if ((arrays->bodies = allocate((size_t)shape->own_count, sizeof(Body), error)) &&
-        (arrays->saved = allocate((size_t)shape->own_count, sizeof(Body), error)) &&
-        (arrays->forces = allocate(1, own_sums, error)) &&
-        (device->potentials = allocate(1, own_sums, error)) &&
-        (arrays->points = allocate(1, nbody_points_size(plan, tiles), error)) &&
-        (arrays->running = allocate((size_t)tiles * (size_t)shape->tiling.tile,
-                                    SUM_PARTS * sizeof(double), error)) &&
-        (task->ranks == 1 ||
-         ((arrays->shared_points = allocate(1, nbody_sums_size(plan, tiles), error)) &&
-          (arrays->shared_sums = allocate(1, nbody_sums_size(plan, tiles), error)))) &&
-        (state->slots = allocate((size_t)device->slots, state->slot_size, error)))
+    device->shape = *shape;
+    bool ok = (state->slots = allocate((size_t)device->slots, state->slot_size, error));
+    for (int array = 0; ok && array < (task->ranks > 1 ? NBODY_ARRAYS : NBODY_SHARED_POINTS);
+         array++)
+        ok = (state->addresses[array] = allocate(1, nbody_array_size(shape, array), error));
+    device->shared_points = state->addresses[NBODY_SHARED_POINTS];
+    device->shared_sums = state->addresses[NBODY_SHARED_SUMS];
+    if (ok)
         return device;
     destroy(device);
     return NULL;
 }
 
-static bool copy(NbodyDevice *device, void *to, const void *from, size_t size, Error *error) {
-    (void)device, (void)error;
-    memcpy(to, from, size);
+static NbodyArrays arrays_of(const NbodyDevice *device) {
+    return nbody_arrays(&device->shape, ((const State *)device)->addresses);
+}
+
+static bool write_array(NbodyDevice *device, NbodyArray to, size_t offset, const void *from,
+                        size_t size, Error *error) {
+    (void)error;
+    memcpy((char *)((State *)device)->addresses[to] + offset, from, size);
+    return true;
+}
+
+static bool read_array(NbodyDevice *device, void *to, NbodyArray from, size_t size, Error *error) {
+    (void)error;
+    memcpy(to, ((State *)device)->addresses[from], size);
     return true;
 }
 
 static bool move_bodies(NbodyDevice *device, const NbodyMove *move, Error *error) {
     (void)error;
     State *state = (State *)device;
-    Range bodies = {0, device->arrays.own_count};
-    uint64_t fault = state->fault;
+    const NbodyArrays arrays = arrays_of(device);
+    Range bodies = {0, arrays.own_count};
+    uint64_t fault = *arrays.fault;
     if (move->saves)
-        memcpy(device->arrays.saved, device->arrays.bodies, (size_t)bodies.end * sizeof(Body));
+        memcpy(arrays.saved, arrays.bodies, (size_t)bodies.end * sizeof(Body));
 #pragma omp parallel for reduction(min : fault) if (bodies.end >= LEAST_BODIES_FOR_THREADS)
     for (int thread = 0; thread < state->threads; thread++) {
         uint64_t found =
-            state->kernels.move(&device->arrays, move, range_part(bodies, thread, state->threads));
+            state->kernels.move(&arrays, move, range_part(bodies, thread, state->threads));
         fault = found < fault ? found : fault;
     }
-    state->fault = fault;
+    *arrays.fault = fault;
     return true;
 }
 
 static bool add(NbodyDevice *device, NbodyLaw law, Batch batch, Error *error) {
     (void)error;
     const State *state = (State *)device;
-    const NbodyArrays *arrays = &device->arrays;
+    const NbodyArrays arrays = arrays_of(device);
     const int tiles = batch_tile_count(batch);
 #pragma omp parallel if (batch.blocks > 1)
     {
 #pragma omp for schedule(dynamic)
         for (int slot = 0; slot < batch.blocks; slot++)
-            state->kernels.block(arrays, law, batch_block(batch, slot),
+            state->kernels.block(&arrays, law, batch_block(batch, slot),
                                  state->slots + (size_t)slot * state->slot_size);
 #pragma omp for schedule(dynamic) nowait
         for (int i = 0; i < tiles; i++)
-            state->kernels.gather(arrays, batch, batch_tile(batch, i), state->slots);
+            state->kernels.gather(&arrays, batch, batch_tile(batch, i), state->slots);
     }
     return true;
 }
 
 static bool load(NbodyDevice *device, Range bodies, bool masses, Error *error) {
     (void)error;
-    ((State *)device)->kernels.load(&device->arrays, bodies, masses);
+    const NbodyArrays arrays = arrays_of(device);
+    ((State *)device)->kernels.load(&arrays, bodies, masses);
     return true;
 }
 
 static bool deliver(NbodyDevice *device, Delivery delivery, Error *error) {
     (void)error;
-    ((State *)device)->kernels.deliver(&device->arrays, delivery);
+    const State *state = (State *)device;
+    state->kernels.deliver(nbody_delivery_arrays(&device->shape, state->addresses, delivery));
     return true;
 }
 
@@ -125,7 +126,8 @@ static bool finished(NbodyDevice *device, int64_t *count, Error *error) {
 
 const NbodyBackend nbody_cpu = {
     .create = create,
-    .copy = copy,
+    .write = write_array,
+    .read = read_array,
     .move = move_bodies,
     .load = load,
     .add = add,

@@ -163,8 +163,8 @@ static void gather(const NbodyArrays *arrays, Batch batch, int tile, const void 
         add_values(running, row_sums + slot * stride, count);
 }
 
-static void deliver(const NbodyArrays *arrays, Delivery delivery) {
-    double *running = arrays->running + delivery.first;
+static void deliver(DeliveryArrays delivery) {
+    double *running = delivery.running;
     const Real *addend = delivery.addend;
     for (int i = 0; i < delivery.values; i++)
         ((Real *)delivery.into)[i] = (Real)(addend ? running[i] + addend[i] : running[i]);

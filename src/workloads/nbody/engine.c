@@ -78,7 +78,7 @@ static bool find_forces(NbodyEngine *engine, int64_t last_step, Error *error) {
     NbodySystem *system = engine->system;
     NbodyDevice *device = device_of(engine);
     if (!device->most_fused)
-        return evaluator_run(engine->evaluator, LAW_FORCE, device->arrays.forces, error);
+        return evaluator_run(engine->evaluator, LAW_FORCE, NBODY_FORCES, error);
     const NbodyFusedSteps fused = {
         (int)fmin(device->most_fused, (double)(last_step - system->step + 1)),
         next_move(system, true, true), system->frame};
@@ -88,9 +88,15 @@ static bool find_forces(NbodyEngine *engine, int64_t last_step, Error *error) {
            evaluator_wait(engine->evaluator, device->depth, error);
 }
 
-/* A rank without bodies has nothing to copy, and may have no array. */
-static bool copy(NbodyEngine *engine, void *to, const void *from, size_t size, Error *error) {
-    return size == 0 || engine->evaluator->backend->copy(device_of(engine), to, from, size, error);
+/* A rank without bodies has nothing to copy. */
+static bool write_array(NbodyEngine *engine, NbodyArray to, size_t offset, const void *from,
+                        size_t size, Error *error) {
+    return size == 0 ||
+           engine->evaluator->backend->write(device_of(engine), to, offset, from, size, error);
+}
+
+static bool read_array(NbodyEngine *engine, void *to, NbodyArray from, size_t size, Error *error) {
+    return size == 0 || engine->evaluator->backend->read(device_of(engine), to, from, size, error);
 }
 
 static bool fail_at(uint64_t fault, const NbodySystem *system, Error *error) {
@@ -107,7 +113,7 @@ static bool fail_at(uint64_t fault, const NbodySystem *system, Error *error) {
 static bool has_no_fault(NbodyEngine *engine, Error *error) {
     uint64_t fault;
     if (!evaluator_wait(engine->evaluator, 0, error) ||
-        !copy(engine, &fault, device_of(engine)->arrays.fault, sizeof fault, error))
+        !read_array(engine, &fault, NBODY_FAULT, sizeof fault, error))
         return false;
     if (fault != NBODY_NO_FAULT)
         fault += (uint64_t)engine->system->first;
@@ -125,14 +131,13 @@ static void set_fault_interval(NbodyEngine *engine, int64_t steps, double second
 /* Only the last tile has padding. Its real points are overwritten later. */
 static bool pad_points(NbodyEngine *engine, Error *error) {
     const NbodyPlan *plan = &engine->evaluator->plan;
-    const NbodyArrays *arrays = &device_of(engine)->arrays;
+    const int tiles = device_of(engine)->shape.tiling.tiles;
     const size_t size = nbody_points_size(plan, 1);
     AUTO_FREE void *tile = memory_zeroed(size, 1);
     for (int i = 0; i < plan->tiling.tile * 3; i++)
         real_set(tile, nbody_at(i / 3, POINT_PARTS, i % 3), plan->single, NBODY_FAR_AWAY);
-    return arrays->tiling.tiles == 0 ||
-           copy(engine, (char *)arrays->points + (size_t)(arrays->tiling.tiles - 1) * size, tile,
-                size, error);
+    return tiles == 0 ||
+           write_array(engine, NBODY_POINTS, (size_t)(tiles - 1) * size, tile, size, error);
 }
 
 static bool share_masses(NbodyEngine *engine, Error *error) {
@@ -142,16 +147,15 @@ static bool share_masses(NbodyEngine *engine, Error *error) {
 }
 
 bool engine_start(NbodyEngine *engine, Error *error) {
-    NbodyArrays *arrays = &device_of(engine)->arrays;
     const NbodySystem *system = engine->system;
     const uint64_t no_fault = NBODY_NO_FAULT;
-    arrays->softening_squared = system_softening_squared(system);
+    device_of(engine)->shape.softening_squared = system_softening_squared(system);
     engine->evaluator->progress = engine->evaluator->progress_span = 0;
     engine->checked_step = engine->steps.end;
     engine->saved_step = -1;
-    if (!copy(engine, arrays->bodies, system->bodies, (size_t)system->count * sizeof(Body),
-              error) ||
-        !copy(engine, arrays->fault, &no_fault, sizeof no_fault, error) ||
+    if (!write_array(engine, NBODY_BODIES, 0, system->bodies, (size_t)system->count * sizeof(Body),
+                     error) ||
+        !write_array(engine, NBODY_FAULT, 0, &no_fault, sizeof no_fault, error) ||
         !pad_points(engine, error) || !share_masses(engine, error))
         return false;
     const double start = clock_now();
@@ -191,21 +195,21 @@ bool engine_advance(NbodyEngine *engine, int64_t step, Error *error) {
 }
 
 bool engine_fetch(NbodyEngine *engine, Error *error) {
-    return copy(engine, engine->system->bodies, device_of(engine)->arrays.bodies,
-                (size_t)engine->system->count * sizeof(Body), error);
+    return read_array(engine, engine->system->bodies, NBODY_BODIES,
+                      (size_t)engine->system->count * sizeof(Body), error);
 }
 
-static Body *read_bodies(NbodyEngine *engine, const Body *from, Error *error) {
+static Body *read_bodies(NbodyEngine *engine, NbodyArray from, Error *error) {
     const size_t count = (size_t)engine->system->count;
     Body *bodies = memory_for_data(count, sizeof(Body), error);
-    if (!bodies || copy(engine, bodies, from, count * sizeof(Body), error))
+    if (!bodies || read_array(engine, bodies, from, count * sizeof(Body), error))
         return bodies;
     free(bodies);
     return NULL;
 }
 
 Body *engine_saved_bodies(NbodyEngine *engine, Error *error) {
-    return read_bodies(engine, device_of(engine)->arrays.saved, error);
+    return read_bodies(engine, NBODY_SAVED, error);
 }
 
 bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
@@ -219,22 +223,22 @@ bool engine_redo_singly(NbodyEngine *engine, bool *same, Error *error) {
     device->most_fused = 1;
     system->step = engine->saved_step;
     engine->saved_step = -1;
-    const bool ok = copy(engine, device->arrays.bodies, device->arrays.saved, size, error) &&
+    AUTO_FREE Body *saved = engine_saved_bodies(engine, error);
+    const bool ok = saved && write_array(engine, NBODY_BODIES, 0, saved, size, error) &&
                     close_step(engine, false, error) && find_forces(engine, system->step, error) &&
                     advance(engine, engine->saved_is_open, engine->checked_step, error);
     device->most_fused = most;
-    AUTO_FREE void *again = ok ? read_bodies(engine, device->arrays.bodies, error) : NULL;
+    AUTO_FREE void *again = ok ? read_bodies(engine, NBODY_BODIES, error) : NULL;
     *same = again && memcmp(again, system->bodies, size) == 0;
     return again;
 }
 
 /* The first `parts` of every body's sums, side by side as doubles. */
-static double *read_sums(NbodyEngine *engine, const void *sums, int parts, Error *error) {
+static double *read_sums(NbodyEngine *engine, NbodyArray sums, int parts, Error *error) {
     const NbodySystem *system = engine->system;
-    const size_t size =
-        nbody_sums_size(&engine->evaluator->plan, nbody_own_tiles(&device_of(engine)->arrays));
+    const size_t size = nbody_array_size(&device_of(engine)->shape, sums);
     AUTO_FREE void *raw = memory_for_data(1, size, error);
-    if (!raw || !copy(engine, raw, sums, size, error))
+    if (!raw || !read_array(engine, raw, sums, size, error))
         return NULL;
     double *values = memory_for_data((size_t)system->count, (size_t)parts * sizeof(double), error);
     for (int i = 0; values && i < system->count * parts; i++) {
@@ -250,10 +254,9 @@ static double *read_sums(NbodyEngine *engine, const void *sums, int parts, Error
 
 bool engine_potential(NbodyEngine *engine, double *energy, Error *error) {
     const NbodySystem *system = engine->system;
-    void *sums = device_of(engine)->potentials;
-    if (!evaluator_run(engine->evaluator, LAW_POTENTIAL, sums, error))
+    if (!evaluator_run(engine->evaluator, LAW_POTENTIAL, NBODY_POTENTIALS, error))
         return false;
-    AUTO_FREE double *potentials = read_sums(engine, sums, 1, error);
+    AUTO_FREE double *potentials = read_sums(engine, NBODY_POTENTIALS, 1, error);
     if (!potentials)
         return false;
     long double sum = 0;
@@ -265,5 +268,5 @@ bool engine_potential(NbodyEngine *engine, double *energy, Error *error) {
 }
 
 double *engine_forces(NbodyEngine *engine, Error *error) {
-    return read_sums(engine, device_of(engine)->arrays.forces, SUM_PARTS, error);
+    return read_sums(engine, NBODY_FORCES, SUM_PARTS, error);
 }

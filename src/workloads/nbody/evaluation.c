@@ -21,21 +21,20 @@ Evaluator *evaluator_create(Task *task, NbodyPlan plan, Schedule schedule, Error
         .task = task,
         .plan = plan,
         .schedule = schedule,
-        .backend = task->gpu ? IF_CUDA(&nbody_gpu) : &nbody_cpu,
+        .backend = task->gpu ? &nbody_gpu : &nbody_cpu,
         .trial_scale = trial_scale(task, &plan, &schedule),
         .moved = NONE,
         .pending = memory_zeroed((size_t)schedule.chunks.count, sizeof(PendingSums)),
     };
-    const NbodyArrays shape = {.tiling = schedule.tiling,
-                               .own_first = (int)schedule.own.begin * plan.tiling.tile,
-                               .own_count = (int)range_length(schedule.bodies),
-                               .single = plan.single};
+    const NbodyShape shape = {.tiling = schedule.tiling,
+                              .own_first = (int)schedule.own.begin * plan.tiling.tile,
+                              .own_count = (int)range_length(schedule.bodies),
+                              .single = plan.single};
     NbodyDevice *device = evaluator->device =
         evaluator->backend->create(task, &plan, &shape, schedule.largest_stage, error);
     if (device && task->ranks > 1)
-        evaluator->exchange =
-            exchange_create(&evaluator->plan, &evaluator->schedule, device->arrays.shared_points,
-                            device->arrays.shared_sums, error);
+        evaluator->exchange = exchange_create(&evaluator->plan, &evaluator->schedule,
+                                              device->shared_points, device->shared_sums, error);
     if (device && (task->ranks == 1 || evaluator->exchange))
         return evaluator;
     evaluator_destroy(evaluator);
@@ -147,10 +146,9 @@ static bool load_chunks(Evaluator *evaluator, int stage, bool masses, Error *err
 
 static Delivery delivery_of(const Evaluator *evaluator, Range tiles) {
     const int values = evaluator->plan.tiling.tile * SUM_PARTS;
-    char *sums = evaluator->device->arrays.shared_sums;
     return (Delivery){.first = (int)tiles.begin * values,
                       .values = (int)range_length(tiles) * values,
-                      .into = sums ? sums + nbody_sums_size(&evaluator->plan, tiles.begin) : NULL};
+                      .into = NBODY_SHARED_SUMS};
 }
 
 /* Queues the sums of the chunks that this stage was the last to use, neighbours in one piece. */
@@ -175,9 +173,9 @@ static bool deliver_chunks(Evaluator *evaluator, int stage, Error *error) {
 }
 
 /* The device adds the other ranks' sums to its own, so the host need not wait for it here. */
-static bool deliver_own(Evaluator *evaluator, void *into, Error *error) {
+static bool deliver_own(Evaluator *evaluator, NbodyArray into, Error *error) {
     Delivery delivery = delivery_of(evaluator, evaluator->schedule.own);
-    delivery.addend = delivery.into;
+    delivery.adds_shared = evaluator->exchange;
     delivery.into = into;
     while (evaluator->exchange && !exchange_has_sums(evaluator->exchange))
         if (!wait_for_others(evaluator, error))
@@ -191,7 +189,8 @@ static bool deliver_own(Evaluator *evaluator, void *into, Error *error) {
 }
 
 /* With `masses`, those travel in place of positions, and no pairs are computed. */
-static bool evaluate(Evaluator *evaluator, NbodyLaw law, bool masses, void *into, Error *error) {
+static bool evaluate(Evaluator *evaluator, NbodyLaw law, bool masses, NbodyArray into,
+                     Error *error) {
     const Schedule *schedule = &evaluator->schedule;
     evaluator->blocks_done = evaluator->pending_count = evaluator->pending_sent = 0;
     if (evaluator->exchange) {
@@ -239,9 +238,9 @@ static bool learn_pace(Evaluator *evaluator, Error *error) {
 bool evaluator_prepare(Evaluator *evaluator, Error *error) {
     return (evaluator->pace.piece > 0 || evaluator->schedule.blocks == 0 ||
             learn_pace(evaluator, error)) &&
-           evaluate(evaluator, LAW_FORCE, true, evaluator->device->arrays.forces, error);
+           evaluate(evaluator, LAW_FORCE, true, NBODY_FORCES, error);
 }
 
-bool evaluator_run(Evaluator *evaluator, NbodyLaw law, void *into, Error *error) {
+bool evaluator_run(Evaluator *evaluator, NbodyLaw law, NbodyArray into, Error *error) {
     return evaluate(evaluator, law, false, into, error);
 }

@@ -46,4 +46,4 @@ bool evaluator_prepare(Evaluator *evaluator, Error *error);
 
 /* The whole job's sums for the rank's own bodies go to `into`, on the device. They may still be
  * queued there when this returns. */
-bool evaluator_run(Evaluator *evaluator, NbodyLaw law, void *into, Error *error);
+bool evaluator_run(Evaluator *evaluator, NbodyLaw law, NbodyArray into, Error *error);

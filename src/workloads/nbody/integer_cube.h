@@ -17,7 +17,7 @@
 /* Takes and gives the bits of doubles. `estimate` is the upper word of y, the inverse root to about
  * 20 bits. With e = 1 - square y², the result is y³ (1 + 3/2 e + 15/8 e²), where y³ is exact and
  * all else is good to 2^-55. What would be subnormal is 0, and what is not finite is infinity. */
-NBODY_INLINE uint64_t integer_inverse_cube(uint64_t square, uint32_t estimate) {
+PORTABLE uint64_t integer_inverse_cube(uint64_t square, uint32_t estimate) {
     const int exponent_of_y = (int)(estimate >> 20);
     const uint32_t y = (estimate & 0xfffff) | 1 << 20;
     const uint64_t y2 = (uint64_t)y * y, y3 = y2 * y;

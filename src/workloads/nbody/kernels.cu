@@ -171,10 +171,10 @@ __global__ void __launch_bounds__(THREADS, 8)
 }
 
 template <typename Real>
-__global__ void __launch_bounds__(THREADS) deliver_kernel(double *running, Delivery delivery) {
+__global__ void __launch_bounds__(THREADS) deliver_kernel(DeliveryArrays delivery) {
     const int value = blockIdx.x * THREADS + threadIdx.x;
     const Real *addend = static_cast<const Real *>(delivery.addend);
-    running += delivery.first + value;
+    double *running = delivery.running + value;
     static_cast<Real *>(delivery.into)[value] = Real(addend ? *running + addend[value] : *running);
     *running = 0;
 }
@@ -224,14 +224,14 @@ int thread_blocks(int threads) {
 }
 
 template <typename Real>
-void launch_load(const NbodyArrays *arrays, int first, int end, bool masses, GpuStream stream) {
+void launch_load(const NbodyArrays *arrays, int first, int end, bool masses, CudaStream stream) {
     load_kernel<<<thread_blocks(end - first), THREADS, 0, stream>>>(
         static_cast<const Real *>(arrays->shared_points), static_cast<Real *>(arrays->points),
         first, end, masses);
 }
 
 template <NbodyLaw law, typename Math>
-void launch_blocks(const NbodyArrays *arrays, Batch batch, void *slots, GpuStream stream) {
+void launch_blocks(const NbodyArrays *arrays, Batch batch, void *slots, CudaStream stream) {
     using Real = typename Math::Real;
     block_kernel<law, Math><<<batch.blocks, arrays->tiling.tile / HELD<Real>, 0, stream>>>(
         arrays->tiling, batch, static_cast<const Real *>(arrays->points),
@@ -240,18 +240,18 @@ void launch_blocks(const NbodyArrays *arrays, Batch batch, void *slots, GpuStrea
 
 } // namespace
 
-void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, void *slots,
-                         GpuStream stream) {
-    const auto forces = arrays->single      ? launch_blocks<LAW_FORCE, Single>
-                        : arrays->slow_fp64 ? launch_blocks<LAW_FORCE, SparingDouble>
-                                            : launch_blocks<LAW_FORCE, Double>;
+void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, bool slow_fp64, Batch batch,
+                         void *slots, CudaStream stream) {
+    const auto forces = arrays->single ? launch_blocks<LAW_FORCE, Single>
+                        : slow_fp64    ? launch_blocks<LAW_FORCE, SparingDouble>
+                                       : launch_blocks<LAW_FORCE, Double>;
     const auto potentials = arrays->single ? launch_blocks<LAW_POTENTIAL, Single>
                                            : launch_blocks<LAW_POTENTIAL, Double>;
     (law == LAW_FORCE ? forces : potentials)(arrays, batch, slots, stream);
 }
 
 void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slots,
-                         GpuStream stream) {
+                         CudaStream stream) {
     const Tiling tiling = arrays->tiling;
     const dim3 grid(batch_tile_count(batch), tiling.tile * SUM_PARTS / THREADS);
     if (arrays->single)
@@ -262,18 +262,18 @@ void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slo
             tiling, batch, static_cast<const double *>(slots), arrays->running);
 }
 
-void nbody_launch_deliver(const NbodyArrays *arrays, Delivery delivery, GpuStream stream) {
-    const auto kernel = arrays->single ? deliver_kernel<float> : deliver_kernel<double>;
+void nbody_launch_deliver(DeliveryArrays delivery, bool single, CudaStream stream) {
+    const auto kernel = single ? deliver_kernel<float> : deliver_kernel<double>;
     if (delivery.values > 0)
-        kernel<<<delivery.values / THREADS, THREADS, 0, stream>>>(arrays->running, delivery);
+        kernel<<<delivery.values / THREADS, THREADS, 0, stream>>>(delivery);
 }
 
 void nbody_launch_load(const NbodyArrays *arrays, int first, int end, bool masses,
-                       GpuStream stream) {
+                       CudaStream stream) {
     (arrays->single ? launch_load<float> : launch_load<double>)(arrays, first, end, masses, stream);
 }
 
-void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream) {
+void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, CudaStream stream) {
     const auto kernel = arrays->single ? move_kernel<float> : move_kernel<double>;
     kernel<<<thread_blocks(arrays->own_count), THREADS, 0, stream>>>(*arrays, *move);
 }

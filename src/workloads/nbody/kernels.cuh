@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 extern "C" {
+#include "workloads/nbody/cuda.h"
 #include "workloads/nbody/integer_cube.h"
-#include "workloads/nbody/kernels.h"
 }
 
 constexpr int WARP = NBODY_GROUP;

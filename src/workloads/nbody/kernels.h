@@ -1,27 +1,45 @@
-/* Each of these queues one kernel; tiles.h has the scheme. */
+/* N-body's kernels under one driver; tiles.h has the scheme. */
 #pragma once
 
-#include "gpu/gpu.h"
-#include "workloads/nbody/reference_sum.h"
-#include "workloads/nbody/tiles.h"
+#include "gpu/device.h"
+#include "workloads/nbody/arrays.h"
+#include "workloads/range.h"
 
-void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, Batch batch, void *slots,
-                         GpuStream stream);
-void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slots,
-                         GpuStream stream);
-void nbody_launch_deliver(const NbodyArrays *arrays, Delivery delivery, GpuStream stream);
-void nbody_launch_load(const NbodyArrays *arrays, int first, int end, bool masses,
-                       GpuStream stream);
-void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, GpuStream stream);
-void nbody_launch_reference(const ReferencePairs *pairs, GpuStream stream);
+/* What they work on. */
+typedef struct {
+    const Gpu *gpu;
+    const NbodyShape *shape;
+    GpuArray arrays[NBODY_ARRAYS];
+} NbodyGpu;
 
-/* The step buffer holds a counter of work items, then the points and bodies after each move. */
-NBODY_INLINE size_t nbody_step_buffer_size(int bodies, size_t real_size, int moves) {
-    const size_t groups = (size_t)(bodies + NBODY_GROUP - 1) / NBODY_GROUP;
-    return 256 + (size_t)moves * groups * NBODY_GROUP * (sizeof(Body) + POINT_PARTS * real_size);
+/* ReferencePairs (reference_sum.h) in device memory. */
+typedef struct {
+    GpuPointer targets, sources, sums;
+    int target_count, source_count;
+    double softening_squared;
+} GpuReferencePairs;
+
+/* Each queues its work on the stream; backend.h says what that is. A first call may compile. */
+typedef struct {
+    bool (*blocks)(const NbodyGpu *on, NbodyLaw law, Batch batch, GpuPointer slots,
+                   GpuStream stream, Error *error);
+    bool (*gather)(const NbodyGpu *on, Batch batch, GpuPointer slots, GpuStream stream,
+                   Error *error);
+    bool (*deliver)(const NbodyGpu *on, Delivery delivery, GpuStream stream, Error *error);
+    bool (*load)(const NbodyGpu *on, Range bodies, bool masses, GpuStream stream, Error *error);
+    bool (*move)(const NbodyGpu *on, const NbodyMove *move, GpuStream stream, Error *error);
+    /* Optional, and together: allocates the step buffer, and says how many evaluations it holds. */
+    bool (*prepare_fusing)(NbodyGpu *on, int *most_fused, Error *error);
+    bool (*fuse)(const NbodyGpu *on, const NbodyFusedSteps *fused, GpuStream stream, Error *error);
+    /* Needs FP64. */
+    bool (*reference)(const Gpu *gpu, const GpuReferencePairs *pairs, GpuStream stream,
+                      Error *error);
+} NbodyKernels;
+
+extern const NbodyKernels nbody_cuda, nbody_opencl;
+
+static inline const NbodyKernels *nbody_kernels(const Gpu *gpu) {
+    static const NbodyKernels *const tables[GPU_APIS] = {
+        [GPU_CUDA] = IF_CUDA(&nbody_cuda), [GPU_OPENCL] = &nbody_opencl};
+    return tables[gpu->info.api];
 }
-
-/* All bits of the step buffer must be set. It leaves the last forces and bodies, but not their
- * points. */
-void nbody_launch_fused(const NbodyArrays *arrays, const NbodyFusedSteps *fused,
-                        int multiprocessors, GpuStream stream);

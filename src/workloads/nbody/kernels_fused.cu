@@ -177,11 +177,12 @@ __global__ void __launch_bounds__(THREADS, 2)
 
 } // namespace
 
-void nbody_launch_fused(const NbodyArrays *arrays, const NbodyFusedSteps *fused,
-                        int multiprocessors, GpuStream stream) {
-    const auto kernel = arrays->single      ? fused_kernel<Single>
-                        : arrays->slow_fp64 ? fused_kernel<SparingDouble>
-                                            : fused_kernel<Double>;
-    const int grid = std::min((arrays->tiling.bodies + WARPS - 1) / WARPS, 4 * multiprocessors);
+void nbody_launch_fused(const NbodyArrays *arrays, const NbodyFusedSteps *fused, const GpuInfo *gpu,
+                        CudaStream stream) {
+    const auto kernel = arrays->single           ? fused_kernel<Single>
+                        : gpu_has_slow_fp64(gpu) ? fused_kernel<SparingDouble>
+                                                 : fused_kernel<Double>;
+    const int grid =
+        std::min((arrays->tiling.bodies + WARPS - 1) / WARPS, 4 * gpu->multiprocessors);
     kernel<<<grid, THREADS, 0, stream>>>(*arrays, *fused);
 }

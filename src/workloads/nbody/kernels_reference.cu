@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 extern "C" {
-#include "workloads/nbody/kernels.h"
+#include "workloads/nbody/cuda.h"
 }
 
 namespace {
@@ -31,6 +31,6 @@ __global__ void __launch_bounds__(WARP) reference_kernel(ReferencePairs pairs) {
 
 } // namespace
 
-void nbody_launch_reference(const ReferencePairs *pairs, GpuStream stream) {
+void nbody_launch_reference(const ReferencePairs *pairs, CudaStream stream) {
     reference_kernel<<<pairs->target_count, WARP, 0, stream>>>(*pairs);
 }

@@ -92,7 +92,10 @@ static json_t *describe_layout(Task *task, const NbodyPlan *plan, int node) {
     /* Fused steps add in another order, and a board's power mode can decide whether they are used.
      * The key's name is part of the snapshots' format. */
     if (task->gpu)
-        json_object_set_new(mine, "leaps", json_boolean(plan->is_small));
+        json_object_set_new(mine, "leaps",
+                            json_boolean(plan->is_small && nbody_gpu_can_fuse(task->gpu)));
+    if (task->gpu && task->gpu->info.api != GPU_CUDA)
+        json_set_text(mine, "api", label_word(GPU_API_WORDS, task->gpu->info.api).text);
     /* Snapshots without this key come from ranks that each held all bodies, and added otherwise. */
     if (task->ranks > 1)
         json_object_set_new(mine, "owns_group", json_true());
@@ -403,6 +406,11 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     return !verdict->passed || !output || collect_into_file(task, system, output, NULL, error);
 }
 
+static bool runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
+    return nbody_settings(settings)->precision == PRECISION_SINGLE ||
+           gpu_has_fp64(gpu, "nbody without precision=single", why_not);
+}
+
 const Workload nbody_workload = {
     .name = "nbody",
     .summary = "Newtonian gravity between all pairs of bodies, by leapfrog",
@@ -417,6 +425,7 @@ const Workload nbody_workload = {
     .pictures = nbody_pictures,
     .resolve = nbody_resolve,
     .most_ranks = nbody_most_ranks,
+    .runs_on = runs_on,
     .memory = nbody_memory,
     .work = nbody_work,
     .shorten = shorten,

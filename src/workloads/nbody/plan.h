@@ -1,7 +1,7 @@
 /* How a job's bodies are cut into tiles. Every rank has the same plan. */
 #pragma once
 
-#include "workloads/nbody/tiles.h"
+#include "workloads/nbody/arrays.h"
 #include "workloads/precision.h"
 #include "workloads/task.h"
 

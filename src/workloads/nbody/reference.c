@@ -57,7 +57,7 @@ static Range place_among_ranks(Task *task, int count, int *total) {
 ReferenceSum *reference_forces(Task *task, const NbodySystem *system, const int *bodies, int count,
                                Error *error) {
     bool (*add)(Task *, ReferencePairs, Error *) =
-        task->gpu ? IF_CUDA(reference_add_on_gpu) : add_on_cpu;
+        task->gpu && !task->gpu->info.lacks_fp64 ? reference_add_on_gpu : add_on_cpu;
     const NbodyView view = system_view(system);
     const double softening = system->softening * view.per_length;
     int total;

@@ -1,7 +1,7 @@
 /* The definition of a body's force, for the check. It shares no code with the timed kernels. */
 #pragma once
 
-#include "workloads/nbody/body.h"
+#include "gpu/portable.h"
 
 /* In the kernels' units. */
 typedef struct {
@@ -15,14 +15,14 @@ typedef struct {
     double magnitude; /* the sum of the terms' sizes, which bounds any sum's rounding error */
 } ReferenceSum;
 
-NBODY_INLINE void reference_add(ReferenceSum *sum, int axis, double term) {
+PORTABLE void reference_add(ReferenceSum *sum, int axis, double term) {
     const double corrected = term - sum->excess[axis], total = sum->force[axis] + corrected;
     sum->excess[axis] = (total - sum->force[axis]) - corrected;
     sum->force[axis] = total;
 }
 
-NBODY_INLINE void reference_add_pull(ReferenceSum *sum, const ReferencePoint *target,
-                                     const ReferencePoint *source, double softening_squared) {
+PORTABLE void reference_add_pull(ReferenceSum *sum, const ReferencePoint *target,
+                                 const ReferencePoint *source, double softening_squared) {
     if (source->body == target->body)
         return;
     double gap[3], square = softening_squared;

@@ -4,14 +4,22 @@
  * bits do not depend on which thread or stream took a block, or on where the batches were cut. */
 #pragma once
 
-#include "workloads/nbody/body.h"
+#include "gpu/portable.h"
+
+/* Kernels see arrays of floats or doubles: points (x, y, z, mass) and sums (x, y, z). Both are
+ * stored in groups, one component after another, so that a vector or a warp loads one component. */
+enum { NBODY_GROUP = 32, POINT_PARTS = 4, SUM_PARTS = 3 };
+
+PORTABLE int nbody_at(int body, int parts, int part) {
+    return body / NBODY_GROUP * NBODY_GROUP * parts + part * NBODY_GROUP + body % NBODY_GROUP;
+}
 
 typedef struct {
     int bodies;
     int tile, tiles; /* bodies in a tile, and how many tiles there are */
 } Tiling;
 
-NBODY_INLINE int tiling_slot_values(Tiling tiling) {
+PORTABLE int tiling_slot_values(Tiling tiling) {
     return 2 * SUM_PARTS * tiling.tile;
 }
 
@@ -25,26 +33,26 @@ typedef struct {
     int row, row_end, column, column_end;
 } Patch;
 
-NBODY_INLINE Patch patch_triangle(int tile, int tile_end) {
+PORTABLE Patch patch_triangle(int tile, int tile_end) {
     const Patch patch = {tile, tile_end, tile, tile_end};
     return patch;
 }
 
-NBODY_INLINE bool patch_is_triangle(Patch patch) {
+PORTABLE bool patch_is_triangle(Patch patch) {
     return patch.row == patch.column;
 }
 
-NBODY_INLINE int patch_first_column(Patch patch, int row) {
+PORTABLE int patch_first_column(Patch patch, int row) {
     return patch_is_triangle(patch) ? row : patch.column;
 }
 
 /* The number of the row's first block. */
-NBODY_INLINE int64_t patch_row_start(Patch patch, int row) {
+PORTABLE int64_t patch_row_start(Patch patch, int row) {
     const int64_t rows = row - patch.row, width = patch.column_end - patch.column;
     return rows * width - (patch_is_triangle(patch) ? rows * (rows - 1) / 2 : 0);
 }
 
-NBODY_INLINE int64_t patch_blocks(Patch patch) {
+PORTABLE int64_t patch_blocks(Patch patch) {
     return patch_row_start(patch, patch.row_end);
 }
 
@@ -55,7 +63,7 @@ typedef struct {
     int blocks;
 } Batch;
 
-NBODY_INLINE TilePair batch_block(Batch batch, int slot) {
+PORTABLE TilePair batch_block(Batch batch, int slot) {
     TilePair pair = {batch.first.row, batch.first.column + slot};
     const int end = batch.patch.column_end, shortening = patch_is_triangle(batch.patch);
     for (int width = end - patch_first_column(batch.patch, pair.row); pair.column >= end;
@@ -65,7 +73,7 @@ NBODY_INLINE TilePair batch_block(Batch batch, int slot) {
 }
 
 /* The slot that a block has, or would have if the batch reached it. */
-NBODY_INLINE int batch_slot(Batch batch, int row, int column) {
+PORTABLE int batch_slot(Batch batch, int row, int column) {
     const Patch patch = batch.patch;
     const int twice_the_stride = patch_is_triangle(patch)
                                      ? 2 * patch.column_end - batch.first.row - row - 1
@@ -78,7 +86,7 @@ typedef struct {
     int gap, after_gap, end;
 } TouchedTiles;
 
-NBODY_INLINE TouchedTiles batch_touched_tiles(Batch batch) {
+PORTABLE TouchedTiles batch_touched_tiles(Batch batch) {
     const int rows = batch.last.row - batch.first.row + 1;
     TouchedTiles touched;
     touched.end = rows == 1 ? batch.last.column + 1 : batch.patch.column_end;
@@ -94,12 +102,12 @@ NBODY_INLINE TouchedTiles batch_touched_tiles(Batch batch) {
     return touched;
 }
 
-NBODY_INLINE int batch_tile_count(Batch batch) {
+PORTABLE int batch_tile_count(Batch batch) {
     TouchedTiles touched = batch_touched_tiles(batch);
     return touched.gap - batch.first.row + touched.end - touched.after_gap;
 }
 
-NBODY_INLINE int batch_tile(Batch batch, int index) {
+PORTABLE int batch_tile(Batch batch, int index) {
     TouchedTiles touched = batch_touched_tiles(batch);
     int tile = batch.first.row + index;
     return tile < touched.gap ? tile : tile - touched.gap + touched.after_gap;
@@ -111,7 +119,7 @@ typedef struct {
     int row_begin, row_end, slot_begin, slot_end;
 } Addends;
 
-NBODY_INLINE Addends batch_addends(Batch batch, int tile) {
+PORTABLE Addends batch_addends(Batch batch, int tile) {
     const Patch patch = batch.patch;
     Addends addends = {0, 0, 0, 0};
     if (tile >= patch.column && tile < patch.column_end) {
@@ -132,31 +140,11 @@ NBODY_INLINE Addends batch_addends(Batch batch, int tile) {
 /* A potential sum uses only the first of its three parts. */
 typedef enum { LAW_FORCE, LAW_POTENTIAL } NbodyLaw;
 
-/* One device's arrays. `void *` is float or double, as `single` says. */
-typedef struct {
-    Tiling tiling;            /* of all the bodies that the rank holds */
-    int own_first, own_count; /* those of them that it moves */
-    bool single;
-    bool slow_fp64;
-    double softening_squared;
+/* A force that is not finite is recorded as a number that orders by step, then by body. The
+ * smallest is the first, and so the cause of the others. */
+#define NBODY_NO_FAULT UINT64_MAX
+enum { NBODY_FAULT_BODY_BITS = 27 };
 
-    /* For its own bodies. */
-    Body *bodies;
-    Body *saved;  /* a copy from before the run's last step or launch, for the check */
-    void *forces; /* the whole job's sums, padded to whole tiles */
-    uint64_t *fault;
-    char *step_buffer; /* the states between fused steps; see kernels_fused.cu */
-
-    /* For all that it holds, padded to whole tiles. */
-    void *points;
-    double *running; /* zero between evaluations */
-    /* Host memory with three parts a body, for the exchange; NULL with one rank. */
-    void *shared_points, *shared_sums;
-} NbodyArrays;
-
-/* Running sums that are rounded and then cleared. Both arrays start at the first of them. */
-typedef struct {
-    int first, values;  /* whole tiles' worth */
-    const void *addend; /* may be NULL */
-    void *into;
-} Delivery;
+PORTABLE uint64_t nbody_fault(int64_t step, int body) {
+    return (uint64_t)step << NBODY_FAULT_BODY_BITS | (uint64_t)body;
+}

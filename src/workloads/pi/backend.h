@@ -3,6 +3,7 @@
 
 #include "base/isa.h"
 #include "workloads/pi/series.h"
+#include "workloads/task.h"
 
 typedef struct {
     void *(*create)(const Task *task, Error *error);

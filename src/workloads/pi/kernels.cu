@@ -1,6 +1,10 @@
 // Both methods on the GPU; series.h explains them. Each thread keeps a sum of its own, whose values
 // have one sign and shrink.
+#include <math.h>
+#include <stdint.h>
+
 extern "C" {
+#include "gpu/cuda/cuda.h"
 #include "workloads/pi/kernels.h"
 }
 
@@ -88,11 +92,17 @@ __global__ void __launch_bounds__(THREADS) merged_kernel(Range terms, Range grou
     store_block_sum(sum, parts);
 }
 
-} // namespace
-
-void pi_launch(PiMethod method, Range terms, PiSum *parts, int blocks, GpuStream stream) {
+bool launch(const Gpu *, PiMethod method, Range terms, GpuPointer to, int blocks, GpuStream on,
+            Error *error) {
+    PiSum *parts = static_cast<PiSum *>(cuda_address(to));
+    const CudaStream stream = cuda_stream(on);
     if (method == PI_PLAIN)
         plain_kernel<<<blocks, THREADS, 0, stream>>>(terms, parts);
     else
         merged_kernel<<<blocks, THREADS, 0, stream>>>(terms, pi_grouped(terms, STEP), parts);
+    return cuda_launched("pi", error);
 }
+
+} // namespace
+
+const PiKernels pi_cuda = {launch};

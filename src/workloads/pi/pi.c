@@ -41,6 +41,11 @@ static double work(const Settings *settings) {
     return (double)pi_settings(settings)->terms;
 }
 
+static bool runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
+    (void)settings;
+    return gpu_has_fp64(gpu, "pi", why_not);
+}
+
 static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *gpu) {
     (void)settings, (void)share;
     return (MemoryNeed){.device = gpu ? 1 << 20 : 0};
@@ -86,7 +91,7 @@ static void destroy(void *opaque) {
 
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
-    state->backend = task->gpu ? IF_CUDA(&pi_gpu) : &pi_cpu;
+    state->backend = task->gpu ? &pi_gpu : &pi_cpu;
     state->slice = task_slice(task, task->rank, pi_settings(task->settings)->terms);
     state->method = pi_settings(task->settings)->method;
     state->pace.piece = 2;
@@ -151,6 +156,7 @@ const Workload pi_workload = {
     .tiny_job = "terms=1e6",
     .rate_unit = "terms/s",
     .growth = {NAME_OF(PiSettings, terms), 1},
+    .runs_on = runs_on,
     .memory = memory,
     .work = work,
     .create = create,

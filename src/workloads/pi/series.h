@@ -16,13 +16,7 @@
  * costs a group 55 × 2^-53 of its size, where the check allows 90. */
 #pragma once
 
-#include "workloads/task.h"
-
-#ifdef __CUDACC__
-#define PI_INLINE static inline __host__ __device__
-#else
-#define PI_INLINE static inline
-#endif
+#include "workloads/range.h"
 
 typedef enum { PI_MERGED = 1, PI_PLAIN } PiMethod;
 
@@ -44,38 +38,38 @@ typedef struct {
 } PiSum;
 
 /* Knuth's two-sum. Where `value` is never the larger, kernels use Dekker's shorter form. */
-PI_INLINE PiSum pi_add(PiSum sum, double value) {
+PORTABLE PiSum pi_add(PiSum sum, double value) {
     double high = sum.high + value, taken = high - sum.high;
     PiSum result = {high, sum.low + ((sum.high - (high - taken)) + (value - taken))};
     return result;
 }
 
-PI_INLINE PiSum pi_join(PiSum a, PiSum b) {
+PORTABLE PiSum pi_join(PiSum a, PiSum b) {
     a.low += b.low;
     return pi_add(a, b.high);
 }
 
-PI_INLINE double pi_numerator(int64_t k) {
+PORTABLE double pi_numerator(int64_t k) {
     return k % 2 ? -4 : 4;
 }
 
-PI_INLINE double pi_denominator(int64_t k) {
+PORTABLE double pi_denominator(int64_t k) {
     return (double)(2 * k + 1);
 }
 
 /* The pair that starts at term k, or that term alone if it is the last before `end`. */
-PI_INLINE double pi_pair(int64_t k, int64_t end) {
+PORTABLE double pi_pair(int64_t k, int64_t end) {
     return k + 1 < end ? 2 * pi_numerator(k) / (pi_denominator(k) * pi_denominator(k + 1))
                        : pi_numerator(k) / pi_denominator(k);
 }
 
 /* The central m of the group that starts at term k. It is exact, and so are its differences. */
-PI_INLINE double pi_centre(int64_t k) {
+PORTABLE double pi_centre(int64_t k) {
     return (double)(2 * k + PI_GROUP_TERMS) * PI_UNIT;
 }
 
 /* Turns the top/bottom of the group that starts at term k into the sum of its terms. */
-PI_INLINE double pi_group_factor(int64_t k) {
+PORTABLE double pi_group_factor(int64_t k) {
     return 2 * pi_numerator(k) * PI_UNIT * PI_UNIT;
 }
 

@@ -1,8 +1,7 @@
-#include "gpu/solver.h"
+#include "gpu/cuda/solver.h"
 
 #include "base/library.h"
 #include "base/memory.h"
-#include "gpu/status.h"
 
 #include <cusolverDn.h>
 #include <stdlib.h>
@@ -43,7 +42,7 @@ static Functions cusolver;
 struct Solver {
     cusolverDnHandle_t handle;
     syevjInfo_t jacobi;
-    GpuStream stream;
+    CudaStream stream;
     bool watchdog;
 };
 
@@ -86,9 +85,9 @@ Solver *solver_open(const Gpu *gpu, GpuStream stream, Error *error) {
     if (!library_open(&library, &cusolver, error))
         return NULL;
     Solver *solver = memory_zeroed(1, sizeof *solver);
-    *solver = (Solver){.stream = stream, .watchdog = gpu->info.watchdog};
+    *solver = (Solver){.stream = cuda_stream(stream), .watchdog = gpu->info.watchdog};
     if (solver_ok(solver, cusolver.Create(&solver->handle), error) &&
-        solver_ok(solver, cusolver.SetStream(solver->handle, stream), error) &&
+        solver_ok(solver, cusolver.SetStream(solver->handle, solver->stream), error) &&
         solver_ok(solver, cusolver.CreateSyevjInfo(&solver->jacobi), error))
         return solver;
     solver_close(solver);

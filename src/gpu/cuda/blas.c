@@ -1,7 +1,6 @@
-#include "gpu/blas.h"
+#include "gpu/cuda/blas.h"
 
 #include "base/library.h"
-#include "gpu/status.h"
 
 #include <cublas_v2.h>
 
@@ -67,6 +66,6 @@ void blas_close(Blas *blas) {
 
 bool blas_gemm(Blas *blas, bool single, int rows, int columns, int inner, int count, const void *a,
                const void *b, void *c, GpuStream stream, Error *error) {
-    return blas_ok(cublas.SetStream_v2(blas, stream), error) &&
+    return blas_ok(cublas.SetStream_v2(blas, cuda_stream(stream)), error) &&
            blas_ok(single ? GEMM(S, float) : GEMM(D, double), error);
 }

@@ -1,7 +1,7 @@
 /* cuSOLVER's symmetric eigensolvers, loaded when first needed. Only in a build with CUDA. */
 #pragma once
 
-#include "gpu/gpu.h"
+#include "gpu/cuda/cuda.h"
 
 typedef enum {
     SOLVER_SYEVD,  /* divide and conquer, one matrix a call */

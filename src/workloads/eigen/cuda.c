@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "gpu/solver.h"
+#include "gpu/cuda/solver.h"
 #include "workloads/eigen/backend.h"
 
 #include <math.h>
@@ -12,14 +12,14 @@ enum { MOST_PER_CALL = 16384, MOST_SYEVD_CALLS = 1024 };
 /* The cuSOLVER handle and the workspace of one stream. */
 typedef struct {
     Solver *solver;
-    void *workspace;
+    GpuArray workspace;
 } SolverStream;
 
 typedef struct {
     const EigenProblem *problem;
     const Gpu *gpu;
-    void *matrices, *values;
-    int *info;       /* for each matrix of a piece */
+    GpuArray matrices, values;
+    GpuArray info;   /* for each matrix of a piece */
     int64_t at_most; /* matrices in a piece */
     SolverMethod method;
     bool choose;         /* whether to time both methods and keep the faster */
@@ -33,18 +33,19 @@ static int64_t smaller(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static void *row_at(const State *state, void *array, int64_t row) {
-    return real_at(array, row * state->problem->size, state->problem->single);
+static GpuPointer row_at(const State *state, GpuArray array, int64_t row) {
+    return gpu_advance(array.device, (size_t)row * eigen_row_bytes(state->problem));
 }
 
 static SolverCall call_for(const State *state, SolverMethod method, int64_t first, int64_t count) {
-    return (SolverCall){.method = method,
-                        .single = state->problem->single,
-                        .size = (int)state->problem->size,
-                        .count = (int)count,
-                        .matrices = row_at(state, state->matrices, first * state->problem->size),
-                        .values = row_at(state, state->values, first),
-                        .info = state->info};
+    return (SolverCall){
+        .method = method,
+        .single = state->problem->single,
+        .size = (int)state->problem->size,
+        .count = (int)count,
+        .matrices = cuda_address(row_at(state, state->matrices, first * state->problem->size)),
+        .values = cuda_address(row_at(state, state->values, first)),
+        .info = cuda_address(state->info.device)};
 }
 
 static bool reserve_workspace(State *state, SolverCall call, Error *error) {
@@ -92,12 +93,16 @@ static void destroy(void *opaque) {
     State *state = opaque;
     for (int i = 0; i < state->stream_count; i++) {
         solver_close(state->streams[i].solver);
-        gpu_free(state->streams[i].workspace);
+        gpu_array_destroy(state->gpu, &state->streams[i].workspace);
     }
-    gpu_free(state->matrices);
-    gpu_free(state->values);
-    gpu_free(state->info);
+    gpu_array_destroy(state->gpu, &state->matrices);
+    gpu_array_destroy(state->gpu, &state->values);
+    gpu_array_destroy(state->gpu, &state->info);
     free(state);
+}
+
+static bool allocate(const State *state, GpuArray *array, size_t bytes, Error *error) {
+    return gpu_array_create(state->gpu, array, bytes, GPU_ON_DEVICE, error);
 }
 
 static void *create(Task *task, const EigenProblem *problem, Error *error) {
@@ -110,43 +115,41 @@ static void *create(Task *task, const EigenProblem *problem, Error *error) {
     bool ok = true;
     for (int i = 0; ok && i < state->stream_count; i++)
         ok = (state->streams[i].solver = solver_open(task->gpu, task->gpu->streams[i], error));
-    ok = ok && (state->matrices = gpu_alloc(value_bytes * (size_t)problem->size, error)) &&
-         (state->values = gpu_alloc(value_bytes, error)) &&
-         (state->info = gpu_alloc((size_t)state->at_most * sizeof(int), error)) &&
+    ok = ok && allocate(state, &state->matrices, value_bytes * (size_t)problem->size, error) &&
+         allocate(state, &state->values, value_bytes, error) &&
+         allocate(state, &state->info, (size_t)state->at_most * sizeof(int), error) &&
          prepare_calls(state, eigen_settings(task->settings)->solver, error);
     /* syevd reads parts of its workspace before it has written them. */
     for (int i = 0; ok && i < state->stream_count; i++)
-        ok = (state->streams[i].workspace = gpu_alloc(state->workspace_bytes, error)) &&
-             gpu_zero(state->streams[i].workspace, state->workspace_bytes, task->gpu->streams[i],
-                      error);
+        ok = allocate(state, &state->streams[i].workspace, state->workspace_bytes, error) &&
+             gpu_array_fill(task->gpu, &state->streams[i].workspace, 0, state->workspace_bytes,
+                            task->gpu->streams[i], error);
     if (ok)
         return state;
     destroy(state);
     return NULL;
 }
 
-static bool copy(const State *state, void *to, const void *from, size_t bytes, Error *error) {
-    return gpu_copy(to, from, bytes, state->gpu->streams[0], error) &&
-           gpu_wait_for_stream(state->gpu->streams[0], error);
-}
-
-static bool copy_rows(const State *state, void *to, const void *from, Range rows, Error *error) {
-    size_t bytes = (size_t)(rows.end - rows.begin) * eigen_row_bytes(state->problem);
-    return copy(state, to, from, bytes, error);
+static bool read_rows(const State *state, void *to, GpuPointer from, Range rows, Error *error) {
+    size_t bytes = (size_t)range_length(rows) * eigen_row_bytes(state->problem);
+    return gpu_read(state->gpu, to, from, bytes, state->gpu->streams[0], error);
 }
 
 static bool put(void *opaque, Range rows, const void *from, Error *error) {
     State *state = opaque;
     Range matrices = eigen_matrices_of(state->problem, rows);
-    return gpu_fill(row_at(state, state->values, matrices.begin), 0xff,
-                    (size_t)range_length(matrices) * eigen_row_bytes(state->problem),
-                    state->gpu->streams[0], error) &&
-           copy_rows(state, row_at(state, state->matrices, rows.begin), from, rows, error);
+    return state->gpu->calls->fill(row_at(state, state->values, matrices.begin), 0xff,
+                                   (size_t)range_length(matrices) * eigen_row_bytes(state->problem),
+                                   state->gpu->streams[0], error) &&
+           gpu_write(state->gpu, row_at(state, state->matrices, rows.begin), from,
+                     (size_t)range_length(rows) * eigen_row_bytes(state->problem),
+                     state->gpu->streams[0], error);
 }
 
 static bool queue(const State *state, int64_t call_index, SolverCall call, Error *error) {
     const SolverStream *stream = &state->streams[call_index % state->stream_count];
-    return solver_queue(stream->solver, call, stream->workspace, state->workspace_bytes, error);
+    return solver_queue(stream->solver, call, cuda_address(stream->workspace.device),
+                        state->workspace_bytes, error);
 }
 
 static bool wait_for_streams(const State *state, Error *error) {
@@ -158,8 +161,8 @@ static bool wait_for_streams(const State *state, Error *error) {
 
 static bool converged(const State *state, Range matrices, Error *error) {
     int info[MOST_SYEVD_CALLS];
-    if (!copy(state, info, state->info, (size_t)(matrices.end - matrices.begin) * sizeof *info,
-              error))
+    if (!gpu_read(state->gpu, info, state->info.device,
+                  (size_t)range_length(matrices) * sizeof *info, state->gpu->streams[0], error))
         return false;
     for (int64_t matrix = matrices.begin; matrix < matrices.end; matrix++)
         if (info[matrix - matrices.begin] != 0)
@@ -238,21 +241,21 @@ static bool warm_up(void *opaque, Pace *pace, int64_t *overwritten, Error *error
 
 static bool get_values(void *opaque, Range matrices, void *into, Error *error) {
     State *state = opaque;
-    return copy_rows(state, into, row_at(state, state->values, matrices.begin), matrices, error);
+    return read_rows(state, into, row_at(state, state->values, matrices.begin), matrices, error);
 }
 
 static bool get_vectors(void *opaque, EigenBlock block, void *into, Error *error) {
     State *state = opaque;
     const EigenProblem *problem = state->problem;
     int64_t width = block.columns.end - block.columns.begin;
-    void *from = real_at(row_at(state, state->matrices, block.rows.begin), block.columns.begin,
-                         problem->single);
+    GpuPointer from = gpu_advance(row_at(state, state->matrices, block.rows.begin),
+                                  (size_t)block.columns.begin * real_size(problem->single));
     if (width == problem->size)
-        return copy_rows(state, into, from, block.rows, error);
-    return gpu_gather(into, from, eigen_row_bytes(problem),
-                      (size_t)width * real_size(problem->single),
-                      (size_t)(block.rows.end - block.rows.begin), state->gpu->streams[0], error) &&
-           gpu_wait_for_stream(state->gpu->streams[0], error);
+        return read_rows(state, into, from, block.rows, error);
+    return cuda_download_pieces(
+               into, from, eigen_row_bytes(problem), (size_t)width * real_size(problem->single),
+               (size_t)(block.rows.end - block.rows.begin), state->gpu->streams[0], error) &&
+           state->gpu->calls->wait_for_stream(state->gpu->streams[0], error);
 }
 
 static const char *method(const void *opaque) {
@@ -260,7 +263,7 @@ static const char *method(const void *opaque) {
     return state->method == SOLVER_JACOBI ? "cuSOLVER syevjBatched" : "cuSOLVER syevd";
 }
 
-const EigenBackend eigen_gpu = {
+const EigenBackend eigen_cuda = {
     .create = create,
     .put = put,
     .warm_up = warm_up,

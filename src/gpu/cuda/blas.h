@@ -1,7 +1,7 @@
 /* cuBLAS, which is opened only when a job needs it. Only in a build with CUDA. */
 #pragma once
 
-#include "gpu/gpu.h"
+#include "gpu/cuda/cuda.h"
 
 typedef struct cublasContext Blas;
 

@@ -1,4 +1,7 @@
-#include "gpu/status.h"
+/* CUDA's status codes as messages with remedies. */
+#include "gpu/cuda/cuda.h"
+
+#include <cuda_runtime_api.h>
 
 static const char *remedy(cudaError_t status) {
     switch (status) {
@@ -20,7 +23,7 @@ static const char *remedy(cudaError_t status) {
     }
 }
 
-bool cuda_ok(cudaError_t status, const char *doing, Error *error) {
+bool cuda_ok(int status, const char *doing, Error *error) {
     return status == cudaSuccess ||
            fail(error, "cannot %s: %s%s", doing, cudaGetErrorString(status), remedy(status));
 }

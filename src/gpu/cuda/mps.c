@@ -1,10 +1,10 @@
-#include "node/mps.h"
-
+/* NVIDIA's Multi-Process Service, under which ranks use one GPU at the same time. */
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "gpu/cuda/driver.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -32,7 +32,7 @@ static const char *machine_pipes(void) {
     return pipes && *pipes ? pipes : "/tmp/nvidia-mps";
 }
 
-MpsState mps_state(void) {
+static MpsState mps_state(void) {
     AUTO_FREE char *program = path_search(CONTROL);
     json_auto_t *environment = json_object();
     json_set_text(environment, PIPE_VARIABLE, machine_pipes());
@@ -41,7 +41,7 @@ MpsState mps_state(void) {
                                                    : MPS_INSTALLED;
 }
 
-static bool start(Mps *mps, const char *pipes, Error *error) {
+static bool start(GpuServer *mps, const char *pipes, Error *error) {
     json_auto_t *argv = json_pack("[ss]", CONTROL, "-f");
     mps->environment = json_pack("{ss ss}", PIPE_VARIABLE, pipes, "CUDA_MPS_LOG_DIRECTORY", pipes);
     pid_t pid = process_spawn(
@@ -61,30 +61,31 @@ static bool start(Mps *mps, const char *pipes, Error *error) {
     return fail(error, CONTROL " does not start");
 }
 
-bool mps_arrange(Mps *mps, Sharing sharing, const char *scratch, json_t *rank_environment,
-                 Error *error) {
-    if (sharing == SHARING_UNSET)
-        return true;
-    if (sharing == SHARING_MPS && mps_state() == MPS_RUNNING) {
+static bool mps_arrange(GpuServer *mps, bool at_once, const char *scratch, json_t *rank_environment,
+                        Error *error) {
+    if (at_once && mps_state() == MPS_RUNNING) {
         json_set_text(rank_environment, PIPE_VARIABLE, machine_pipes());
         return true;
     }
     /* Pointed at a folder with no server, CUDA bypasses the machine's. */
-    AUTO_FREE char *pipes = text_format("%s/%s", scratch, label_word(SHARING_WORDS, sharing).text);
+    AUTO_FREE char *pipes = text_format("%s/%s", scratch, at_once ? "mps" : "timeslice");
     json_set_text(rank_environment, PIPE_VARIABLE, pipes);
-    if (sharing != SHARING_MPS)
+    if (!at_once)
         return true;
     /* The server inherits our CUDA_VISIBLE_DEVICES, and its clients count from 0 within that. */
     json_object_set_new(rank_environment, "CUDA_VISIBLE_DEVICES", json_null());
     return folder_make(pipes, error) && start(mps, pipes, error);
 }
 
-void mps_stop(Mps *mps) {
+/* Asks the private server, if any, to quit, and waits briefly for it. */
+static void mps_stop(GpuServer *mps) {
     if (mps->control > 0) {
         Error unused;
         free(ask(mps->environment, "quit\n", 1.5, &unused));
         process_wait(mps->control, 0.5);
     }
     json_decref(mps->environment);
-    *mps = (Mps){0};
+    *mps = (GpuServer){0};
 }
+
+const GpuSharing cuda_mps = {.state = mps_state, .arrange = mps_arrange, .stop = mps_stop};

@@ -1,0 +1,12 @@
+/* The launchers in kernels.cu. Each queues one kernel; kernels.h says what they do. */
+#pragma once
+
+#include "gpu/cuda/cuda.h"
+#include "workloads/matmul/kernels.h"
+
+/* Its sides are at most MATMUL_SMALL. */
+void matmul_launch(const Product *product, bool slow_fp64, CudaStream stream);
+void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool single, void *to,
+                            CudaStream stream);
+void matmul_launch_checksum(const void *c, Range elements, bool single, int blocks, double *sums,
+                            CudaStream stream);

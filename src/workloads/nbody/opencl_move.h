@@ -1,0 +1,16 @@
+/* An NbodyMove in types that an OpenCL kernel can take, on a device with FP64 or without. */
+#pragma once
+
+#include "gpu/portable.h"
+
+#ifndef __OPENCL_VERSION__
+typedef double Wide;
+#endif
+
+typedef struct {
+    Wide kick, dt, origin[3], per_length, per_mass;
+    int64_t step;
+    int own_first, own_count;
+    int kicks, drifts, saves, shares, shares_masses;
+    int padding;
+} OpenclMove;
