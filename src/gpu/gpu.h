@@ -67,15 +67,19 @@ typedef struct {
     void (*stop)(GpuServer *server);
 } GpuSharing;
 
+/* What an open device costs each process, in bytes and before any data. */
 typedef struct {
-    const char *title; /* "CUDA" */
-    /* What an open device costs each process, before any data. */
-    double context_host_bytes, context_device_bytes;
+    double host, device;
+} GpuContextSize;
+
+typedef struct {
+    const char *title;         /* "CUDA" */
     bool maps_host_memory;     /* kernels can work on pinned memory in place */
     const GpuSharing *sharing; /* NULL where ranks can only take turns */
 
     /* "13.0", or NULL if this build or this machine lacks the driver. */
     const char *(*version)(void);
+    GpuContextSize (*context_size)(const GpuInfo *gpu);
     /* The visible devices, without opening any. With 0, `why_none` has the cause and remedy. */
     int (*list)(GpuInfo devices[GPU_MOST_DEVICES], Error *why_none);
     /* Adds to `environment` what shows a program only that device, or with a negative index none.

@@ -24,6 +24,19 @@ static double add(json_t *totals, const char *name, double bytes) {
     return total;
 }
 
+/* The workload's data, and what the process and its driver take. */
+static MemoryNeed need_of_rank(const Draft *draft, const Node *node, const GpuInfo *gpu,
+                               double share) {
+    MemoryNeed need = draft->workload->memory(&draft->run.settings, share, gpu);
+    need.host += PROCESS_BYTES;
+    if (!gpu)
+        return need;
+    const GpuContextSize context = gpu_driver(gpu->api)->context_size(gpu);
+    need.host += context.host + (need.loads_blas ? node_extra_blas_bytes(node, gpu) : 0);
+    need.device += context.device;
+    return need;
+}
+
 /* Adds up each host's need, or that of `only_host`, with every share grown by `extra`. A machine
  * that was only described has no known memory, so it fits. Both of the last may be NULL. */
 static bool fits(const Draft *draft, const char *only_host, double extra, json_t *needs,
@@ -36,13 +49,9 @@ static bool fits(const Draft *draft, const char *only_host, double extra, json_t
         int index = draft->placement->assignments[seat->rank].node;
         const Node *node = &draft->nodes[index];
         const GpuInfo *gpu = draft_gpu_of(draft, seat->rank);
-        MemoryNeed need =
-            draft->workload->memory(&draft->run.settings, fmin(seat->share + extra, 1), gpu);
-        if (gpu)
-            need.host += gpu_driver(gpu->api)->context_host_bytes +
-                         (need.loads_blas ? node_extra_blas_bytes(node, gpu) : 0);
-        double total = add(on_host, node->host,
-                           PROCESS_BYTES + need.host + (gpu && gpu->integrated ? need.device : 0));
+        MemoryNeed need = need_of_rank(draft, node, gpu, fmin(seat->share + extra, 1));
+        double total =
+            add(on_host, node->host, need.host + (gpu && gpu->integrated ? need.device : 0));
         if (total > node->memory_available)
             found =
                 (Shortage){node->host, "memory", total, node->memory_available, node->board.model};
@@ -51,19 +60,16 @@ static bool fits(const Draft *draft, const char *only_host, double extra, json_t
             !found.host)
             found = (Shortage){node->host, "memory that the GPU can use", total, fmax(for_gpu, 0),
                                true};
-        if (gpu && gpu->largest_buffer && need.largest_buffer > (double)gpu->largest_buffer &&
-            !found.host)
-            found = (Shortage){node->host, "GPU memory in one buffer", need.largest_buffer,
-                               (double)gpu->largest_buffer, false};
-        /* The driver of an integrated GPU may offer only a part of the machine's memory. */
-        if (!gpu || (gpu->integrated && gpu->api == GPU_CUDA) || gpu->memory == 0)
+        /* Under OpenCL an integrated GPU too may be offered only a part of the machine's memory. */
+        if (!gpu || gpu_works_in_place(gpu) || gpu->memory == 0)
             continue;
         AUTO_FREE char *name = text_format("%d %d", index, seat->gpu);
-        total =
-            add(on_gpu, name,
-                (gpu->integrated ? 0 : gpu_driver(gpu->api)->context_device_bytes) + need.device);
-        if (total > (double)gpu->memory)
+        if ((total = add(on_gpu, name, need.device)) > (double)gpu->memory &&
+            !(gpu->integrated && found.host))
             found = (Shortage){node->host, "GPU memory", total, (double)gpu->memory, false};
+        if (gpu->largest_buffer && need.largest_buffer > (double)gpu->largest_buffer && !found.host)
+            found = (Shortage){node->host, "GPU memory in one buffer", need.largest_buffer,
+                               (double)gpu->largest_buffer, false};
     }
     if (shortage)
         *shortage = found;

@@ -14,6 +14,11 @@ int cuda_list(GpuInfo devices[GPU_MOST_DEVICES], Error *why_none) {
 }
 #endif
 
+/* On a Nano, 230 MiB is the most that owners report. */
+static GpuContextSize context_size(const GpuInfo *gpu) {
+    return (GpuContextSize){230 * 0x1p20, gpu->integrated ? 0 : 512 * 0x1p20};
+}
+
 static bool show_only(int index, const char *scratch, json_t *environment, Error *error) {
     (void)scratch, (void)error;
     json_object_set_new(environment, "CUDA_VISIBLE_DEVICES",
@@ -23,11 +28,10 @@ static bool show_only(int index, const char *scratch, json_t *environment, Error
 
 const GpuDriver cuda_driver = {
     .title = "CUDA",
-    .context_host_bytes = 230 * 0x1p20, /* the most that a Nano's owners report */
-    .context_device_bytes = 512 * 0x1p20,
     .maps_host_memory = true,
     .sharing = &cuda_mps,
     .version = cuda_version,
+    .context_size = context_size,
     .list = cuda_list,
     .show_only = show_only,
     .calls = IF_CUDA(&cuda_calls),

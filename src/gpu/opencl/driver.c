@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,12 @@
 static const char *version(void) {
     Error unused;
     return opencl_load(&unused) ? "1.2" : NULL;
+}
+
+/* The host's part is mostly the compiler. The device's grows with its size. */
+static GpuContextSize context_size(const GpuInfo *gpu) {
+    return (GpuContextSize){400 * 0x1p20,
+                            gpu->integrated ? 0 : fmin(512 * 0x1p20, (double)gpu->memory / 32)};
 }
 
 static int list(GpuInfo infos[GPU_MOST_DEVICES], Error *why_none) {
@@ -61,9 +68,8 @@ static bool show_only(int index, const char *scratch, json_t *environment, Error
 
 const GpuDriver opencl_driver = {
     .title = "OpenCL",
-    .context_host_bytes = 400 * 0x1p20, /* most of it for the compiler */
-    .context_device_bytes = 512 * 0x1p20,
     .version = version,
+    .context_size = context_size,
     .list = list,
     .show_only = show_only,
     .calls = &opencl_calls,

@@ -99,6 +99,7 @@ move(OpenclMove how, POINTER(Body, bodies), POINTER(Body, saved), POINTER(const 
     Real point[POINT_PARTS];
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
+        const Wide origin = axis == 0 ? how.origin_x : axis == 1 ? how.origin_y : how.origin_z;
         const Real sum = ADDRESS(forces)[nbody_at(i, SUM_PARTS, axis)];
         if (how.kicks > 0 && !isfinite(sum))
             note_fault(ADDRESS(fault), how.step, i);
@@ -106,8 +107,8 @@ move(OpenclMove how, POINTER(Body, bodies), POINTER(Body, saved), POINTER(const 
             body.velocity[axis] = wide_fma(wide_from(sum), how.kick, body.velocity[axis]);
         if (how.drifts)
             body.position[axis] = wide_fma(body.velocity[axis], how.dt, body.position[axis]);
-        point[axis] = wide_to_real(
-            wide_multiply(wide_subtract(body.position[axis], how.origin[axis]), how.per_length));
+        point[axis] =
+            wide_to_real(wide_multiply(wide_subtract(body.position[axis], origin), how.per_length));
     }
     const Wide mass = wide_multiply(body.mass, how.per_mass);
     point[3] = as_ulong(mass) + 1 == as_ulong(WIDE_ONE) ? 1 : wide_to_real(mass);

@@ -86,7 +86,9 @@ static bool move_bodies(const NbodyGpu *on, const NbodyMove *move, GpuStream str
     const NbodyView *view = &move->view;
     const OpenclMove how = {.kick = move->kick,
                             .dt = move->dt,
-                            .origin = {view->origin[0], view->origin[1], view->origin[2]},
+                            .origin_x = view->origin[0],
+                            .origin_y = view->origin[1],
+                            .origin_z = view->origin[2],
                             .per_length = view->per_length,
                             .per_mass = view->per_mass,
                             .step = move->step,

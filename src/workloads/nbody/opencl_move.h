@@ -8,7 +8,8 @@ typedef double Wide;
 #endif
 
 typedef struct {
-    Wide kick, dt, origin[3], per_length, per_mass;
+    Wide kick, dt, per_length, per_mass;
+    Wide origin_x, origin_y, origin_z; /* an array here crashes Mesa 22 */
     int64_t step;
     int own_first, own_count;
     int kicks, drifts, saves, shares, shares_masses;
