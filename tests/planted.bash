@@ -23,13 +23,19 @@ plant() {
     printf '%s\n' "${text%%"$2"*}$3${text#*"$2"}" >"$file"
 }
 
-# ends_wrong ARGUMENT...: the job passes as shipped, and fails its check with the planted faults.
-ends_wrong() {
+# Prints the path of the program with the planted faults.
+build_planted() {
     local tree=$WORK/.planted
-    succeeds "$@" && holds 'all(.runs[]; .verified)' || return
     # A fault may leave a variable unused, so warnings are off. Unchanged objects are kept.
     MAKEFLAGS='' make -s -C "$tree" -f "$PLANTED_BUILD/settings.mk" -f Makefile \
-        BUILD="$PLANTED_BUILD" WERROR= warnings=-w -o "$PLANTED_BUILD/flags" >/dev/null || return
-    capture "$tree/$PLANTED_BUILD/clusterrun" "$@" --json
+        BUILD="$PLANTED_BUILD" WERROR= warnings=-w -o "$PLANTED_BUILD/flags" >/dev/null &&
+        echo "$tree/$PLANTED_BUILD/clusterrun"
+}
+
+# ends_wrong ARGUMENT...: the job passes as shipped, and fails its check with the planted faults.
+ends_wrong() {
+    local planted
+    succeeds "$@" && holds 'all(.runs[]; .verified)' && planted=$(build_planted) || return
+    capture "$planted" "$@" --json
     exited 1 && holds '.status == "wrong" and all(.runs[]; .status == "wrong" and .verified == false)'
 }

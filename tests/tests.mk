@@ -5,7 +5,7 @@ baselines := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c)) \
 	$(if $(filter 1,$(CUDA)),$(patsubst %.cu,$(BUILD)/%,$(wildcard tests/bench/*.cu)))
 
 .PHONY: unit-tests baselines
-unit-tests: $(unit_tests) $(BUILD)/tests/clusterrun-set-speeds
+unit-tests: $(unit_tests) $(BUILD)/tests/clusterrun-set-speeds $(BUILD)/tests/opencl-programs
 baselines: $(baselines)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(archive)
@@ -19,6 +19,9 @@ $(BUILD)/tests/unit/sampler_test: TEST_LINK = -Wl,--wrap=poll,--wrap=clock_now
 set_speeds := $(BUILD)/tests/programs/set_speeds.c.o
 $(BUILD)/tests/clusterrun-set-speeds: $(set_speeds) $(main_object) $(archive)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=pi_workload,--wrap=clock_now -o $@ $^ $(libraries)
+
+$(BUILD)/tests/opencl-programs: tests/programs/opencl_programs.c $(archive)
+	@$(compile) $(LDFLAGS) -Wl,--wrap=opencl_compile,--wrap=opencl_launch -o $@ $< $(archive) $(libraries)
 
 # The fuzz targets go into the test that replays their cases, and into scripts/fuzz's program.
 fuzz_objects := $(patsubst %,$(BUILD)/%.o,$(filter-out %/libfuzzer.c,$(wildcard tests/fuzz/*.c)))

@@ -1,7 +1,7 @@
 /* For headers that are compiled as C, as CUDA and as OpenCL C. */
 #pragma once
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 typedef long int64_t;
 typedef ulong uint64_t;
 typedef uint uint32_t;

@@ -4,7 +4,7 @@
 
 #include "gpu/portable.h"
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 #define SOFT_HIGH_PRODUCT(a, b) mul_hi(a, b)
 #define SOFT_LEADING_ZEROS(bits) ((int)clz(bits))
 #else

@@ -3,7 +3,15 @@
 
 #include "gpu/portable.h"
 
-#define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+// Intel's compiler would run 32 threads in step on its newer GPUs, which leaves each too few
+// registers. No kernel depends on the number.
+#ifdef INTEL_SIMD_16
+#define SIMD_HINT __attribute__((intel_reqd_sub_group_size(16)))
+#else
+#define SIMD_HINT
+#endif
+
+#define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1))) SIMD_HINT void
 #define INLINE static inline __attribute__((always_inline))
 
 // A GpuPointer as two parameters, and the address that they make.

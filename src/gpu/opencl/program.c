@@ -32,6 +32,13 @@ static bool fail_with_log(const Gpu *gpu, ClProgram built, int status, Error *er
                 cause);
 }
 
+/* Those whose sub-groups have 16 threads or more. Other drivers do not answer. */
+static bool is_newer_intel(ClDevice device) {
+    size_t sizes[8] = {0};
+    cl.GetDeviceInfo(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, NULL);
+    return sizes[0] == 16;
+}
+
 bool opencl_compile(const Gpu *gpu, const OpenclProgram *program, Error *error) {
     OpenclContext *own = gpu->context;
     if (find(own, program, NULL))
@@ -41,7 +48,8 @@ bool opencl_compile(const Gpu *gpu, const OpenclProgram *program, Error *error) 
     if (!opencl_ok(status, "compile the kernels", error))
         return false;
     AUTO_FREE char *options =
-        text_format("-cl-std=CL1.2 -w -DHAS_FP64=%d %s", !gpu->info.lacks_fp64, program->options);
+        text_format("-cl-std=CL1.2 -w -DHAS_FP64=%d %s %s", !gpu->info.lacks_fp64,
+                    is_newer_intel(own->device) ? "-DINTEL_SIMD_16" : "", program->options);
     status = cl.BuildProgram(built, 1, &own->device, options, NULL, NULL);
     if (status == CL_SUCCESS) {
         LIST_ADD(own->compiled,

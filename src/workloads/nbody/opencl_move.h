@@ -3,7 +3,7 @@
 
 #include "gpu/portable.h"
 
-#ifndef __OPENCL_VERSION__
+#ifndef __OPENCL_C_VERSION__
 typedef double Wide;
 #endif
 
