@@ -111,6 +111,15 @@ seats_are() {
     seats_are '4-5,12-13/0 6-7,14-15/1 0-1,8-9/0'
 }
 
+@test "so do those on another maker's GPU, which auto takes only where there is no NVIDIA one" {
+    make_topology '0 1 vga' '2 3 radeon'
+    on machine.xml
+    holds '.runs[0].ranks | map([.cpus, .gpu, .api]) == [["2", 0, "opencl"]]'
+    make_topology '0 1 radeon' '2 3 gpu'
+    on machine.xml api=auto,opencl
+    holds '[.runs[].ranks | map([.cpus, .api])] == [[["2", "cuda"]], [["2", "opencl"], ["0", "opencl"]]]'
+}
+
 @test "more GPUs than cores" {
     make_topology '0 1 gpu gpu gpu nvswitch' '24 25 gpu gpu gpu nvswitch'
     on machine.xml ranks=4

@@ -33,11 +33,12 @@ open_object() {
     echo '>'
 }
 
-# pci_device BUS 'CLASS [VENDOR:DEVICE]', under a host bridge of its own.
+# pci_device BUS 'CLASS [VENDOR:DEVICE]' [OS_DEVICE], under a host bridge of its own.
 pci_device() {
     printf '<object type="Bridge" bridge_type="0-1" depth="0" bridge_pci="0000:[%02x-%02x]">\n' "$1" "$1"
-    printf '<object type="PCIDev" pci_busid="0000:%02x:00.0" pci_type="%s [0000:0000] a1"/>\n' "$1" "$2"
-    echo '</object>'
+    printf '<object type="PCIDev" pci_busid="0000:%02x:00.0" pci_type="%s [0000:0000] a1">\n' "$1" "$2"
+    [[ -z ${3-} ]] || echo "<object type=\"OSDev\" name=\"$3\" osdev_type=\"5\"/>"
+    echo '</object></object>'
 }
 
 # socket INDEX WORD...
@@ -55,6 +56,7 @@ socket() {
         serial=$((serial + 1))
         case $word in
         gpu) pci_device "$serial" '0302 [10de:1db8]' ;;
+        radeon) pci_device "$serial" '0300 [1002:747e]' opencl0d0 ;;
         nvswitch) pci_device "$serial" '0680 [10de:1ac2]' ;;
         vga) pci_device "$serial" '0300 [1a03:2000]' ;;
         *)
@@ -76,6 +78,7 @@ socket() {
 #   2,10            a core with these hardware threads; CPUs up to 31 that no core has are offline
 #   fast:2,10       the same, of the faster kind (hwloc 2.4)
 #   gpu             an NVIDIA GPU
+#   radeon          an AMD GPU with an OpenCL driver
 #   nvswitch, vga   NVIDIA's but no GPU, and a display that is not NVIDIA's
 # shellcheck disable=SC2048,SC2086 # the arguments are split into their words
 make_topology() {

@@ -138,18 +138,29 @@ bool topology_of_this_machine(Node *node, Error *error) {
     return ok;
 }
 
+static NodeGpu *describe_gpu(hwloc_topology_t topology, hwloc_obj_t device, Node *node) {
+    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+    NodeGpu *gpu = node_add_described_gpu(node);
+    const char *name = hwloc_obj_get_info_by_name(device, "PCIDevice");
+    snprintf(gpu->info.name, sizeof gpu->info.name, "%s", name ? name : "");
+    snprintf(gpu->info.pci, sizeof gpu->info.pci, "%04x:%02x:%02x.%x", pci->domain, pci->bus,
+             pci->dev, pci->func);
+    gpu->near_cpus = cpus_near(topology, device);
+    return gpu;
+}
+
+/* Other makers' GPUs count where lstopo found an OpenCL driver for them. */
 static void describe_gpus(hwloc_topology_t topology, Node *node) {
     node_clear_gpus(node);
-    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
-        const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-        if (pci->vendor_id != NVIDIA || pci->class_id >> 8 != PCI_DISPLAY_CLASS)
-            continue;
-        NodeGpu *gpu = node_add_described_gpu(node);
-        const char *name = hwloc_obj_get_info_by_name(device, "PCIDevice");
-        snprintf(gpu->info.name, sizeof gpu->info.name, "%s", name ? name : "");
-        snprintf(gpu->info.pci, sizeof gpu->info.pci, "%04x:%02x:%02x.%x", pci->domain, pci->bus,
-                 pci->dev, pci->func);
-        gpu->near_cpus = cpus_near(topology, device);
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));)
+        if (device->attr->pcidev.vendor_id == NVIDIA &&
+            device->attr->pcidev.class_id >> 8 == PCI_DISPLAY_CLASS)
+            describe_gpu(topology, device, node);
+    for (hwloc_obj_t driver = NULL; (driver = hwloc_get_next_osdev(topology, driver));) {
+        hwloc_obj_t device = driver->parent;
+        if (driver->name && text_starts_with(driver->name, "opencl") &&
+            device->type == HWLOC_OBJ_PCI_DEVICE && device->attr->pcidev.vendor_id != NVIDIA)
+            describe_gpu(topology, device, node)->info.api = GPU_OPENCL;
     }
 }
 

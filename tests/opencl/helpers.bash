@@ -14,12 +14,12 @@ POCL=libpocl.so.2 MESA=libRusticlOpenCL.so.1
 export LP_CL=1 RUSTICL_ENABLE=llvmpipe
 
 use_pocl() {
-    only_drivers $POCL && use_gpu opencl
+    only_drivers "$POCL" && use_gpu opencl
 }
 
 # It has no FP64.
 use_mesa() {
-    only_drivers $MESA && use_gpu opencl && [[ $PRECISIONS == single ]]
+    only_drivers "$MESA" && use_gpu opencl && [[ $PRECISIONS == single ]]
 }
 
 # Each process would empty a log file, so they all write to a pipe.

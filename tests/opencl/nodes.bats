@@ -19,7 +19,7 @@ put() {
 }
 
 @test "a CPU counts as a GPU only when asked to" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     succeeds plan "$JOBS/pi.yaml"
     holds '.runs[0] | .settings.device == "gpu" and .settings.api == "auto" and .ranks[0].api == "opencl"'
     refuses 'has no usable GPU' plan "$JOBS/pi.yaml" device=gpu api=cuda
@@ -32,7 +32,7 @@ put() {
 }
 
 @test "without OpenCL's or CLBlast's library, the message names the package" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     mkdir broken && touch broken/libclblast.so.1
     export LD_LIBRARY_PATH=$WORK/broken
     capture "$CLUSTERRUN" "$JOBS/matmul.yaml" size=33 batch=1
@@ -44,7 +44,7 @@ put() {
 }
 
 @test "a driver that crashes or hangs costs the GPU, and not the job" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     pose POSE_FAULT=crash
     succeeds "$JOBS/pi.yaml" terms=1000
     POSE_FAULT=hang refuses 'did not answer within' plan "$JOBS/pi.yaml" device=gpu api=opencl
@@ -52,14 +52,14 @@ put() {
 }
 
 @test "eigen is refused by name under device gpu, and takes the CPU under auto" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     refuses "eigen needs CUDA's solvers" "$JOBS/eigen.yaml" device=gpu
     succeeds "$JOBS/eigen.yaml" size=20
     holds '.runs[0] | .settings.device == "cpu" and (.notes | any(contains("eigen needs CUDA"))) and .verified'
 }
 
 @test "so is all that needs FP64 on a GPU that lacks it, and input files decide the precision" {
-    only_drivers $MESA
+    only_drivers "$MESA"
     refuses 'pi needs double precision' "$JOBS/pi.yaml" device=gpu
     refuses 'precision=single' "$JOBS/matmul.yaml" device=hybrid
     for job in matmul nbody; do
@@ -74,20 +74,20 @@ put() {
 
 @test "of two GPUs, a run takes those that can do it, and measures their speeds" {
     needs_cores 2
-    only_drivers $MESA $POCL
+    only_drivers "$MESA" "$POCL"
     succeeds "$JOBS/matmul.yaml" batch=2000 repeat=1 precision=single,double
     holds '[.runs[] | [.ranks[].gpu]] == [[0, 1], [0]] and .runs[0].settings.balance == "measured"'
 }
 
 @test "a GPU that two OpenCL drivers see is one GPU, under the one that is not Mesa's" {
-    only_drivers $MESA $POCL
+    only_drivers "$MESA" "$POCL"
     pose POSE_BUS=3c
     succeeds plan "$JOBS/pi.yaml"
     holds '[.nodes[0].gpus[] | [.pci, .lacks_fp64]] == [["0000:3c:00.0", null]]'
 }
 
 @test "ranks share by turns, and hybrid adds CPU ranks" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     succeeds "$JOBS/pi.yaml" terms=1000003 ranks_per_gpu=2 oversubscribe=true
     holds '.runs[0] | .settings.sharing == "timeslice" and .study.hardware == 1'
     refuses 'uses OpenCL, which has no MPS' "$JOBS/pi.yaml" ranks_per_gpu=2 oversubscribe=true sharing=mps
@@ -96,7 +96,7 @@ put() {
 }
 
 @test "memory is checked against the GPU's own, its largest buffer, and the node's if it is integrated" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     pose POSE_BUS=3 POSE_MEMORY=1e9 POSE_CARD=1
     succeeds plan "$JOBS/matmul.yaml" batch=1e6,1.3e6
     holds '[.runs[].settings.data] == ["resident", "streamed"]'
@@ -112,7 +112,7 @@ put() {
 }
 
 @test "a command counts OpenCL's GPUs only under api opencl, and each rank then sees only its own" {
-    only_drivers $MESA $POCL
+    only_drivers "$MESA" "$POCL"
     export POCL_DEVICES='basic pthread'
     printf '%s\n' 'workload: command' 'oversubscribe: true' \
         "command: [sh, -c, 'clinfo -l | grep Device >sees-\$OMPI_COMM_WORLD_RANK; true']" >job.yaml
@@ -127,14 +127,14 @@ put() {
 }
 
 @test "a job's own var named api keeps its meaning" {
-    only_drivers $POCL
+    only_drivers "$POCL"
     echo '{workload: command, vars: {api: v1}, ranks: 1, command: [echo, "{api}"], expect: v2}' >job.yaml
     succeeds job.yaml api=v2
 }
 
 @test "power and heat come from the GPU's hwmon, as AMD's watts or Intel's joules" {
     local hwmon=sys/bus/pci/devices/0000:03:00.0/hwmon/hwmon4
-    only_drivers $POCL
+    only_drivers "$POCL"
     pose POSE_BUS=3
     echo '{workload: command, api: opencl, command: [sleep, "1.5"]}' >job.yaml
     put $hwmon/temp1_input 61000
@@ -154,7 +154,7 @@ put() {
 }
 
 @test "doctor runs each workload on the GPU, or else names the missing driver" {
-    only_drivers $MESA
+    only_drivers "$MESA"
     capture "$CLUSTERRUN" doctor
     exited 0
     prints '(OpenCL, no FP64)'
@@ -180,7 +180,7 @@ END
     put sys/class/drm/renderD128/device/uevent DRIVER=amdgpu
     put etc/OpenCL/vendors/amdocl64.icd libamdocl64.so
     put dev/kfd ''
-    chgrp $render root/dev/kfd && chmod 660 root/dev/kfd
+    chgrp "$render" root/dev/kfd && chmod 660 root/dev/kfd
     cp "$CLUSTERRUN" . && chmod a+rwx . .home && chmod a+r .home/hosts
     capture setpriv --reuid 65534 --regid 65534 --clear-groups ./clusterrun doctor
     exited 1
@@ -189,7 +189,7 @@ END
 
 @test "one run mixes a rank on CUDA with one on OpenCL" {
     needs_gpu
-    only_drivers $POCL
+    only_drivers "$POCL"
     local job=("$CLUSTERRUN" "$JOBS/nbody.yaml" bodies=3000 steps=2 balance=even --json)
     mpi_run -np 1 env -u CUDA_VISIBLE_DEVICES "${job[@]}" : -np 1 "${job[@]}"
     exited 0

@@ -61,6 +61,7 @@ static cl_int platform_ids(cl_uint room, cl_platform_id *into, cl_uint *count) {
     return next->clGetPlatformIDs(room, into, count);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 cl_int clGetLayerInfo(cl_layer_info what, size_t room, void *into, size_t *needed) {
     return what != CL_LAYER_API_VERSION ? CL_INVALID_VALUE
                                         : answer(&(cl_layer_api_version){CL_LAYER_API_VERSION_100},
@@ -77,3 +78,4 @@ cl_int clInitLayer(cl_uint count, const struct _cl_icd_dispatch *target, cl_uint
     *table = &own;
     return CL_SUCCESS;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -3,10 +3,10 @@
  */
 #include "base/text.h"
 #include "gpu/opencl/program.h"
-#include "workloads/matmul/kernels.h"
-#include "workloads/nbody/kernels.h"
+#include "workloads/matmul/gpu_kernels.h"
+#include "workloads/nbody/gpu_kernels.h"
 #include "workloads/nbody/plan.h"
-#include "workloads/pi/kernels.h"
+#include "workloads/pi/gpu_kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>

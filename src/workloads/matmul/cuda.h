@@ -1,8 +1,8 @@
-/* The launchers in kernels.cu. Each queues one kernel; kernels.h says what they do. */
+/* The launchers in kernels.cu. Each queues one kernel; gpu_kernels.h says what they do. */
 #pragma once
 
 #include "gpu/cuda/cuda.h"
-#include "workloads/matmul/kernels.h"
+#include "workloads/matmul/gpu_kernels.h"
 
 /* Its sides are at most MATMUL_SMALL. */
 void matmul_launch(const Product *product, bool slow_fp64, CudaStream stream);

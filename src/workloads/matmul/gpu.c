@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "workloads/matmul/backend.h"
 #include "workloads/matmul/checksum.h"
-#include "workloads/matmul/kernels.h"
+#include "workloads/matmul/gpu_kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

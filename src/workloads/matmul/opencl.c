@@ -2,7 +2,7 @@
 #include "gpu/opencl/blas.h"
 #include "gpu/opencl/program.h"
 #include "workloads/matmul/checksum.h"
-#include "workloads/matmul/kernels.h"
+#include "workloads/matmul/gpu_kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "workloads/matmul/check.h"
-#include "workloads/matmul/kernels.h"
+#include "workloads/matmul/gpu_kernels.h"
 #include "workloads/matmul/worker.h"
 #include "workloads/npy/npy_plan.h"
 #include "workloads/openblas/openblas.h"

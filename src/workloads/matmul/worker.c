@@ -1,7 +1,7 @@
 #include "workloads/matmul/worker.h"
 
 #include "base/clock.h"
-#include "workloads/matmul/kernels.h"
+#include "workloads/matmul/gpu_kernels.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "workloads/nbody/cuda.h"
 
-#include "workloads/nbody/kernels.h"
+#include "workloads/nbody/gpu_kernels.h"
 #include "workloads/precision.h"
 
 /* Bounding the step buffer also keeps a launch of fused steps under about 0.1 s on any board. */

@@ -2,7 +2,7 @@
  * while another drains. All that touches the running sums is chained by events. */
 #include "base/memory.h"
 #include "workloads/nbody/backend.h"
-#include "workloads/nbody/kernels.h"
+#include "workloads/nbody/gpu_kernels.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "workloads/nbody/kernels.h"
+#include "workloads/nbody/gpu_kernels.h"
 #include "workloads/nbody/reference.h"
 
 /* A Nano ends a kernel after about 5 s. With its slow FP64, this many should take it 0.3 s. */

@@ -1,6 +1,6 @@
 /* There are no fused steps, since OpenCL 1.2 gives work groups no way to wait for each other. */
 #include "gpu/opencl/program.h"
-#include "workloads/nbody/kernels.h"
+#include "workloads/nbody/gpu_kernels.h"
 #include "workloads/nbody/opencl_move.h"
 #include "workloads/precision.h"
 

@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "workloads/pi/backend.h"
-#include "workloads/pi/kernels.h"
+#include "workloads/pi/gpu_kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

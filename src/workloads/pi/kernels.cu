@@ -5,7 +5,7 @@
 
 extern "C" {
 #include "gpu/cuda/cuda.h"
-#include "workloads/pi/kernels.h"
+#include "workloads/pi/gpu_kernels.h"
 }
 
 namespace {

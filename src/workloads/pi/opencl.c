@@ -1,5 +1,5 @@
 #include "gpu/opencl/program.h"
-#include "workloads/pi/kernels.h"
+#include "workloads/pi/gpu_kernels.h"
 
 #include <stdio.h>
 
