@@ -12,6 +12,13 @@ load helpers
     whole_suite
 }
 
+@test "N-body's unit tests pass on PoCL: ragged sizes, any units, and the same bits in any batches" {
+    use_pocl
+    TEST_API=opencl capture "$(dirname "$CLUSTERRUN")/tests/unit/nbody_test"
+    exited 0
+    prints 'OK ] so_do_those_of_opencls_kernels_without_fp64'
+}
+
 @test "the suite passes on Mesa, without FP64" {
     use_mesa
     whole_suite

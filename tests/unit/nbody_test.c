@@ -326,8 +326,8 @@ static void test_right_answers_pass(Gpu *device, int most_fused) {
     for (int round = 0; round < 200; round++) {
         Task task = task_on(device, 1);
         const int count = (int)random_between(&seed, 1, round % 5 ? 8 : 300);
-        NbodySystem system =
-            random_system(&seed, count, (int)random_between(&seed, 0, count), round % 2);
+        NbodySystem system = random_system(&seed, count, (int)random_between(&seed, 0, count),
+                                           round % 2 || (device && device->info.lacks_fp64));
         make_awkward(&seed, &system);
         const Setup setup = {.piece = 100,
                              .most_fused =
@@ -357,6 +357,18 @@ TEST(gpu_right_answers_pass_the_check_in_any_units) {
         skip_because("no usable GPU");
     test_right_answers_pass(gpu, 0);
     test_right_answers_pass(gpu, 6);
+}
+
+TEST(so_do_those_of_opencls_kernels_without_fp64) {
+    Gpu *plain = test_gpu_open(2);
+    const bool is_opencl = plain && plain->info.api == GPU_OPENCL;
+    if (is_opencl) {
+        plain->info.lacks_fp64 = true;
+        test_right_answers_pass(plain, 0);
+    }
+    gpu_close(plain);
+    if (!is_opencl)
+        skip_because("no usable GPU");
 }
 
 TEST(the_check_finds_small_wild_and_missing_forces) {
@@ -456,6 +468,7 @@ int main(void) {
         cmocka_unit_test(kernels_see_the_largest_mass_as_exactly_one),
         cmocka_unit_test(cpu_right_answers_pass_the_check_in_any_units),
         cmocka_unit_test(gpu_right_answers_pass_the_check_in_any_units),
+        cmocka_unit_test(so_do_those_of_opencls_kernels_without_fp64),
         cmocka_unit_test(the_check_finds_small_wild_and_missing_forces),
         cmocka_unit_test(the_check_finds_any_wrong_tile_and_in_time_any_wrong_body),
         cmocka_unit_test(the_check_finds_any_one_body_that_is_out_of_place),
