@@ -28,8 +28,7 @@ static bool open_gpu(Gpu *gpu, int index, int stream_count, Error *error) {
     own->context = cl.CreateContext(NULL, 1, &device.id, NULL, NULL, &status);
     while (status == CL_SUCCESS && gpu->stream_count < stream_count) {
         gpu->streams[gpu->stream_count] = cl.CreateCommandQueue(
-            own->context, device.id, getenv("NOPROF") ? 0 : offered & CL_QUEUE_PROFILING_ENABLE,
-            &status);
+            own->context, device.id, offered & CL_QUEUE_PROFILING_ENABLE, &status);
         gpu->stream_count += status == CL_SUCCESS;
     }
     return opencl_ok(status, "open the GPU", error);

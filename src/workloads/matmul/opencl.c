@@ -10,12 +10,14 @@
 enum { MOST_THREADS = 256, THREAD_MULTIPLE = 64, LEAST_THREADS = 128 };
 /* Small enough that a multiprocessor holds many groups, of which some always are loading. */
 enum { GROUP_BYTES = 16 << 10 };
+/* These gave the best times of those tried on Hopper. */
+enum { TILE = 4, SHORT_SIDE = 16 };
 
 extern const char matmul_small_cl[], matmul_data_cl[];
 
 /* See small.cl. */
 typedef struct {
-    int height, packs, width, group, threads;
+    int height, packs, width, group, threads, unroll;
 } Layout;
 
 typedef struct {
@@ -42,17 +44,15 @@ static int tile_side(int side, int most) {
     return ceiling(side, ceiling(side, most));
 }
 
-static int tune(const char *name, int fallback) {
-    return getenv(name) ? atoi(getenv(name)) : fallback;
-}
-
 static Layout layout_of(const Product *shape) {
     const int rows = shape->rows, inner = shape->inner, columns = shape->columns;
     const int real = (int)real_size(shape->single), lanes = MATMUL_GPU_VECTOR / real;
-    Layout layout = {.width = lanes, .height = tile_side(rows, tune("T_H", 4))};
+    Layout layout = {.width = lanes, .height = tile_side(rows, TILE)};
+    /* Short rows of doubles meet in fewer banks with a tile that is one vector wide. */
+    const int widest = columns <= SHORT_SIDE ? lanes : TILE;
     while ((inner | columns) % layout.width)
         layout.width /= 2;
-    layout.packs = tile_side(columns / layout.width, larger(tune("T_W", 4) / layout.width, 1));
+    layout.packs = tile_side(columns / layout.width, widest / layout.width);
     const int threads_each =
         ceiling(rows, layout.height) * ceiling(columns / layout.width, layout.packs);
     /* A group's matrices must make up whole vectors. */
@@ -61,11 +61,11 @@ static Layout layout_of(const Product *shape) {
         step *= 2;
     const int bytes_each = larger(inner * (rows + columns), rows * columns) * real;
     layout.group =
-        larger(smaller(tune("T_B", GROUP_BYTES) / bytes_each, MOST_THREADS / threads_each) / step,
-               1) *
-        step;
+        larger(smaller(GROUP_BYTES / bytes_each, MOST_THREADS / threads_each) / step, 1) * step;
     layout.threads = larger(ceiling(layout.group * threads_each, THREAD_MULTIPLE) * THREAD_MULTIPLE,
-                            tune("T_T", LEAST_THREADS));
+                            LEAST_THREADS);
+    layout.unroll = (shape->single && inner <= SHORT_SIDE && layout.width > 1 ? SHORT_SIDE : TILE) /
+                    layout.width;
     return layout;
 }
 
@@ -77,7 +77,7 @@ static bool compile_small(Kernels *kernels, Error *error) {
              "-DSINGLE=%d -DROWS=%d -DINNER=%d -DCOLUMNS=%d -DHEIGHT=%d -DPACKS=%d -DWIDTH=%d "
              "-DGROUP=%d -DTHREADS=%d -DUNROLL=%d",
              shape->single, shape->rows, shape->inner, shape->columns, layout.height, layout.packs,
-             layout.width, layout.group, layout.threads, larger(tune("T_U", 4) / layout.width, 1));
+             layout.width, layout.group, layout.threads, layout.unroll);
     return opencl_compile(kernels->gpu, &kernels->small, error);
 }
 

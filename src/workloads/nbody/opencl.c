@@ -5,27 +5,22 @@
 #include "workloads/precision.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { THREADS = 128, REFERENCE_THREADS = 64 };
+enum { THREADS = 128, TAKEN = 2, REFERENCE_THREADS = 64 };
 
 extern const char nbody_pairs_cl[], nbody_bodies_cl[], nbody_reference_cl[];
 
 #define ARRAY(name) OPENCL_POINTER(on->arrays[name].device)
 
-static int tune(const char *name, int fallback) {
-    return getenv(name) ? atoi(getenv(name)) : fallback;
-}
-
 static bool blocks(const NbodyGpu *on, NbodyLaw law, Batch batch, GpuPointer slots,
                    GpuStream stream, Error *error) {
     const NbodyShape *shape = on->shape;
-    const int held = tune("T_HELD", shape->single ? 8 : 4);
+    const int held = shape->single ? 8 : 4;
     OpenclProgram program = {.source = nbody_pairs_cl};
     /* Allowing for subnormal squares would cost an inverse root three more instructions. */
     snprintf(program.options, sizeof program.options,
              "-DSINGLE=%d -DTILE=%d -DHELD=%d -DTAKEN=%d%s", shape->single, shape->tiling.tile,
-             held, tune("T_TAKEN", 2), shape->single ? " -cl-denorms-are-zero" : "");
+             held, TAKEN, shape->single ? " -cl-denorms-are-zero" : "");
     double softening;
     real_set(&softening, 0, shape->single, shape->softening_squared);
     const OpenclLaunch launch = {law == LAW_FORCE ? "forces" : "potentials", batch.blocks,
