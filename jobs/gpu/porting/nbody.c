@@ -1,15 +1,15 @@
-/* nbody BODIES STEPS: gravity between all pairs, by leapfrog, in single precision. One source for
- * CPU threads, OpenACC and OpenMP offload; only the macros below differ. */
+/* One source for CPU threads, OpenACC and OpenMP offload; only the macros below differ. */
+#include "nbody.h"
+
 #include <math.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 #if defined(_OPENACC)
 #include <openacc.h>
 #define KEEP_ON_DEVICE _Pragma("acc data copy(bodies[0:n]) copyin(places[0:n])")
-#define EACH_BODY _Pragma("acc parallel loop vector_length(128) present(places[0:n], bodies[0:n])")
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define EACH_BODY                                                                                  \
+    PRAGMA(acc parallel loop gang vector num_gangs((n + 127) / 128) vector_length(128)             \
+               present(places [0:n], bodies [0:n]))
 #define EACH_OTHER _Pragma("acc loop seq")
 #define ONCE_ON_DEVICE _Pragma("acc parallel num_gangs(1) copyout(fell_back)")
 #define FELL_BACK acc_on_device(acc_device_host)
@@ -28,29 +28,25 @@
 #define FELL_BACK 0
 #endif
 
-#define DT 1e-3f
-#define SOFTENING 0.01f
-
-typedef struct __attribute__((aligned(16))) {
-    float x, y, z, mass;
-} Place;
-
-typedef struct {
-    float vx, vy, vz, ax, ay, az;
-    double energy_start, energy_end;
-} Body;
-
-/* The same numbers as clusterrun's model: cube with seed: 1. */
-static uint64_t mix(uint64_t z) {
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebu;
-    return z ^ z >> 31;
+/* mass / distance^3. On a GPU, GCC makes long, exactly rounded sequences of sqrtf and of a
+ * division, and has no way to ask for the hardware's reciprocal square root. */
+#if defined(_OPENACC) && !defined(__NVCOMPILER)
+#pragma acc routine seq
+static inline float pull_of(float mass, float square) {
+    float inverse;
+    if (acc_on_device(acc_device_nvidia)) /* settled when compiling, so the host never sees this */
+        __asm__("rsqrt.approx.ftz.f32 %0, %1;" : "=r"(inverse) : "r"(square));
+    else
+        inverse = 1 / sqrtf(square);
+    return mass * inverse * (inverse * inverse);
 }
-
-static float coordinate(int body, int axis) {
-    uint64_t bits = mix(mix(mix(2) + body) + axis * 0x9e3779b97f4a7c15u);
-    return (float)((double)(bits >> 11) / 0x1p52 - 1);
-}
+#elif defined(OFFLOAD) && !defined(__NVCOMPILER)
+/* OpenMP's declare variant fails to build with that in GCC 12. But log2f and exp2f become the
+ * hardware's approximations under -funsafe-math-optimizations. */
+#define pull_of(mass, square) (exp2f(-1.5f * log2f(square)) * (mass))
+#else
+#define pull_of(mass, square) ((mass) / (sqrtf(square) * (square)))
+#endif
 
 static void drift(Place *places, Body *bodies, int n) {
     EACH_BODY
@@ -68,8 +64,8 @@ static void kick(const Place *places, Body *bodies, int n, float time) {
         EACH_OTHER
         for (int j = 0; j < n; j++) {
             float dx = places[j].x - x, dy = places[j].y - y, dz = places[j].z - z;
-            float square = dx * dx + dy * dy + dz * dz + SOFTENING * SOFTENING;
-            float pull = places[j].mass / (square * sqrtf(square));
+            float square = SOFTENING * SOFTENING + dx * dx + dy * dy + dz * dz;
+            float pull = pull_of(places[j].mass, square);
             ax += pull * dx, ay += pull * dy, az += pull * dz;
         }
         bodies[i].vx += time * (bodies[i].ax = ax);
@@ -78,7 +74,7 @@ static void kick(const Place *places, Body *bodies, int n, float time) {
     }
 }
 
-/* Each body's half of its potential energy; the value before moves to energy_start. */
+/* The value before moves to energy_start. */
 static void weigh(const Place *places, Body *bodies, int n) {
     EACH_BODY
     for (int i = 0; i < n; i++) {
@@ -86,36 +82,22 @@ static void weigh(const Place *places, Body *bodies, int n) {
         for (int j = 0; j < n; j++) {
             float dx = places[j].x - places[i].x, dy = places[j].y - places[i].y,
                   dz = places[j].z - places[i].z;
-            depth += places[j].mass / sqrtf(dx * dx + dy * dy + dz * dz + SOFTENING * SOFTENING);
+            depth += places[j].mass / sqrtf(SOFTENING * SOFTENING + dx * dx + dy * dy + dz * dz);
         }
         bodies[i].energy_start = bodies[i].energy_end;
         bodies[i].energy_end = -places[i].mass * depth / 2;
     }
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-int main(int argc, char **argv) {
-    int n = argc == 3 ? (int)strtod(argv[1], NULL) : 0, steps = n ? (int)strtod(argv[2], NULL) : 0;
+bool lacks_gpu(void) {
     int fell_back;
     ONCE_ON_DEVICE
     fell_back = FELL_BACK;
-    Place *places =
-        n > 1 && steps > 0 && !fell_back ? calloc(n, sizeof(Place) + sizeof(Body)) : NULL;
-    if (!places) {
-        puts(fell_back ? "no GPU: the code would fall back to the host"
-                       : "usage: nbody BODIES STEPS, with 2 or more bodies that fit in memory");
-        return 1;
-    }
-    Body *bodies = (Body *)(places + n);
-    for (int i = 0; i < n; i++)
-        places[i] = (Place){coordinate(i, 0), coordinate(i, 1), coordinate(i, 2), 1.0f / (float)n};
+    return fell_back;
+}
 
-    double seconds, start = 0, end = 0, kinetic = 0;
+double simulate(Place *places, Body *bodies, int n, int steps) {
+    double seconds;
     KEEP_ON_DEVICE {
         weigh(places, bodies, n);
         kick(places, bodies, n, 0);
@@ -127,15 +109,5 @@ int main(int argc, char **argv) {
         seconds += now();
         weigh(places, bodies, n);
     }
-    for (const Body *b = bodies; b < bodies + n; b++) {
-        kinetic += (b->vx * b->vx + b->vy * b->vy + b->vz * b->vz) / (2.0 * n);
-        start += b->energy_start;
-        end += b->energy_end;
-    }
-    end += kinetic;
-    printf("seconds %g\nenergy from %.9f to %.9f\n", seconds, start, end);
-    /* The bodies start at rest, so wrong forces show against the kinetic energy that they gave. */
-    puts(fabs(end - start) < 0.02 * kinetic ? "energy is conserved" : "the energy drifted");
-    free(places);
-    return 0;
+    return seconds;
 }
