@@ -38,12 +38,12 @@ int main(int argc, char **argv) {
         return 1;
     }
     int n = argc == 3 ? count(argv[1]) : 0, steps = n ? count(argv[2]) : 0;
-    Place *places = n > 1 && steps > 0 ? calloc(n, sizeof(Place) + sizeof(Body)) : NULL;
+    Place *places = n > 1 && steps > 0 ? calloc(PADDED(n), sizeof(Place) + sizeof(Body)) : NULL;
     if (!places) {
         puts("usage: nbody BODIES STEPS, with 2 or more bodies that fit in memory");
         return 1;
     }
-    Body *bodies = (Body *)(places + n);
+    Body *bodies = (Body *)(places + PADDED(n));
     for (int i = 0; i < n; i++)
         places[i] = (Place){coordinate(i, 0), coordinate(i, 1), coordinate(i, 2), 1.0f / (float)n};
 

@@ -5,25 +5,29 @@
 
 #if defined(_OPENACC)
 #include <openacc.h>
-#define KEEP_ON_DEVICE _Pragma("acc data copy(bodies[0:n]) copyin(places[0:n])")
+#define KEEP_ON_DEVICE _Pragma("acc data copy(bodies[0:n]) copyin(places[0:PADDED(n)])")
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define EACH_BODY                                                                                  \
     PRAGMA(acc parallel loop gang vector num_gangs((n + 127) / 128) vector_length(128)             \
                present(places [0:n], bodies [0:n]))
 #define EACH_OTHER _Pragma("acc loop seq")
+#define AT_ONCE 8
 #define ONCE_ON_DEVICE _Pragma("acc parallel num_gangs(1) copyout(fell_back)")
 #define FELL_BACK acc_on_device(acc_device_host)
 #elif defined(OFFLOAD)
 #include <omp.h>
-#define KEEP_ON_DEVICE _Pragma("omp target data map(tofrom: bodies[0:n]) map(to: places[0:n])")
+#define KEEP_ON_DEVICE                                                                             \
+    _Pragma("omp target data map(tofrom: bodies[0:n]) map(to: places[0:PADDED(n)])")
 #define EACH_BODY _Pragma("omp target teams distribute parallel for simd")
 #define EACH_OTHER
+#define AT_ONCE 8
 #define ONCE_ON_DEVICE _Pragma("omp target map(from: fell_back)")
 #define FELL_BACK omp_is_initial_device()
 #else
 #define KEEP_ON_DEVICE
 #define EACH_BODY _Pragma("omp parallel for")
 #define EACH_OTHER _Pragma("omp simd reduction(+: ax, ay, az)")
+#define AT_ONCE 1
 #define ONCE_ON_DEVICE
 #define FELL_BACK 0
 #endif
@@ -61,12 +65,16 @@ static void kick(const Place *places, Body *bodies, int n, float time) {
     EACH_BODY
     for (int i = 0; i < n; i++) {
         float x = places[i].x, y = places[i].y, z = places[i].z, ax = 0, ay = 0, az = 0;
+        /* For a GPU, GCC unrolls a loop only if its length is fixed. */
         EACH_OTHER
-        for (int j = 0; j < n; j++) {
-            float dx = places[j].x - x, dy = places[j].y - y, dz = places[j].z - z;
-            float square = SOFTENING * SOFTENING + dx * dx + dy * dy + dz * dz;
-            float pull = pull_of(places[j].mass, square);
-            ax += pull * dx, ay += pull * dy, az += pull * dz;
+        for (int first = 0; first < n; first += AT_ONCE) {
+            for (int j = 0; j < AT_ONCE; j++) {
+                const Place *other = places + first + j;
+                float dx = other->x - x, dy = other->y - y, dz = other->z - z;
+                float square = SOFTENING * SOFTENING + dx * dx + dy * dy + dz * dz;
+                float pull = pull_of(other->mass, square);
+                ax += pull * dx, ay += pull * dy, az += pull * dz;
+            }
         }
         bodies[i].vx += time * (bodies[i].ax = ax);
         bodies[i].vy += time * (bodies[i].ay = ay);

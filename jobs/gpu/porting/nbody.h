@@ -8,6 +8,10 @@
 #define DT 1e-3f
 #define SOFTENING 0.01f
 
+/* `places` goes on to this length with bodies of no mass, so that a loop can take several at once.
+ */
+#define PADDED(n) (((n) + 31) / 32 * 32)
+
 typedef struct __attribute__((aligned(16))) {
     float x, y, z, mass;
 } Place;
