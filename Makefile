@@ -138,7 +138,7 @@ docs: all
 	$(BUILD)/clusterrun help --markdown >docs/keys.md
 
 format:
-	clang-format -i $$(git ls-files -co --exclude-standard '*.c' '*.h' '*.cu' '*.cuh' '*.cl')
+	clang-format -i $$(git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' '*.cl')
 
 clean:
 	rm -rf $(BUILD)
