@@ -20,8 +20,8 @@ small_products() {
 # against_cuda CASE JOB [KEY=VALUE...]
 against_cuda() {
     local times
-    mapfile -t times < <(seconds "${@:2}" device=gpu ranks=1 api=opencl,cuda)
-    row "OpenCL, $1 / CUDA" "${times[@]}"
+    times=$(seconds "${@:2}" device=gpu ranks=1 api=opencl,cuda)
+    row "OpenCL, $1 / CUDA" "${times%$'\n'*}" "${times#*$'\n'}"
 }
 
 through_opencl=(device=gpu ranks=1 api=opencl)
@@ -34,7 +34,11 @@ if "$clusterrun" plan jobs/pi.yaml device=gpu api=opencl --hosts localhost --jso
     small_products double 25000000
     small_products single 50000000
     for precision in single double; do
-        against_cuda "matmul, 4000 $precision" jobs/gemm.yaml size=4000 precision=$precision threads=all
+        if result jobs/gemm.yaml "${through_opencl[@]}" size=64 &>/dev/null; then
+            against_cuda "matmul, 4000 $precision" jobs/gemm.yaml size=4000 precision=$precision threads=all
+        else
+            skipped "OpenCL, matmul, 4000 $precision" 'it needs CLBlast'
+        fi
         for bodies in 1024 16384 262144; do
             against_cuda "nbody, 10 steps, $bodies $precision" jobs/nbody.yaml bodies=$bodies \
                 precision=$precision steps=10 repeat=3

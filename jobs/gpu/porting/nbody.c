@@ -11,7 +11,7 @@
     PRAGMA(acc parallel loop gang vector num_gangs((n + 127) / 128) vector_length(128)             \
                present(places [0:n], bodies [0:n]))
 #define EACH_OTHER _Pragma("acc loop seq")
-#define AT_ONCE 8
+#define AT_ONCE 64
 #define ONCE_ON_DEVICE _Pragma("acc parallel num_gangs(1) copyout(fell_back)")
 #define FELL_BACK acc_on_device(acc_device_host)
 #elif defined(OFFLOAD)
@@ -68,6 +68,7 @@ static void kick(const Place *places, Body *bodies, int n, float time) {
         /* For a GPU, GCC unrolls a loop only if its length is fixed. */
         EACH_OTHER
         for (int first = 0; first < n; first += AT_ONCE) {
+#pragma GCC unroll 64
             for (int j = 0; j < AT_ONCE; j++) {
                 const Place *other = places + first + j;
                 float dx = other->x - x, dy = other->y - y, dz = other->z - z;

@@ -10,7 +10,7 @@
 
 /* `places` goes on to this length with bodies of no mass, so that a loop can take several at once.
  */
-#define PADDED(n) (((n) + 31) / 32 * 32)
+#define PADDED(n) (((n) + 63) / 64 * 64)
 
 typedef struct __attribute__((aligned(16))) {
     float x, y, z, mass;
