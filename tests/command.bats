@@ -27,7 +27,7 @@ logged() {
 }
 
 heat_job() {
-    "$(dirname "$(command -v "${TEST_MPIRUN:-mpirun}")")/mpicc" -o heat "$ROOT/tests/programs/heat.c"
+    mpi_compile -o heat "$ROOT/tests/programs/heat.c"
     job "$@" "metrics: {seconds: 'TIME *: *([0-9.]+)', residual: 'residual = (\\S+)'}" 'expect: converged'
 }
 

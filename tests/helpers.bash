@@ -62,6 +62,15 @@ complains() {
     grep -qF -- "$1" "$WORK/.err" || die "standard error lacks: $1"
 }
 
+# prints_only 'LINE'...: all of standard output, in any order.
+prints_only() {
+    [[ $(sort "$WORK/.out") == "$(printf '%s\n' "$@" | sort)" ]] || die "standard output is not: $*"
+}
+
+never_complains() {
+    ! grep -qF -- "$1" "$WORK/.err" || die "standard error has: $1"
+}
+
 # holds 'JQ CONDITION' [FILE]: of the JSON on standard output, or in FILE.
 holds() {
     [[ $(jq "$1" "${2:-$WORK/.out}") == true ]] || die "this does not hold: $1"
@@ -132,6 +141,10 @@ is_computing() {
 mpi_run() {
     capture "${TEST_MPIRUN:-mpirun}" --allow-run-as-root --oversubscribe --mca pml ob1 \
         --mca btl self,vader "$@"
+}
+
+mpi_compile() {
+    "$(dirname "$(command -v "${TEST_MPIRUN:-mpirun}")")/mpicc" "$@"
 }
 
 # Under CUDA. tests/drivers.bats is for every driver.

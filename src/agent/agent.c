@@ -60,7 +60,9 @@ static Handler *const handlers[] = {
     [DO_MPIRUN] = supervise_mpirun,
     [DO_DAEMON] = supervise_daemon,
     [DO_ARRIVED] = clients_confirm_arrival,
+    [DO_INPUT] = input_take,
     [DO_STOP] = stop,
+    [DO_LOOK] = workspace_look,
     [DO_WORKSPACE] = workspace_create,
     [DO_READY] = workspace_ready,
     [DO_GATHER] = workspace_gather,
@@ -77,7 +79,7 @@ static void handle_request(Agent *agent, const AgentRequest *request) {
     schema_init(&reply_schema, &reply);
     if (!handlers[request->verb](agent, request, &reply, &error))
         text_set(&reply.error, error.text);
-    if (request->verb != DO_MPIRUN && request->verb != DO_DAEMON && request->verb != DO_ARRIVED) {
+    if (request->verb < DO_MPIRUN || request->verb > DO_INPUT) {
         json_auto_t *saved = schema_save(&reply_schema, &reply);
         outbox_add_message(&agent->outbox, event_json(EVENT(EVENT_REPLY, .reply = saved)));
     } else if (reply.error) {
@@ -94,7 +96,9 @@ static void handle_message(Agent *agent, const json_t *message, const char *data
         (agent->workspace.unready ? workspace_store : cache_store)(agent, &chunk);
     else if (!schema_load(&protocol_request_schema, &request, message, &error))
         report_fault(agent, &error);
-    else if (request.verb)
+    request.data = data;
+    request.bytes = channel_data_size(message);
+    if (request.verb)
         handle_request(agent, &request);
     schema_free(&protocol_request_schema, &request);
 }

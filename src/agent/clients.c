@@ -16,7 +16,8 @@ static void report_fault(Agent *agent, Client *client, const char *text) {
     if (client->rank != NONE && !client->end_reported)
         event_send(agent->launcher,
                    EVENT(EVENT_FAULT, .rank = client->rank, .text = text,
-                         .from_outside = client->ended_from_outside, .sent_at = clock_now()));
+                         .status = client->exit_code, .from_outside = client->ended_from_outside,
+                         .sent_at = clock_now()));
     client->end_reported = true;
 }
 
@@ -80,6 +81,7 @@ static void handle_event(Agent *agent, Client *client, Event event) {
         client->timed = event.timed;
     } else if (event.event == EVENT_FAULT) {
         client->ended_from_outside = event.from_outside;
+        client->exit_code = event.status;
         report_fault(agent, client, event.text);
     } else if (event.event == EVENT_PUBLISHED) {
         send_published(agent, client, &event);

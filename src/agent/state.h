@@ -14,6 +14,7 @@ typedef struct {
     int rank; /* NONE until its hello, and for a remote shell */
     double fraction;
     bool timed;
+    int exit_code;           /* of an external program that has failed, or 0 */
     bool ended_from_outside; /* so mpirun may know more than the rank could say */
     bool end_reported;       /* it is done, or its fault has been reported */
     bool terminated;         /* we have told it to end */
@@ -32,6 +33,8 @@ typedef struct {
     pid_t starter; /* mpirun or, on the other nodes, its daemon */
     Channel *output;
     int output_writer;
+    Channel *input; /* only written to; NULL once it has ended */
+    bool input_is_pending;
     LIST(Client) clients;
     Outbox published; /* at most one file, which is given up when the run ends */
     double progress_sent_at;
@@ -66,11 +69,11 @@ typedef struct {
 typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Error *error);
 
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
-Handler clients_confirm_arrival;
+Handler clients_confirm_arrival, input_take;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync, cache_check;
-Handler workspace_create, workspace_ready, workspace_gather, workspace_discard;
+Handler workspace_look, workspace_create, workspace_ready, workspace_gather, workspace_discard;
 
 enum { TCP_IP_HEADER_BYTES = 40 };
 
@@ -97,6 +100,11 @@ bool supervise_has_room(const Agent *agent);
 
 /* Ends every process of the run, and removes its scratch folders. */
 void supervise_end(Agent *agent);
+
+/* Makes the pipe for rank 0's input, where the orders ask for one. */
+bool input_open(Agent *agent, Error *error);
+struct pollfd input_watch(const Agent *agent);
+void input_pump(Agent *agent);
 
 /* Accepts new clients, and handles the events of all. */
 void clients_pump(Agent *agent);

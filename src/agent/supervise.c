@@ -60,7 +60,8 @@ bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, 
             return false;
     }
     json_object_update(run->environment, run->orders.variables);
-    if (!limits_arrange(&run->orders, run->environment, reply, error) ||
+    if (!input_open(agent, error) ||
+        !limits_arrange(&run->orders, run->environment, reply, error) ||
         !preload_arrange(&request->endpoint, run->environment, error))
         return false;
     const Sharing sharing = run->orders.settings.sharing;
@@ -100,7 +101,7 @@ bool supervise_daemon(Agent *agent, const AgentRequest *request, Reply *reply, E
 }
 
 size_t supervise_watch_count(const Agent *agent) {
-    return 3 + 2 * (size_t)agent->run.clients.count;
+    return 4 + 2 * (size_t)agent->run.clients.count;
 }
 
 /* Back-pressure: ranks and mpirun are not read while the queue to the launcher is full. */
@@ -115,9 +116,10 @@ static bool may_read_output(const Agent *agent) {
 void supervise_watch(const Agent *agent, struct pollfd *watch) {
     watch[0] = (struct pollfd){.fd = agent->listener, .events = POLLIN};
     channel_watch(may_read_output(agent) ? agent->run.output : NULL, watch + 1);
+    watch[3] = input_watch(agent);
     for (int i = 0; i < agent->run.clients.count; i++)
         channel_watch(supervise_has_room(agent) ? agent->run.clients.items[i].channel : NULL,
-                      watch + 3 + 2 * i);
+                      watch + 4 + 2 * i);
 }
 
 static void forward_output(Agent *agent) {
@@ -146,6 +148,7 @@ void supervise_pump(Agent *agent) {
     if (may_read_output(agent))
         forward_output(agent);
     reap(agent);
+    input_pump(agent);
     clients_report_progress(agent);
     Error error;
     if (!outbox_pump(&agent->run.published, agent->launcher, &error))
@@ -178,6 +181,7 @@ void supervise_end(Agent *agent) {
     clients_free(agent);
     outbox_free(&run->published);
     sampler_free(run->sampler);
+    channel_close(run->input);
     channel_close(run->output);
     close(run->output_writer);
     folder_remove(agent->run_scratch);

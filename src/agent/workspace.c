@@ -91,6 +91,14 @@ bool workspace_create(Agent *agent, const AgentRequest *request, Reply *reply, E
     return ok && (request->awaits_files || workspace_ready(agent, request, reply, error));
 }
 
+bool workspace_look(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    (void)agent, (void)error;
+    AUTO_FREE char *stamp = path_stamp(request->folder);
+    reply->shares_folder =
+        request->mark ? path_exists(request->mark) : text_equal(stamp, request->stamp);
+    return true;
+}
+
 void workspace_store(Agent *agent, const Chunk *chunk) {
     Error error;
     if (!inbox_take_entry(&agent->inbox, chunk, agent->workspace.unready, &error))

@@ -226,3 +226,21 @@ char *path_search(const char *name) {
     }
     return NULL;
 }
+
+/* No program can set the time of the last change, or give another file this inode. */
+char *path_stamp(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return NULL;
+    return text_format("%llu %lld %lld.%09ld %lld.%09ld", (unsigned long long)status.st_ino,
+                       (long long)status.st_size, (long long)status.st_mtime,
+                       status.st_mtim.tv_nsec, (long long)status.st_ctime, status.st_ctim.tv_nsec);
+}
+
+char *folder_in_cache(const char *name, Error *error) {
+    const char *home = getenv("HOME");
+    AUTO_FREE char *path = text_format("%s/.cache/clusterrun/.%s", home ? home : "", name);
+    bool ok =
+        (text_starts_with(home, "/") || fail(error, "HOME is not set")) && folder_make(path, error);
+    return ok ? text_copy(path) : NULL;
+}

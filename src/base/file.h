@@ -50,6 +50,12 @@ bool path_exists(const char *path);
 /* Whether our output or our errors go to this file. */
 bool path_is_our_stream(const char *path);
 
+/* A text that differs once the file has been changed or replaced; NULL if there is no such file. */
+char *path_stamp(const char *path);
+
+/* Makes ~/.cache/clusterrun/.NAME, which with its dot never expires, and returns its path. */
+char *folder_in_cache(const char *name, Error *error);
+
 mode_t file_umask(void);
 
 /* `path` made absolute, starting from `folder` or, when that is NULL, the current folder. */

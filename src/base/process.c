@@ -86,6 +86,13 @@ pid_t process_spawn(const Spawn *spawn, Error *error) {
     return -1;
 }
 
+void process_replace(const json_t *argv, Error *error) {
+    AUTO_FREE const char **words = string_vector(argv);
+    if (words[0])
+        execvp(words[0], (char **)words);
+    error_set(error, "cannot run %s: %s", words[0], strerror(errno));
+}
+
 int process_exit_code(int status) {
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

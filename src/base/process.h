@@ -21,6 +21,9 @@ void process_unset_variables(json_t *changes, const char *prefix);
  * Returns -1 on failure. */
 pid_t process_spawn(const Spawn *spawn, Error *error);
 
+/* Becomes that program, so it returns only on a failure. */
+void process_replace(const json_t *argv, Error *error);
+
 /* From waitpid()'s status: the exit code, or 128 + the signal. */
 int process_exit_code(int status);
 

@@ -13,16 +13,29 @@
 typedef struct {
     const char *json, *out, *resume, *cluster, *hosts, *topology, *gpus, *markdown;
     const char *format, *threshold;
-    const char *print, *wait;
+    const char *print, *wait, *tag;
     const char *help, *version;
-    char **arguments; /* after the command's name */
+    const char *ranks; /* -n */
+    char **arguments;  /* the other words; for a job, its overrides */
     int argument_count;
+
+    /* What to run: at most one of these. */
+    const char *job_file, *workload;
+    char **program;       /* with its arguments, up to a NULL */
+    bool program_is_file; /* in the current folder, whatever the PATH has */
+    bool for_queue;       /* a program is to be a batch job, which takes its files along */
+
+    char **typed; /* all of argv */
 } Options;
+
+typedef enum { TAKES_NAMES, TAKES_JOB } CommandWords;
 
 typedef struct {
     const char *name, *arguments, *summary;
     const char *options;                /* those that it takes, each with a space on both sides */
     int (*run)(const Options *options); /* returns the exit code */
+    CommandWords words;
+    bool yields_to_job; /* it was added after job files could have its name */
 } Command;
 
 typedef struct {
@@ -34,8 +47,11 @@ typedef struct {
 extern const Command commands[];
 extern const Option option_table[];
 
-/* Fills in `options` even on a failure, as far as it can. */
+/* Fills in `options` even on a failure, as far as it can. The caller frees its `arguments`. */
 const Command *options_parse(int argc, char **argv, Options *options, Error *error);
+
+/* NULL if none is within so many edits. */
+const Command *options_find_command(const char *name, int most_edits);
 
 int cli_run(const Options *options);
 int cli_plan(const Options *options);
@@ -53,7 +69,10 @@ int cli_run_job(const Options *options, const Job *job, const Cluster *cluster);
 /* The checks on --out and --resume that need not wait for the nodes. */
 bool cli_check_folder_options(const Options *options, Error *error);
 
-/* JOB.yaml [KEY=VALUE...]; with --resume, the job may be left out. */
+/* Whether it is a plain file that starts as an ELF file does, or with #!. */
+bool cli_is_program_file(const char *path);
+
+/* From a job file, a workload or a program, with the overrides; with --resume, from none. */
 bool cli_read_job(const Options *options, Job *job, Error *error);
 
 /* `job` may be NULL. */

@@ -61,6 +61,8 @@ static void print_reference(void) {
 
 static void print_overview(void) {
     json_auto_t *usage = json_array(), *options = json_array(), *kinds = json_array();
+    table_heading(usage,
+                  "clusterrun -n N [KEY=VALUE...] PROGRAM [ARG...]|run a program, as mpirun does");
     for (const Command *command = commands; command->name; command++) {
         table_row(usage);
         table_cell(usage, command->run == cli_run ? "clusterrun [%s] %s" : "clusterrun %s %s",
@@ -78,7 +80,8 @@ static void print_overview(void) {
     }
     puts("Usage:");
     table_print(stdout, usage, "  ");
-    puts("\nKEY=VALUE overrides the job file, and KEY=A,B,C sweeps.\n\nOptions:");
+    puts("\nJOB is a job file or a workload. KEY=VALUE sets a key, and KEY=A,B,C sweeps.\n"
+         "Without -n, write -- before a PROGRAM that is on the PATH.\n\nOptions:");
     table_print(stdout, options, "  ");
     puts("\nWorkloads ('clusterrun help WORKLOAD' lists their keys):");
     table_print(stdout, kinds, "  ");

@@ -1,6 +1,7 @@
 /* One program is launcher, node agent and rank, so one file is all that a node needs. */
 #include "agent/agent.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/submit.h"
@@ -31,6 +32,7 @@ static int run_command(int argc, char **argv) {
     Options options = {0};
     Error error;
     const Command *command = options_parse(argc, argv, &options, &error);
+    AUTO_FREE char **arguments __attribute__((unused)) = options.arguments;
     if (!command)
         return console_fail(options.json, EXIT_REFUSED, &error);
     if (options.version) {

@@ -1,30 +1,34 @@
 #include "cli/cli.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "plan/plan.h"
 
 #include <getopt.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const Command commands[] = {
-    {"run", "JOB.yaml [KEY=VALUE...]", "run the job, check the answer, save the result",
-     " json out resume cluster hosts ", cli_run},
-    {"plan", "JOB.yaml [KEY=VALUE...]", "show placement, memory need and launch line; run nothing",
-     " json cluster hosts topology gpus ", cli_plan},
-    {"submit", "JOB.yaml [KEY=VALUE...]", "hand the job to Slurm",
-     " json out resume cluster hosts print wait ", cli_submit},
+    {"run", "JOB [KEY=VALUE...]", "run the job, check the answer, save the result",
+     " json out resume cluster hosts tag ", cli_run, TAKES_JOB, false},
+    {"plan", "JOB [KEY=VALUE...]", "show placement, memory need and launch line; run nothing",
+     " json cluster hosts topology gpus ", cli_plan, TAKES_JOB, false},
+    {"submit", "JOB [KEY=VALUE...]", "hand the job to Slurm",
+     " json out resume cluster hosts print wait ", cli_submit, TAKES_JOB, false},
     {"fetch", "DIR", "bring home a submitted job's result, and files left on nodes",
-     " json wait cluster hosts ", cli_fetch},
-    {"init", "HOST...", "write your cluster file", " json cluster ", cli_init},
+     " json wait cluster hosts ", cli_fetch, TAKES_NAMES, false},
+    {"init", "HOST...", "write your cluster file", " json cluster ", cli_init, TAKES_NAMES, false},
     {"doctor", "", "check every node; say what is wrong and how to mend it", " json cluster hosts ",
-     cli_doctor},
+     cli_doctor, TAKES_NAMES, false},
     {"report", "RESULT...", "show results again, laid over one another", " json out format ",
-     cli_report},
+     cli_report, TAKES_NAMES, false},
     {"compare", "OLD NEW", "faster, slower or within noise, run by run", " json threshold ",
-     cli_compare},
-    {"help", "[WORKLOAD]", "list the keys of a job file, or of a workload", " markdown ", cli_help},
+     cli_compare, TAKES_NAMES, false},
+    {"help", "[WORKLOAD]", "list the keys of a job file, or of a workload", " markdown ", cli_help,
+     TAKES_NAMES, false},
     {0},
 };
 
@@ -37,6 +41,7 @@ const Option option_table[] = {
     OPTION(resume, "DIR", "go on with an interrupted result folder"),
     OPTION(cluster, "FILE", "run on the nodes of a cluster file or Open MPI hostfile"),
     OPTION(hosts, "A,B", "run on these nodes"),
+    OPTION(tag, NULL, "start each line of a program's output with HOST RANK:"),
     OPTION(print, NULL, "with submit: only show the batch script"),
     OPTION(wait, NULL, "with submit or fetch: follow the job, and return its exit code"),
     OPTION(topology, "T", "plan for a machine given as hwloc XML or a synthetic string"),
@@ -49,7 +54,7 @@ const Option option_table[] = {
     {0},
 };
 
-enum { FIRST_CODE = 256 };
+enum { PLAIN_WORD = 1, FIRST_CODE = 256 }; /* from getopt_long() */
 
 static const char **slot(Options *options, const Option *option) {
     return (const char **)((char *)options + option->offset);
@@ -69,29 +74,7 @@ static bool refuse_option(const char *typed, bool lacks_value, Error *error) {
                 typed);
 }
 
-static bool read_options(int argc, char **argv, Options *options, Error *error) {
-    struct option table[LENGTH(option_table)] = {{0}};
-    for (int i = 0; option_table[i].name; i++)
-        table[i] = (struct option){.name = option_table[i].name,
-                                   .has_arg = option_table[i].value != NULL,
-                                   .val = FIRST_CODE + i};
-    bool ok = true;
-    for (int code; (code = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
-        char letter[] = {'-', (char)optopt, '\0'};
-        if (code == 'h')
-            options->help = "";
-        else if (code >= FIRST_CODE)
-            *slot(options, &option_table[code - FIRST_CODE]) = optarg ? optarg : "";
-        else if (ok)
-            ok = refuse_option(optopt && optopt < FIRST_CODE ? letter : argv[optind - 1],
-                               code == ':', error);
-    }
-    options->arguments = argv + optind;
-    options->argument_count = argc - optind;
-    return ok;
-}
-
-static const Command *find_command(const char *name, int most_edits) {
+const Command *options_find_command(const char *name, int most_edits) {
     for (int edits = 0; edits <= most_edits; edits++)
         for (const Command *command = commands; command->name; command++)
             if (text_distance(name, command->name) == edits)
@@ -99,24 +82,104 @@ static const Command *find_command(const char *name, int most_edits) {
     return NULL;
 }
 
-const Command *options_parse(int argc, char **argv, Options *options, Error *error) {
-    if (!read_options(argc, argv, options, error))
-        return NULL;
-    const char *first = options->argument_count > 0 ? options->arguments[0] : "";
-    const Command *command = find_command(first, 0), *near = find_command(first, 2);
-    if (command) {
-        options->arguments++;
-        options->argument_count--;
-    } else if (near && access(first, F_OK) != 0 && !strpbrk(first, "./=")) {
-        error_set(error, "'%s' is neither a command nor a file; did you mean '%s'?", first,
-                  near->name);
-        return NULL;
+typedef struct {
+    Options *options;
+    const Command *command; /* NULL unless one was named */
+    bool after_dashes, has_words;
+} Parser;
+
+static bool is_command(const Parser *parser, const char *word) {
+    const Command *command = options_find_command(word, 0);
+    return command && !parser->has_words && !parser->options->ranks &&
+           (!command->yields_to_job || (!parser->after_dashes && !plan_is_job_file(word)));
+}
+
+/* What was a job file before programs could be named is one still, even if it has mistakes. */
+static bool is_program(const Parser *parser, const char *word) {
+    struct stat status;
+    if (parser->options->ranks) {
+        AUTO_FREE char *on_path = path_search(word);
+        return !workload_find(word) || on_path || cli_is_program_file(word);
     }
+    if (text_ends_with(word, ".yaml") || text_ends_with(word, ".yml") || plan_is_job_file(word))
+        return false;
+    if (!parser->after_dashes)
+        return !workload_find(word) && cli_is_program_file(word);
+    AUTO_FREE char *on_path = strchr(word, '/') ? NULL : path_search(word);
+    return on_path || stat(word, &status) != 0 || cli_is_program_file(word);
+}
+
+/* A word that is no option. If it starts a program, the rest are that program's. */
+static void take_word(Parser *parser, char **word) {
+    Options *options = parser->options;
+    bool wants_job = (!parser->command || parser->command->words == TAKES_JOB) &&
+                     !options->job_file && !options->workload;
+    if (is_command(parser, *word)) {
+        parser->command = options_find_command(*word, 0);
+    } else if (!wants_job || (strchr(*word, '=') && access(*word, F_OK) != 0)) {
+        options->arguments[options->argument_count++] = *word;
+    } else if (is_program(parser, *word)) {
+        options->program = word;
+        options->program_is_file = !options->ranks && !parser->after_dashes;
+    } else if (workload_find(*word) && !plan_is_job_file(*word)) {
+        options->workload = *word;
+    } else {
+        options->job_file = *word;
+    }
+    parser->has_words = true;
+}
+
+static bool take_ranks(Options *options, char **argv, Error *error) {
+    bool is_np = text_equal(argv[optind - 1], "-np");
+    options->ranks = !is_np ? optarg : argv[optind] ? argv[optind++] : NULL;
+    return options->ranks || fail(error, "-np needs a value");
+}
+
+/* After a mistake it reads on, since --json says how that is to be reported. */
+static bool read_words(Parser *parser, int argc, char **argv, Error *error) {
+    Options *options = parser->options;
+    struct option table[LENGTH(option_table)] = {{0}};
+    for (int i = 0; option_table[i].name; i++)
+        table[i] = (struct option){.name = option_table[i].name,
+                                   .has_arg = option_table[i].value != NULL,
+                                   .val = FIRST_CODE + i};
+    bool ok = true;
+    for (int code;
+         !options->program && (code = getopt_long(argc, argv, "-:hn:", table, NULL)) != -1;) {
+        char letter[] = {'-', (char)optopt, '\0'};
+        if (code == PLAIN_WORD)
+            take_word(parser, &argv[optind - 1]);
+        else if (code == 'h')
+            options->help = "";
+        else if (code >= FIRST_CODE)
+            *slot(options, &option_table[code - FIRST_CODE]) = optarg ? optarg : "";
+        else if (ok && code == 'n')
+            ok = take_ranks(options, argv, error);
+        else if (ok)
+            ok = refuse_option(optopt && optopt < FIRST_CODE ? letter : argv[optind - 1],
+                               code == ':', error);
+    }
+    parser->after_dashes = true;
+    for (int i = optind; i < argc && !options->program; i++)
+        take_word(parser, &argv[i]);
+    return ok;
+}
+
+const Command *options_parse(int argc, char **argv, Options *options, Error *error) {
+    Parser parser = {.options = options};
+    options->typed = argv;
+    options->arguments = memory_zeroed((size_t)argc, sizeof *options->arguments);
+    if (!read_words(&parser, argc, argv, error))
+        return NULL;
     if (options->help) {
         options->argument_count = 0;
-        return find_command("help", 0);
+        return options_find_command("help", 0);
     }
-    command = command ? command : find_command("run", 0);
+    const Command *command = parser.command ? parser.command : options_find_command("run", 0);
+    if (options->ranks && command->words != TAKES_JOB) {
+        error_set(error, "-n is not an option of '%s'; see 'clusterrun help'", command->name);
+        return NULL;
+    }
     for (const Option *option = option_table; option->name && !options->version; option++) {
         AUTO_FREE char *word = text_format(" %s ", option->name);
         if (*slot(options, option) && !strstr(command->options, word)) {

@@ -1,8 +1,13 @@
 #include "cli/submit.h"
 #include "runner/runner.h"
+#include "slurm/request.h"
 
 static RecordOptions record_options(const Options *options) {
-    return (RecordOptions){options->out, options->resume, options->json};
+    return (RecordOptions){.out = options->out,
+                           .resume = options->resume,
+                           .json = options->json,
+                           .tag = options->tag,
+                           .attached = options->program};
 }
 
 static bool read_job(const void *options, Job *job, Error *error) {
@@ -22,6 +27,8 @@ int cli_run(const Options *options) {
     int code;
     if (!read_job(options, &job, &error) || !cli_find_cluster(options, &job, &cluster, &error)) {
         code = console_fail(options->json, EXIT_REFUSED, &error);
+    } else if (options->program && request_is_needed(&job, &cluster)) {
+        code = submit_attached(options, &job, &cluster);
     } else if (submit_is_meant(options, &job, &cluster)) {
         Options waiting = *options;
         waiting.wait = "";

@@ -1,9 +1,11 @@
 #include "cli/submit.h"
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "report/table.h"
+#include "slurm/script.h"
 #include "slurm/submitter.h"
 
 #include <stdlib.h>
@@ -18,7 +20,14 @@ static int print_script(const Options *options, const Submitter *submitter) {
     return EXIT_OK;
 }
 
-static bool can_submit(const Options *options, Error *error) {
+static bool can_submit(const Options *options, const Job *job, Error *error) {
+    FOR_EACH (run, job->runs)
+        if (json_get_flag(run->settings, "in_place"))
+            return fail(error, "a batch job runs in a folder of its own; set in_place=false and "
+                               "name its files, or run it under salloc");
+    if (options->tag)
+        return fail(error,
+                    "--tag does not reach a batch job; leave it out, or run the job under salloc");
     AUTO_FREE char *sbatch = path_search("sbatch");
     if (!sbatch && !options->print)
         return fail(error, "Slurm's sbatch is not on the PATH; submit on the cluster's head node, "
@@ -29,7 +38,7 @@ static bool can_submit(const Options *options, Error *error) {
 static int submit(const Options *options, Submitter *submitter) {
     Submission *submission = &submitter->submission;
     Error error;
-    if (!can_submit(options, &error))
+    if (!can_submit(options, submitter->job, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
     if (!submitter_prepare(submitter, options->print, &error))
         return console_fail(options->json, submitter->code, &error);
@@ -66,6 +75,26 @@ int submit_job(const Options *options, const Job *job, const Cluster *cluster) {
     return code;
 }
 
+int submit_attached(const Options *options, const Job *job, const Cluster *cluster) {
+    Submitter submitter = {.job = job, .cluster = cluster};
+    Error error;
+    if (submitter_prepare(&submitter, false, &error)) {
+        json_auto_t *argv = script_salloc_words(&submitter.request, job->name);
+        AUTO_FREE char *self = path_of_self();
+        json_array_append_new(argv, json_string_nocheck(self));
+        /* In an allocation, the standing cluster file would not be read. */
+        if (!options->cluster && json_has(cluster->settings, "slurm"))
+            json_array_append_new(argv, json_sprintf("--cluster=%s", cluster->source));
+        for (char **word = options->typed + 1; *word; word++)
+            json_array_append_new(argv, json_string_nocheck(*word));
+        process_replace(argv, &error);
+        submitter.code = EXIT_FAILED;
+    }
+    int code = console_fail(options->json, submitter.code, &error);
+    submitter_free(&submitter);
+    return code;
+}
+
 bool submit_is_meant(const Options *options, const Job *job, const Cluster *cluster) {
     Submission earlier = {0};
     Error unused;
@@ -76,7 +105,9 @@ bool submit_is_meant(const Options *options, const Job *job, const Cluster *clus
     return was_submitted || request_is_needed(job, cluster);
 }
 
-int cli_submit(const Options *options) {
+int cli_submit(const Options *typed) {
+    Options queued = *typed, *options = &queued;
+    queued.for_queue = true;
     /* From inside an allocation, it is still a job of its own. */
     unsetenv("SLURM_JOB_ID");
     Job job;

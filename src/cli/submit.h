@@ -7,6 +7,10 @@
 /* `submit`, for a job that has been read. Returns the exit code. */
 int submit_job(const Options *options, const Job *job, const Cluster *cluster);
 
+/* For a program that needs the queue and the user's streams: becomes salloc, which runs the same
+ * command line in an allocation. Returns only on a failure. */
+int submit_attached(const Options *options, const Job *job, const Cluster *cluster);
+
 /* Whether `run` means `submit --wait`: for a slurm section, or to resume a submitted job. */
 bool submit_is_meant(const Options *options, const Job *job, const Cluster *cluster);
 

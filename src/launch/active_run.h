@@ -1,18 +1,30 @@
 /* A run that is under way, whoever starts its ranks: where its files go, and whom to tell. */
 #pragma once
 
-#include "protocol/requests.h"
+#include "launch/input.h"
 #include "result/attempts.h"
+
+/* A program that was named on the command line has the user's own streams. */
+typedef struct {
+    Input input;
+    bool on_terminal; /* so somebody may be waiting for a prompt */
+    bool keeps_log;
+    int exit_code; /* the program's, if that is why the last run failed; otherwise 0 */
+} Attachment;
 
 typedef struct {
     Run *run;
     const char *folder;     /* absolute, for the files that the run publishes */
     bool outputs_in_folder; /* as in a sweep; otherwise outputs go where the job says */
     const char *log_path;
-    RunFiles files; /* its `folder` is NULL if no result is kept */
+    RunFiles files;         /* its `folder` is NULL if no result is kept */
+    const char *job_folder; /* for a run in place */
+    Attachment *attachment; /* may be NULL */
 
     /* Optional. Called about ten times a second once the ranks have started. */
     void (*on_progress)(void *context, double fraction);
+    /* Optional: gets what a program printed. A failure ends the run. */
+    bool (*on_output)(void *context, const Event *output, Error *error);
     bool (*save)(void *context); /* optional; see active_run_save() */
     void *context;
 } ActiveRun;

@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { LOGIN_SECONDS = 20, PROBE_SECONDS = 25, MOST_STDERR_KEPT = 600, MOST_FAULTS_NAMED = 5 };
 
@@ -222,7 +223,11 @@ static void pump_one(Agents *agents, Connection *agent, double elapsed) {
 }
 
 void agents_pump(Agents *agents) {
-    AUTO_FREE struct pollfd *watch = memory_zeroed(4 * (size_t)agents->count, sizeof *watch);
+    size_t count = 4 * (size_t)agents->count;
+    AUTO_FREE struct pollfd *watch = memory_zeroed(count + 1, sizeof *watch);
+    watch[count] =
+        (struct pollfd){.fd = agents->awaits_input ? STDIN_FILENO : -1, .events = POLLIN};
+    agents->awaits_input = false;
     bool sending = false;
     for (int i = 0; i < agents->count; i++) {
         Connection *agent = &agents->connections[i];
@@ -232,7 +237,7 @@ void agents_pump(Agents *agents) {
                               channel_backlog(agent->channel) == 0);
     }
     double start = clock_now();
-    poll(watch, 4 * (nfds_t)agents->count, sending ? 0 : 100);
+    poll(watch, count + 1, sending ? 0 : 100);
     double elapsed = fmin(clock_now() - start, 1); /* time spent suspended does not count */
     FOR_EACH_AGENT (agent, agents)
         if (!agent->fault)

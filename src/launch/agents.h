@@ -17,11 +17,12 @@ typedef struct {
     Connection *connections;
     Node *nodes; /* after agents_probe(), one for each agent; all zero for one with a fault */
     int count;
-    char *networks;  /* for Open MPI: the chosen subnets, with commas */
-    int first_port;  /* of a range that the firewalls admit; 0 if Open MPI's own choice will do */
-    int mtu;         /* that the links carry; 0 if they carry all that the nodes send */
-    json_t *granted; /* in an allocation: see launch/allocation.h */
-    bool refused;    /* a failure was the user's request, not a node's fault */
+    char *networks;    /* for Open MPI: the chosen subnets, with commas */
+    int first_port;    /* of a range that the firewalls admit; 0 if Open MPI's own choice will do */
+    int mtu;           /* that the links carry; 0 if they carry all that the nodes send */
+    json_t *granted;   /* in an allocation: see launch/allocation.h */
+    bool refused;      /* a failure was the user's request, not a node's fault */
+    bool awaits_input; /* so standard input ends the next wait for news too */
     Listener listener;
 } Agents;
 

@@ -15,6 +15,7 @@ typedef struct {
     char *login; /* for ssh; NULL where the agent is our own child or srun starts it */
     int slots;
     bool local;                    /* sees our files, so nothing is copied */
+    bool sees_workdir;             /* of a run in place; see launch/in_place.h */
     bool is_head, as_another_user; /* with both, it is this machine but needs ssh */
     Route route;
 

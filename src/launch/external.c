@@ -5,24 +5,29 @@
 #include "base/memory.h"
 #include "base/tail.h"
 #include "base/text.h"
+#include "launch/deliver.h"
 #include "launch/gather.h"
-#include "launch/workspace.h"
+#include "launch/in_place.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { KEPT_BYTES = 4096, LINES_SHOWN = 10, LONGEST_SHOWN = 300 };
+enum { MOST_LOGGED = 32 << 20 }; /* of an attached program, whose ranks leave nothing out */
 
 typedef struct {
     const ActiveRun *active;
     Run *run;
-    int launch, launches; /* the one under way, of warm-ups and repeats together */
+    ProgramOptions options;
+    struct timespec began; /* of a run in place, once it is staged */
+    int launch, launches;  /* the one under way, of warm-ups and repeats together */
     Workspaces workspaces;
     Restart restart; /* for the first launch */
     Reals samples, wall_samples;
     char *log_path;
-    FILE *log;
+    FILE *log;     /* NULL if none is kept */
+    size_t logged; /* in this launch */
     Tail *last_of_rank, last;
 } State;
 
@@ -32,6 +37,7 @@ static void *begin(const ActiveRun *active, int *launches) {
     State *state = memory_zeroed(1, sizeof *state);
     *state = (State){.active = active,
                      .run = run,
+                     .options = run_program_options(run),
                      .launches = *launches = run->settings.warmup + run->settings.repeat,
                      .log_path = text_format("%.*s-output.log", stem, active->log_path),
                      .last_of_rank = memory_zeroed((size_t)run->ranks.count, sizeof(Tail)),
@@ -43,6 +49,8 @@ static void *begin(const ActiveRun *active, int *launches) {
 
 /* What earlier attempts printed stays. */
 static bool open_log(State *state, Error *error) {
+    if (state->active->attachment && !state->active->attachment->keeps_log)
+        return true;
     AUTO_FREE char *folder = path_folder(state->log_path);
     if (!folder_make(folder, error))
         return false;
@@ -57,14 +65,15 @@ static bool open_log(State *state, Error *error) {
 static bool stage_attempt(State *state, Agents *agents, Error *error) {
     Run *run = state->run;
     RunFiles files = state->active->files;
-    if (settings_workload(&run->settings)->program->restarts(&run->settings) &&
-        !restart_find(&state->restart, agents, files, error))
+    if (state->options.restarts && !restart_find(&state->restart, agents, files, error))
         return false;
     run->partial = state->restart.folder ? NO : UNKNOWN;
     attempts_name_home(files);
     return open_log(state, error) &&
            workspaces_name(&state->workspaces, agents, run->settings.nodes, state->active, error) &&
-           workspaces_stage(state->workspaces, agents, run, error);
+           workspaces_stage(state->workspaces, agents, run, error) &&
+           (!state->options.in_place ||
+            in_place_stage(state->workspaces, agents, state->active, &state->began, error));
 }
 
 static void forget_output(State *state) {
@@ -81,8 +90,16 @@ static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs
     if (state->launches > 1)
         fprintf(state->log, "[clusterrun: start %d of %d]\n", state->launch + 1, state->launches);
     forget_output(state);
-    FOR_EACH (workspace, state->workspaces)
+    state->logged = 0;
+    Attachment *attachment = state->active->attachment;
+    if (attachment)
+        input_rewind(&attachment->input);
+    FOR_EACH (workspace, state->workspaces) {
+        workspace->orders.attached = attachment != NULL;
+        workspace->orders.shows_prompts =
+            attachment && (attachment->on_terminal || state->run->ranks.count == 1);
         *orders++ = &workspace->orders;
+    }
     return true;
 }
 
@@ -100,12 +117,31 @@ static bool finish_staging(void *opaque, Agents *agents, Error *error) {
            fail(error, "it was not started, since the result could not be saved");
 }
 
-static void take_output(void *opaque, int rank, const char *data, size_t size) {
-    State *state = opaque;
-    tail_add(&state->last_of_rank[rank], data, size);
-    tail_add(&state->last, data, size);
-    if (fwrite(data, 1, size, state->log) != size || fflush(state->log) != 0)
+static void add_to_log(State *state, const char *data, size_t size) {
+    if (state->active->attachment && (state->logged += size) > MOST_LOGGED)
+        run_warn(state->run, "the log has only the start of the output; all was searched");
+    else if (fwrite(data, 1, size, state->log) != size || fflush(state->log) != 0)
         run_warn(state->run, "the log is incomplete: %s", strerror(errno));
+}
+
+static bool take_event(void *opaque, const Event *event, Error *error) {
+    State *state = opaque;
+    const ActiveRun *active = state->active;
+    if (event->event == EVENT_INPUT_TAKEN && active->attachment)
+        active->attachment->input.is_awaited = false;
+    if (event->event != EVENT_OUTPUT)
+        return true;
+    tail_add(&state->last_of_rank[event->rank], event->data, event->bytes);
+    tail_add(&state->last, event->data, event->bytes);
+    if (state->log)
+        add_to_log(state, event->data, event->bytes);
+    return !active->on_output || active->on_output(active->context, event, error);
+}
+
+static bool attend(void *opaque, Agents *agents, Error *error) {
+    State *state = opaque;
+    Attachment *attachment = state->active->attachment;
+    return !attachment || input_forward(&attachment->input, agents, error);
 }
 
 static void add_shown_line(json_t *lines, const char *bytes, size_t size) {
@@ -119,6 +155,8 @@ static void add_shown_line(json_t *lines, const char *bytes, size_t size) {
 
 static void quote_output(void *opaque, int rank, char **reason) {
     const State *state = opaque;
+    if (state->active->attachment && state->options.echo <= ECHO_ALL)
+        return; /* the user has just seen it */
     bool own = rank != NONE && state->last_of_rank[rank].size > 0;
     size_t end;
     const char *bytes = tail_bytes(own ? &state->last_of_rank[rank] : &state->last, &end);
@@ -181,16 +219,22 @@ static bool take_reports(void *opaque, RankReports reports) {
     return false;
 }
 
+static void add_failure(Run *run, const Error *error) {
+    if (!run->reason)
+        run_end(run, STATUS_FAILED, error->text);
+    else if (!strstr(run->reason, error->text))
+        run_warn(run, "%s", error->text);
+}
+
 static void end(void *opaque, Agents *agents) {
     State *state = opaque;
     Run *run = state->run;
     Error error;
-    if (!gather_run(agents, state->active->files, &error)) {
-        if (!run->reason)
-            run_end(run, STATUS_FAILED, error.text);
-        else if (!strstr(run->reason, error.text))
-            run_warn(run, "%s", error.text);
-    }
+    if (!gather_run(agents, state->active->files, &error))
+        add_failure(run, &error);
+    if (state->began.tv_sec &&
+        !deliver_files(state->active->files, state->active->job_folder, state->began, &error))
+        add_failure(run, &error);
     attempts_prune(state->active->files);
     if (state->log)
         fclose(state->log);
@@ -207,7 +251,8 @@ static void end(void *opaque, Agents *agents) {
 const RunKind external_run_kind = {.begin = begin,
                                    .stage = stage,
                                    .finish_staging = finish_staging,
-                                   .take_output = take_output,
+                                   .take_event = take_event,
+                                   .attend = attend,
                                    .quote_output = quote_output,
                                    .take_reports = take_reports,
                                    .end = end,

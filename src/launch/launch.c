@@ -57,6 +57,8 @@ static void end_failed(const MpiLaunch *mpi) {
                               "MPI_Abort or exits without MPI_Finalize",
                               mpi->mpirun_status)
                 : text_copy(mpi->fault.text);
+    if (mpi->active->attachment)
+        mpi->active->attachment->exit_code = aborted ? mpi->mpirun_status : mpi->exit_code;
     add_suspects(mpi, &reason);
     bool mpi_knows_more =
         mpi->started < mpi->ranks || mpi->rank_was_ended || mpi->mpirun_ended_first;

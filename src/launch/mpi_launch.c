@@ -109,6 +109,7 @@ static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event
         return;
     mpi->fault_at = at;
     mpi->faulty_rank = event->rank;
+    mpi->exit_code = event->status;
     mpi->rank_was_ended = event->from_outside;
     bool at_start = event->from_outside && !mpi->has_started[event->rank];
     record_fault(mpi, "rank %d on %s: %s", event->rank, agent->host,
@@ -139,6 +140,9 @@ static void take_event(void *context, Connection *agent, const Event *event) {
         record_fault(mpi, "%s sent a message that does not fit the run's ranks", agent->host);
         return;
     }
+    Error error;
+    if (mpi->kind->take_event && !mpi->kind->take_event(mpi->state, event, &error))
+        record_fault(mpi, "%s", error.text);
     switch (event->event) {
     case EVENT_PROGRESS:
         time_event(mpi, agent, event);
@@ -181,8 +185,7 @@ static void take_event(void *context, Connection *agent, const Event *event) {
         }
         break;
     case EVENT_OUTPUT:
-        if (mpi->kind->take_output)
-            mpi->kind->take_output(mpi->state, event->rank, event->data, event->bytes);
+        mpi->got_output = true;
         break;
     case EVENT_DONE:
         mpi->done++;
@@ -217,7 +220,11 @@ static void check_clocks(MpiLaunch *mpi) {
     if (late < mpi->ranks && mpi->age > START_SECONDS + 0.1 * mpi->ranks)
         record_fault(mpi, "rank %d on %s: it has not joined the others after %s", late,
                      mpi->run->ranks.items[late].host, label_seconds(mpi->age).text);
-    /* A rank's own account of what went wrong is better, and may still be on its way. */
+    /* A rank's own account of what went wrong is better, and may still be on its way. So may its
+     * success, behind output that is read slowly. */
+    if (mpi->got_output)
+        mpi->mpirun_ended_at = mpi->age;
+    mpi->got_output = false;
     mpi->mpirun_ended_first =
         !mpi->failed && mpi->ended_early && mpi->age > mpi->mpirun_ended_at + 0.3;
     if (!mpi->mpirun_ended_first)
@@ -282,6 +289,10 @@ static void follow(MpiLaunch *mpi) {
         mpi_launch_blame_lost_nodes(mpi);
         if (mpi->done < mpi->ranks)
             check_clocks(mpi);
+        Error error;
+        if (mpi->started == mpi->ranks && mpi->kind->attend &&
+            !mpi->kind->attend(mpi->state, agents, &error))
+            record_fault(mpi, "%s", error.text);
         double slowest = 1;
         for (int i = 0; i < mpi->nodes; i++)
             slowest = fmin(slowest, mpi->progress[i]);

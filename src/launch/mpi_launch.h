@@ -25,11 +25,13 @@ typedef struct {
     const Connection *ended_early; /* where mpirun or its daemon exited first */
     int mpirun_status;
     double mpirun_ended_at;
+    bool got_output; /* in this turn */
 
     char *tight_limit; /* a ulimit that may explain a failed start, with its remedy */
     bool began, stopping, failed;
     Error fault;                             /* the first: the others follow from it */
     double fault_at;                         /* by our clock, if it is a rank's or mpirun's */
+    int exit_code;                           /* of that rank's program, or 0 */
     int faulty_rank;                         /* or NONE */
     bool rank_was_ended, mpirun_ended_first; /* then what Open MPI printed is worth showing */
     FILE *log;

@@ -13,9 +13,11 @@ typedef struct {
     bool (*stage)(void *state, Agents *agents, Orders **orders, json_t *outputs, Error *error);
     /* Optional: once the agents have their orders. */
     bool (*finish_staging)(void *state, Agents *agents, Error *error);
-    /* Optional: takes what a rank printed. */
-    void (*take_output)(void *state, int rank, const char *data, size_t size);
-    /* Optional: adds the last of that to a failure's reason; one rank's, or with NONE that of all.
+    /* Optional: sees every event of the launch. A failure ends it. */
+    bool (*take_event)(void *state, const Event *event, Error *error);
+    /* Optional: called at least ten times a second once all ranks have started. Likewise. */
+    bool (*attend)(void *state, Agents *agents, Error *error);
+    /* Optional: adds the last output to a failure's reason; one rank's, or with NONE that of all.
      */
     void (*quote_output)(void *state, int rank, char **reason);
     /* After a launch in which every rank was done. Ends the run, or is true if another follows. */

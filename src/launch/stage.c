@@ -18,6 +18,13 @@ typedef struct {
 
 typedef LIST(File) Files;
 
+/* The nodes that get copies: the remote ones, or only those that lack the working folder. */
+typedef enum { TO_REMOTE, TO_THOSE_APART } Audience;
+
+static bool needs_copies(const Connection *agent, Audience audience) {
+    return !agent->local && (audience == TO_REMOTE || !agent->sees_workdir);
+}
+
 static bool describe(Offer *offer, Error *error) {
     struct stat status = {0};
     stat(offer->original, &status);
@@ -33,8 +40,9 @@ static const char *staged(const Connection *agent, const Offer *offer, const cha
     return json_get_text(json_object_get(agent->staged, offer->original), member);
 }
 
-static const char *place_on(const Connection *agent, const Offer *offer) {
-    return agent->local ? offer->original : staged(agent, offer, NAME_OF(Offer, path));
+static const char *place_on(const Connection *agent, const Offer *offer, Audience audience) {
+    return needs_copies(agent, audience) ? staged(agent, offer, NAME_OF(Offer, path))
+                                         : offer->original;
 }
 
 /* Takes over `offers`. The reply lists them again, and so is empty if there are none. */
@@ -81,32 +89,32 @@ static void send_missing(Connection *agent) {
 }
 
 /* Returns original -> its path on each node. */
-static json_t *stage(Agents *agents, int count, Files files, Error *error) {
+static json_t *stage(Agents *agents, int count, Files files, Audience audience, Error *error) {
     Connection *first = agents->connections, *end = first + count;
     bool any_remote = false, ok = true;
     for (Connection *agent = first; agent < end; agent++)
-        any_remote |= !agent->local;
+        any_remote |= needs_copies(agent, audience);
     FOR_EACH (file, files)
         ok = ok && (!any_remote || describe(&file->offer, error));
     for (Connection *agent = first; ok && agent < end; agent++)
-        if (!agent->local)
+        if (needs_copies(agent, audience))
             offer_new(agent, files);
     /* The replies to the offers, and then those to what was sent, which leave nothing to send. */
     for (int round = 0; round < 2; round++) {
         ok = ok && agents_await(agents, error);
         for (Connection *agent = first; ok && agent < end; agent++)
-            if (!agent->local)
+            if (needs_copies(agent, audience))
                 send_missing(agent);
     }
     json_auto_t *places = json_object();
     for (Connection *agent = first; ok && agent < end; agent++) {
         FOR_EACH (offer, agent->in_use)
             if (!offer->path)
-                text_set(&offer->path, place_on(agent, offer));
+                text_set(&offer->path, place_on(agent, offer, audience));
         FOR_EACH (file, files) {
             json_t *paths = json_list_under(places, file->offer.original);
             if (json_array_size(paths) == (size_t)(agent - first))
-                json_append_text(paths, place_on(agent, &file->offer));
+                json_append_text(paths, place_on(agent, &file->offer, audience));
         }
     }
     FOR_EACH (file, files)
@@ -118,11 +126,13 @@ static json_t *stage(Agents *agents, int count, Files files, Error *error) {
 
 json_t *stage_file(Agents *agents, int count, const char *path, Error *error) {
     File file = {.offer.original = path, .rule = MUST_STAY};
-    json_auto_t *places = stage(agents, count, (Files){.items = &file, .count = 1}, error);
+    json_auto_t *places =
+        stage(agents, count, (Files){.items = &file, .count = 1}, TO_REMOTE, error);
     return json_incref(json_object_get(places, path));
 }
 
-json_t *stage_inputs(Agents *agents, int count, json_t *inputs, const json_t *named, Error *error) {
+static json_t *stage_named(Agents *agents, int count, json_t *inputs, const json_t *named,
+                           Audience audience, Error *error) {
     json_auto_t *is_named = json_object();
     for (size_t i = 0; i < json_array_size(named); i++)
         json_object_set_new(is_named, json_string_value(json_array_get(named, i)), json_true());
@@ -135,12 +145,20 @@ json_t *stage_inputs(Agents *agents, int count, json_t *inputs, const json_t *na
         if (!text_ends_with(name, "/"))
             LIST_ADD(files, (File){.offer.original = path, .rule = rule});
     }
-    json_auto_t *places = stage(agents, count, files, error);
+    json_auto_t *places = stage(agents, count, files, audience, error);
     free(files.items);
     json_t *by_name = places ? json_object() : NULL;
     json_object_foreach (places ? inputs : NULL, name, value)
         json_object_set(by_name, name, json_object_get(places, json_string_value(value)));
     return by_name;
+}
+
+json_t *stage_inputs(Agents *agents, int count, json_t *inputs, const json_t *named, Error *error) {
+    return stage_named(agents, count, inputs, named, TO_REMOTE, error);
+}
+
+json_t *stage_for_workdir(Agents *agents, int count, json_t *inputs, Error *error) {
+    return stage_named(agents, count, inputs, NULL, TO_THOSE_APART, error);
 }
 
 bool stage_note_changes(Agents *agents, Run *run, bool began) {

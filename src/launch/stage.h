@@ -12,6 +12,9 @@ json_t *stage_file(Agents *agents, int count, const char *path, Error *error);
  * name -> such an array, for all but the folders. */
 json_t *stage_inputs(Agents *agents, int count, json_t *inputs, const json_t *named, Error *error);
 
+/* The same for files that the nodes which see the run's working folder do not need. */
+json_t *stage_for_workdir(Agents *agents, int count, json_t *inputs, Error *error);
+
 /* After a launch: warns of the files that the nodes have found changed. False if one kept the
  * launch from beginning, as it would the next. */
 bool stage_note_changes(Agents *agents, Run *run, bool began);

@@ -55,8 +55,8 @@ bool workspaces_name(Workspaces *workspaces, const Agents *agents, int count,
 }
 
 /* The program may write to its copy, whatever the original allows. */
-static void add_input(Workspace *workspace, const char *name, const char *ours,
-                      const json_t *there) {
+void workspace_add_input(Workspace *workspace, const char *name, const char *ours,
+                         const json_t *there) {
     struct stat status = {0};
     stat(ours, &status);
     int mode = (int)(status.st_mode & 0777) | (access(ours, X_OK) == 0 ? 0700 : 0600);
@@ -77,9 +77,16 @@ static bool stage_files(Agents *agents, Workspaces workspaces, const json_t *lis
         inputs ? stage_inputs(agents, workspaces.count, inputs, list, error) : NULL;
     json_object_foreach (copies ? inputs : NULL, name, path)
         for (int i = 0; i < workspaces.count; i++)
-            add_input(&workspaces.items[i], name, json_string_value(path),
-                      json_array_get(json_object_get(copies, name), i));
+            workspace_add_input(&workspaces.items[i], name, json_string_value(path),
+                                json_array_get(json_object_get(copies, name), i));
     return copies != NULL;
+}
+
+void workspace_set_word(Workspace *workspace, const Key *key, size_t index, const char *word) {
+    json_auto_t *words = settings_get(&workspace->orders.settings, key);
+    json_t *changed = json_copy(words);
+    json_array_set_new(changed, index, json_text(word));
+    settings_set(&workspace->orders.settings, key, changed);
 }
 
 /* Where a node has the program already, it runs in place: it may need what lies beside it. */
@@ -90,12 +97,9 @@ static bool stage_program(Agents *agents, Workspaces workspaces, const Key *key,
         Workspace *workspace = &workspaces.items[i];
         if (text_equal(json_string_value(json_array_get(copies, i)), program))
             continue;
-        add_input(workspace, input_name(program), program, json_array_get(copies, i));
+        workspace_add_input(workspace, input_name(program), program, json_array_get(copies, i));
         AUTO_FREE char *path = text_format("%s/%s", workspace->orders.folder, input_name(program));
-        json_auto_t *words = settings_get(&workspace->orders.settings, key);
-        json_t *changed = json_copy(words);
-        json_array_set_new(changed, 0, json_text(path));
-        settings_set(&workspace->orders.settings, key, changed);
+        workspace_set_word(workspace, key, 0, path);
     }
     return copies != NULL;
 }

@@ -17,6 +17,13 @@ bool workspaces_name(Workspaces *workspaces, const Agents *agents, int count,
                      const ActiveRun *active, Error *error);
 void workspaces_free(Workspaces *workspaces);
 
+/* Our file `ours` goes into it, from the node's path `there`, which is NULL for a folder. */
+void workspace_add_input(Workspace *workspace, const char *name, const char *ours,
+                         const json_t *there);
+
+/* Changes a word of the command, on this node alone. */
+void workspace_set_word(Workspace *workspace, const Key *key, size_t index, const char *word);
+
 /* Gets the run's program and files onto its nodes. */
 bool workspaces_stage(Workspaces workspaces, Agents *agents, const Run *run, Error *error);
 

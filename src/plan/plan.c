@@ -12,15 +12,31 @@ typedef struct {
     Error *error;
 } Planner;
 
-bool plan_read_job(Job *job, const char *path, char *const *overrides, int override_count,
-                   Error *error) {
+static WorkloadKeys *key_tables(void) {
     size_t count = 0;
     while (workloads[count])
         count++;
-    AUTO_FREE WorkloadKeys *tables = memory_zeroed(count + 1, sizeof *tables);
+    WorkloadKeys *tables = memory_zeroed(count + 1, sizeof *tables);
     for (size_t i = 0; i < count; i++)
         tables[i] = (WorkloadKeys){workloads[i]->name, workloads[i]->keys};
+    return tables;
+}
+
+bool plan_read_job(Job *job, const char *path, char *const *overrides, int override_count,
+                   Error *error) {
+    AUTO_FREE WorkloadKeys *tables = key_tables();
     return job_read(job, path, overrides, override_count, tables, error);
+}
+
+bool plan_make_job(Job *job, const char *name, const json_t *keys, char *const *overrides,
+                   int override_count, Error *error) {
+    AUTO_FREE WorkloadKeys *tables = key_tables();
+    return job_make(job, name, keys, overrides, override_count, tables, error);
+}
+
+bool plan_is_job_file(const char *path) {
+    AUTO_FREE WorkloadKeys *tables = key_tables();
+    return job_file_has_keys(path, tables);
 }
 
 bool plan_has_device(const Job *job, Device device) {

@@ -9,6 +9,11 @@
 bool plan_read_job(Job *job, const char *path, char *const *overrides, int override_count,
                    Error *error);
 
+/* job_make() and job_file_has_keys(), likewise. */
+bool plan_make_job(Job *job, const char *name, const json_t *keys, char *const *overrides,
+                   int override_count, Error *error);
+bool plan_is_job_file(const char *path);
+
 /* Whether any run states this device. */
 bool plan_has_device(const Job *job, Device device);
 

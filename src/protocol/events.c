@@ -18,6 +18,7 @@ static const Field fields[] = {
     {OPTIONAL(timed)},
     {OPTIONAL(checkpoint)},
     {OPTIONAL(disposable)},
+    {OPTIONAL(on_stderr)},
     {OPTIONAL(status)},
     {OPTIONAL(number)},
     {OPTIONAL(fraction)},

@@ -17,31 +17,32 @@
 #define SILENCE_SECONDS 15
 
 #define EVENT_WORDS                                                                                \
-    "boot hello reply progress log exited signal rsh fault heartbeat started shares published "    \
-    "note reports output done"
+    "boot hello reply progress log exited signal rsh fault heartbeat input_taken started "         \
+    "shares published note reports output done"
 
 /* Each names the members that it sets. An agent passes on those from EVENT_STARTED, with `rank`. */
 typedef enum {
     EVENT_UNKNOWN,
-    EVENT_BOOT,      /* architecture, have: from the script that starts an agent */
-    EVENT_HELLO,     /* program, folder, cache. From a rank: rank, answered with its Orders */
-    EVENT_REPLY,     /* reply: see requests.h */
-    EVENT_PROGRESS,  /* sent_at; fraction, of the node's slowest rank */
-    EVENT_LOG,       /* text: a line that mpirun or a rank printed */
-    EVENT_EXITED,    /* status, of mpirun or of its daemon */
-    EVENT_SIGNAL,    /* number: the agent was told to stop */
-    EVENT_RSH,       /* address, command: mpirun wants a daemon on another node */
-    EVENT_FAULT,     /* text; of a rank also rank, sent_at, and from_outside if signalled */
-    EVENT_HEARTBEAT, /* fraction, timed: from a rank, ten times a second */
-    EVENT_STARTED,   /* the rank has exchanged data with the others */
-    EVENT_SHARES,    /* shares: from rank 0, once they are measured */
+    EVENT_BOOT,        /* architecture, have: from the script that starts an agent */
+    EVENT_HELLO,       /* program, folder, cache. From a rank: rank, answered with its Orders */
+    EVENT_REPLY,       /* reply: see requests.h */
+    EVENT_PROGRESS,    /* sent_at; fraction, of the node's slowest rank */
+    EVENT_LOG,         /* text: a line that mpirun or a rank printed */
+    EVENT_EXITED,      /* status, of mpirun or of its daemon */
+    EVENT_SIGNAL,      /* number: the agent was told to stop */
+    EVENT_RSH,         /* address, command: mpirun wants a daemon on another node */
+    EVENT_FAULT,       /* text; of a rank also rank, sent_at, from_outside, its program's status */
+    EVENT_HEARTBEAT,   /* fraction, timed: from a rank, ten times a second */
+    EVENT_INPUT_TAKEN, /* the data of the last DO_INPUT is on its way to the program */
+    EVENT_STARTED,     /* the rank has exchanged data with the others */
+    EVENT_SHARES,      /* shares: from rank 0, once they are measured */
     /* name, checkpoint: a file in the rank's folder is finished. The rank gets an empty message
      * once the file is home, and publishes no other before that. */
     EVENT_PUBLISHED,
     EVENT_NOTE,    /* text: for the run's notes, however it ends */
     EVENT_REPORTS, /* reports: all ranks', from rank 0; an external program's ranks send their own
                     */
-    EVENT_OUTPUT,  /* data: what an external program printed */
+    EVENT_OUTPUT,  /* data, on_stderr: what an external program printed */
     /* stretches, disposable. A run has succeeded only when every rank has said this. If all are
      * disposable they are then killed, since MPI_Finalize takes longer than a small job does. */
     EVENT_DONE,
@@ -51,7 +52,7 @@ typedef struct {
     EventKind event;
     int rank;
     const char *text, *name, *architecture, *program, *folder, *cache, *address, *command;
-    bool have, from_outside, timed, checkpoint, disposable;
+    bool have, from_outside, timed, checkpoint, disposable, on_stderr;
     int status, number;
     double fraction;
     double sent_at; /* by the agent's own clock */

@@ -16,8 +16,11 @@ typedef struct {
     const char *folder, *checkpoint; /* see Task */
     int umask;                       /* the user's, since a login may have another */
     json_t *variables;               /* to set or, if null, unset on this node; may be NULL */
-    /* Added by the agent: a folder for Open MPI, and the user's own search paths. */
-    const char *shared_memory, *path, *library_path;
+    const char *workdir;             /* this and the next two: see Surroundings */
+    bool attached, shows_prompts;
+    /* Added by the agent: a folder for Open MPI, the user's own search paths, and for rank 0 of an
+     * attached program the named pipe of its input. */
+    const char *shared_memory, *path, *library_path, *input;
 } Orders;
 
 extern const Schema orders_schema;
@@ -67,10 +70,10 @@ extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
     "probe listen connect send receive checkup offer sync job_query job_keep job_send job_drop "   \
-    "prepare mpirun daemon arrived stop workspace ready gather discard"
+    "prepare mpirun daemon arrived input stop look workspace ready gather discard"
 
-/* Each names the request's members, and after the arrow the reply's. All but DO_MPIRUN,
- * DO_DAEMON and DO_ARRIVED get one reply, with `error` on a failure. */
+/* Each names the request's members, and after the arrow the reply's. All but those from DO_MPIRUN
+ * to DO_INPUT get one reply, with `error` on a failure. */
 typedef enum {
     DO_PROBE = 1, /* gpus, mpirun -> node */
     DO_LISTEN,    /* targets, with the lowest port or 0 -> endpoints, for others to try */
@@ -90,7 +93,9 @@ typedef enum {
     DO_MPIRUN,  /* argv, environment: on the run's first node */
     DO_DAEMON,  /* command: starts Open MPI's daemon, on the others */
     DO_ARRIVED, /* the file of the last EVENT_PUBLISHED is in the result folder */
+    DO_INPUT,   /* data: for rank 0's standard input, which ends if there is none */
     DO_STOP,    /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
+    DO_LOOK,    /* folder, mark, stamp -> shares_folder: see launch/in_place.c */
     /* For the `folder` in which an attempt at a run writes its files: see result/manifest.h. */
     DO_WORKSPACE, /* inputs, umask, replace: makes it. If it `awaits_files`, they follow */
     DO_READY,     /* after those files */
@@ -103,7 +108,7 @@ typedef struct {
     GpuSearch gpus;
     bool mpirun, disposable, by_size, replace, awaits_files;
     int umask;
-    const char *command, *folder, *token, *mark, *attempt, *program;
+    const char *command, *folder, *token, *mark, *stamp, *attempt, *program;
     int64_t size, unless_size;
     Endpoint endpoint;
     Endpoints targets;
@@ -111,7 +116,9 @@ typedef struct {
     Orders orders;
     json_t *argv, *collect, *wanted, *except; /* texts */
     json_t *environment;
-    json_t *inputs; /* name -> WorkspaceInput */
+    json_t *inputs;   /* name -> WorkspaceInput */
+    const char *data; /* borrowed from the channel */
+    size_t bytes;
 } AgentRequest;
 
 typedef struct {

@@ -13,10 +13,13 @@
 #include "result/result.h"
 #include "workloads/mpi/team.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static const double NOTABLE_WAIT = 1; /* seconds in all, for published files */
@@ -27,7 +30,10 @@ static char *on_its_way; /* the published file that is not home yet */
 
 static void send_and_drain(const Event *event) {
     event_send(agent, event);
-    channel_drain(agent, SILENCE_SECONDS);
+    /* Whoever reads our output may take any time. An agent that has gone leaves no backlog. */
+    do
+        channel_drain(agent, 1);
+    while (channel_backlog(agent) > 0 && !signals_caught());
 }
 
 /* With `receiving` held. */
@@ -83,9 +89,9 @@ static void publish(Task *task, const char *name, bool is_checkpoint) {
     send_and_drain(EVENT(EVENT_PUBLISHED, .name = name, .checkpoint = is_checkpoint));
 }
 
-static void log_output(Task *task, const char *bytes, size_t size) {
+static void log_output(Task *task, bool on_stderr, const char *bytes, size_t size) {
     (void)task;
-    send_and_drain(EVENT(EVENT_OUTPUT, .data = bytes, .bytes = size));
+    send_and_drain(EVENT(EVENT_OUTPUT, .on_stderr = on_stderr, .data = bytes, .bytes = size));
 }
 
 static void keep_shares(Task *task, Reals shares) {
@@ -129,12 +135,20 @@ static void restore_search_path(const char *variable, const char *users) {
     setenv(variable, both, true);
 }
 
-static bool run(const Orders *orders, int rank, Error *error) {
+/* Before the rank says that it has started, since the input may end at once after that. */
+static bool open_input(const Orders *orders, int rank, Surroundings *surroundings, Error *error) {
+    return rank != 0 || !orders->input ||
+           (surroundings->input = open(orders->input, O_RDONLY | O_CLOEXEC)) >= 0 ||
+           fail(error, "cannot open %s: %s", orders->input, strerror(errno));
+}
+
+static bool run(const Orders *orders, int rank, Surroundings *surroundings, Error *error) {
     const bool external = settings_workload(&orders->settings)->program;
     Task task = {.rank = rank,
                  .ranks = orders->settings.ranks,
                  .folder = orders->folder,
                  .checkpoint = orders->checkpoint,
+                 .surroundings = external ? surroundings : NULL,
                  .publish = publish,
                  .log = log_output,
                  .keep_shares = keep_shares};
@@ -145,6 +159,8 @@ static bool run(const Orders *orders, int rank, Error *error) {
         unsetenv(PROGRAM_VARIABLE);
         restore_search_path("PATH", orders->path);
         restore_search_path("LD_LIBRARY_PATH", orders->library_path);
+        if (!open_input(orders, rank, surroundings, error))
+            return false;
     } else if (!join_mpi(&task, rank, orders->shares.count, error)) {
         return false;
     }
@@ -185,9 +201,12 @@ int managed_rank_main(const char *socket) {
             unsetenv(name);
     }
     heartbeat_start(beat, stopping);
-    if (!run(&orders, rank, &error)) {
-        send_and_drain(
-            EVENT(EVENT_FAULT, .text = error.text, .from_outside = signals_caught() != 0));
+    Surroundings surroundings = {.workdir = orders.workdir,
+                                 .attached = orders.attached,
+                                 .shows_prompts = orders.shows_prompts && rank == 0};
+    if (!run(&orders, rank, &surroundings, &error)) {
+        send_and_drain(EVENT(EVENT_FAULT, .text = error.text, .status = surroundings.exit_code,
+                             .from_outside = signals_caught() != 0));
         _Exit(EXIT_FAILED);
     }
     orders_free(&orders);

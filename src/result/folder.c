@@ -95,6 +95,21 @@ char *result_folder_create(const char *wanted, const char *name, const json_t *j
     return NULL;
 }
 
+char *result_folder_create_unsaved(const char *name, const json_t *job_as_run, Error *error) {
+    AUTO_FREE char *cache = folder_in_cache("unsaved", error), *stem = stem_of(name);
+    const char *const parents[] = {cache, "/var/tmp", "/tmp"};
+    for (size_t i = !cache; i < LENGTH(parents); i++) {
+        AUTO_FREE char *folder = text_format("%s/%s-XXXXXX", parents[i], stem);
+        if (!mkdtemp(folder))
+            error_set(error, "cannot make the folder %s: %s", folder, strerror(errno));
+        else if (write_job(folder, job_as_run, error))
+            return text_copy(folder);
+        else
+            folder_remove(folder);
+    }
+    return NULL;
+}
+
 /* The extension will write them anew. */
 static bool keep_outputs(const char *folder, const char *kept, const Result *earlier, int index,
                          Error *error) {

@@ -11,6 +11,9 @@ bool result_folder_is_free(const char *path, Error *error);
 char *result_folder_create(const char *wanted, const char *name, const json_t *job_as_run,
                            Error *error);
 
+/* The same for a job whose result is not kept. It lasts only while it names files on nodes. */
+char *result_folder_create_unsaved(const char *name, const json_t *job_as_run, Error *error);
+
 /* Before an extension that will run elsewhere: keeps a finished single run's outputs, which lie
  * outside the folder, where result_folder_extend() would. */
 bool result_folder_keep_outputs(const char *folder, const Result *result, Error *error);

@@ -30,19 +30,9 @@ static char *path_of(const char *folder) {
     return text_format("%s" SUFFIX, folder);
 }
 
-/* No program can set the time of the last change, or give another file this inode. */
-static char *stamp_of(const struct stat *status) {
-    return text_format("%llu %lld %lld.%09ld %lld.%09ld", (unsigned long long)status->st_ino,
-                       (long long)status->st_size, (long long)status->st_mtime,
-                       status->st_mtim.tv_nsec, (long long)status->st_ctime,
-                       status->st_ctim.tv_nsec);
-}
-
 void manifest_add(json_t *inputs, const char *folder, const char *name) {
     AUTO_FREE char *path = text_format("%s/%s", folder, name);
-    struct stat status = {0};
-    lstat(path, &status);
-    AUTO_FREE char *stamp = stamp_of(&status);
+    AUTO_FREE char *stamp = path_stamp(path);
     json_object_set_new(inputs, name, json_pack("{ss}", NAME_OF(Input, stamp), stamp));
 }
 
@@ -96,7 +86,7 @@ static bool is_unchanged(const char *path, const json_t *input) {
     struct stat status;
     if (lstat(path, &status) != 0)
         return false;
-    AUTO_FREE char *stamp = stamp_of(&status);
+    AUTO_FREE char *stamp = path_stamp(path);
     return json_has(input, NAME_OF(Input, stamp))
                ? json_says(input, NAME_OF(Input, stamp), stamp)
                : json_get_count(input, NAME_OF(Input, modified_at)) == status.st_mtime;

@@ -51,6 +51,12 @@ bool run_is_external(const Run *run) {
     return workload && workload->program;
 }
 
+ProgramOptions run_program_options(const Run *run) {
+    const Workload *workload = settings_workload(&run->settings);
+    return workload && workload->program ? workload->program->options(&run->settings)
+                                         : (ProgramOptions){0};
+}
+
 void run_end(Run *run, Status status, const char *reason) {
     run->status = status;
     text_set(&run->reason, reason);

@@ -194,6 +194,9 @@ bool run_is_finished(const Run *run);
 /* Whether it is of the user's own program. */
 bool run_is_external(const Run *run);
 
+/* All zero for a built-in workload. */
+ProgramOptions run_program_options(const Run *run);
+
 /* `reason` may be NULL. */
 void run_end(Run *run, Status status, const char *reason);
 

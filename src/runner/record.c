@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "launch/deliver.h"
 #include "launch/gather.h"
 #include "plan/resume.h"
 #include "report/console.h"
@@ -19,11 +20,19 @@
 #include "result/recovery.h"
 #include "result/study.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool is_sweep(const Record *record) {
     return record->result.runs.count > 1;
+}
+
+static bool is_one_launch(const Record *record) {
+    const Settings *settings = &record->result.runs.items[0].settings;
+    return !is_sweep(record) && settings->warmup + settings->repeat == 1;
 }
 
 /* "[2/6] ranks=2: ", or nothing for a single run. */
@@ -41,14 +50,17 @@ static void record_free(Record *record) {
     result_free(&record->result);
     json_decref(record->varied);
     fingerprints_free(&record->files);
+    if (record->attachment.input.kept)
+        fclose(record->attachment.input.kept);
     free(record->folder);
 }
 
 static bool take_folder(Record *record, const Job *job, Error *error) {
     const RecordOptions *options = &record->options;
-    record->folder = options->resume
-                         ? text_copy(options->resume)
-                         : result_folder_create(options->out, job->name, job->as_run, error);
+    record->folder = options->resume ? text_copy(options->resume)
+                     : record->is_kept
+                         ? result_folder_create(options->out, job->name, job->as_run, error)
+                         : result_folder_create_unsaved(job->name, job->as_run, error);
     if (!record->folder)
         return false;
     if (!result_lock(record->folder, &record->lock, error))
@@ -69,15 +81,27 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
            fail_within(error, "cannot resume %s", record->folder);
 }
 
+static bool attach(Record *record, Error *error) {
+    const RecordOptions *options = &record->options;
+    record->is_kept = !options->attached || options->out || !is_one_launch(record);
+    record->echo = (Echo){.tags = options->tag, .uses_stdout = options->attached && !options->json};
+    record->attachment.on_terminal = isatty(STDOUT_FILENO);
+    record->attachment.keeps_log = record->is_kept;
+    return !options->attached || is_one_launch(record) ||
+           (record->attachment.input.kept = tmpfile()) ||
+           fail(error, "cannot make a temporary file: %s", strerror(errno));
+}
+
 bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
                  int node_count, Runs runs, Error *error) {
     *record = (Record){.options = options,
                        .result = result_create(job->name, nodes, node_count, runs),
                        .varied = words_varied_keys(runs),
+                       .job_folder = job->folder,
                        .lock = -1};
     text_set(&record->result.launcher, machine_name());
     record->files = fingerprints_take(&record->result, job);
-    if (!take_folder(record, job, error) ||
+    if (!attach(record, error) || !take_folder(record, job, error) ||
         !journal_begin(&record->journal, &record->result, record->folder, error)) {
         record_free(record);
         return false;
@@ -119,8 +143,24 @@ void record_bring_files(Record *record, Agents *agents) {
                 &error);
 }
 
+static bool show_output(void *opaque, const Event *output, Error *error) {
+    Record *record = opaque;
+    const Run *run = record->active.run;
+    EchoChoice choice = run_program_options(run).echo;
+    if (choice == ECHO_NONE || (choice == ECHO_FIRST && output->rank > 0) ||
+        (choice == ECHO_AUTO && is_sweep(record) && !record->options.attached))
+        return true;
+    if (!record->has_echoed)
+        progress_clear(&record->progress);
+    record->has_echoed = true;
+    return echo_write(&record->echo, &run->ranks.items[output->rank], output->on_stderr,
+                      output->data, output->bytes, error);
+}
+
 static void show_progress(void *opaque, double fraction) {
     Record *record = opaque;
+    if (record->has_echoed || (record->options.attached && is_one_launch(record)))
+        return;
     AUTO_FREE char *label = is_sweep(record) ? text_format("run %d of %d ", record->current + 1,
                                                            record->result.runs.count)
                                              : text_copy("");
@@ -152,12 +192,16 @@ bool record_begin_run(Record *record) {
     }
     run->status = STATUS_RUNNING;
     record->began = clock_now();
+    record->has_echoed = false;
     record->active = (ActiveRun){
         .run = run,
         .folder = result_folder_of_run(record->folder, &record->result, record->current),
         .outputs_in_folder = is_sweep(record),
         .log_path = text_format("%s/logs/%03d.log", record->folder, record->current + 1),
         .files = {run, record->folder, record->current},
+        .job_folder = record->job_folder,
+        .attachment = record->options.attached ? &record->attachment : NULL,
+        .on_output = show_output,
         .on_progress = show_progress,
         .save = save_run,
         .context = record};
@@ -173,11 +217,14 @@ void record_end_run(Record *record) {
     text_set(&record->active.log_path, NULL);
     record->active.run = NULL;
     progress_clear(&record->progress);
+    echo_end_line(&record->echo);
     pictures_drop_spare_frames(record->result.runs, run);
     fingerprints_check_after(&record->files, run);
     if (is_sweep(record)) /* a single run is saved in a moment, by record_close() */
         save_run(record);
     AUTO_FREE char *label = run_label(record, run);
+    if (signals_caught() == SIGPIPE) /* as in `| head`, where no program says a word */
+        return;
     if (run->reason)
         print_safely(stderr, "clusterrun: %s%s%s\n", label,
                      run->status == STATUS_WRONG ? "wrong answer: " : "", run->reason);
@@ -185,11 +232,42 @@ void record_end_run(Record *record) {
         print_safely(stderr, "%s%s\n", label, label_seconds(run->seconds.median).text);
 }
 
-int record_close(Record *record) {
-    int code = result_conclude(&record->result, signals_caught());
-    fingerprints_drop_written(&record->files);
-    study_complete(&record->result);
-    record->result.findings = findings_of(&record->result);
+/* For a program that was started once, whose own output is what the user came for. */
+static void print_briefly(const Record *record) {
+    const Run *run = record->result.runs.items;
+    for (size_t i = 0; i < json_array_size(run->warnings); i++) {
+        const char *warning = json_string_value(json_array_get(run->warnings, i));
+        if (run->status != STATUS_OK || text_starts_with(warning, DELIVERY_WARNING))
+            print_safely(stderr, "warning: %s\n", warning);
+    }
+    AUTO_FREE char *layout = words_for_layout(run), *answer = words_for_setting(run->answer, 0);
+    bool has_answer = json_object_size(run->answer) > 0,
+         is_saved = record->is_kept && !record->unsaved;
+    if (run->status == STATUS_OK)
+        print_safely(stderr, "clusterrun: %s took %s with %s%s%s%s%s\n", record->result.name,
+                     label_seconds(run->seconds.median).text, layout, has_answer ? ": " : "",
+                     has_answer ? answer : "", is_saved ? "; saved in " : "",
+                     is_saved ? record->folder : "");
+    else if (is_saved)
+        print_safely(stderr, "Saved in %s\n", record->folder);
+}
+
+static void print_in_full(Record *record, FILE *stream) {
+    if (is_sweep(record))
+        fputc('\n', stderr);
+    summary_print(stream, &record->result);
+    if (!record->unsaved)
+        print_safely(stream, "\nSaved in %s\n", record->folder);
+    AUTO_FREE char *folder = text_for_shell(record->folder);
+    if (!record->unsaved && (signals_caught() || next_queued(record)))
+        print_safely(stream,
+                     record->options.attached
+                         ? "To go on: clusterrun --resume %s\n"
+                         : "To go on, run the same command with --resume %s, and no --out\n",
+                     folder);
+}
+
+static void save_all(Record *record) {
     Error error;
     note_saving(record, result_save(&record->result, record->folder, &error), &error);
     if (!record->unsaved)
@@ -197,23 +275,34 @@ int record_close(Record *record) {
     /* The result is safe without its reports, so a failure there does not change the exit code. */
     if (!record->unsaved && !page_save_result(&record->result, record->folder, &error))
         print_safely(stderr, "clusterrun: %s\n", error.text);
-    if (is_sweep(record))
-        fputc('\n', stderr);
-    FILE *stream = console_text_stream(record->options.json);
-    summary_print(stream, &record->result);
-    if (!record->unsaved)
-        print_safely(stream, "\nSaved in %s\n", record->folder);
-    AUTO_FREE char *folder = text_for_shell(record->folder);
-    if (!record->unsaved && (signals_caught() || next_queued(record)))
-        print_safely(stream, "To go on, run the same command with --resume %s, and no --out\n",
-                     folder);
+}
+
+int record_close(Record *record) {
+    const RecordOptions *options = &record->options;
+    int code = result_conclude(&record->result, signals_caught());
+    fingerprints_drop_written(&record->files);
+    study_complete(&record->result);
+    record->result.findings = findings_of(&record->result);
     json_auto_t *holders = gather_hosts(&record->result);
+    if (record->is_kept || json_object_size(holders) > 0 || record->result.runs.items[0].files)
+        save_all(record);
+    else
+        folder_remove(record->folder);
+    FILE *stream = console_text_stream(options->json || options->attached);
+    if (options->attached && is_one_launch(record))
+        print_briefly(record);
+    else
+        print_in_full(record, stream);
+    AUTO_FREE char *folder = text_for_shell(record->folder);
     if (json_object_size(holders) > 0)
         print_safely(stream, "Some files are still on nodes: 'clusterrun fetch %s' brings them\n",
                      folder);
-    if (record->options.json)
+    if (options->json)
         console_print_result(&record->result);
-    bool unsaved = record->unsaved;
+    if (code == EXIT_FAILED && !record->is_kept && record->attachment.exit_code > 0)
+        code = record->attachment.exit_code; /* as under mpirun */
+    else if (record->unsaved && code < EXIT_FAILED)
+        code = EXIT_FAILED;
     record_free(record);
-    return unsaved && code < EXIT_FAILED ? EXIT_FAILED : code;
+    return code;
 }

@@ -4,14 +4,16 @@
 #include "launch/active_run.h"
 #include "launch/agents.h"
 #include "plan/fingerprints.h"
+#include "report/echo.h"
 #include "report/progress.h"
 #include "result/journal.h"
 #include "spec/job.h"
 
-/* --out, --resume and --json. */
+/* From the command line. */
 typedef struct {
     const char *out, *resume;
-    bool json;
+    bool json, tag;
+    bool attached; /* see Attachment */
 } RecordOptions;
 
 typedef struct {
@@ -20,7 +22,12 @@ typedef struct {
     json_t *varied;   /* the keys that tell the runs apart */
     InputFiles files; /* that the runs read */
     char *folder;
-    int lock; /* held on the folder, so that two jobs cannot go on with one result */
+    bool is_kept; /* otherwise the folder is only for the time of the run */
+    const char *job_folder;
+    Attachment attachment;
+    Echo echo;
+    bool has_echoed; /* in this run */
+    int lock;        /* held on the folder, so that two jobs cannot go on with one result */
     Journal journal;
     ActiveRun active; /* its `run` is NULL between runs */
     int current;

@@ -30,25 +30,56 @@ static void add_option(char **script, const char *name, const char *value) {
     add_word(script, value);
 }
 
-static void add_resources(char **script, const SlurmRequest *request) {
+/* Each option's name -> its value, or true. */
+static json_t *resources_of(const SlurmRequest *request) {
     const SlurmSettings *settings = &request->settings;
-    text_append(script, "\n#SBATCH --nodes=%d\n#SBATCH --ntasks-per-node=1", request->nodes.count);
-    if (!settings->exclusive)
-        text_append(script, "\n#SBATCH --cpus-per-task=%d", request->cpus);
+    json_t *options = json_pack("{so ss}", "nodes", json_sprintf("%d", request->nodes.count),
+                                "ntasks-per-node", "1");
+    if (settings->exclusive)
+        json_object_set_new(options, "exclusive", json_true());
     else
-        text_append(script, "\n#SBATCH --exclusive%s",
-                    request_has_option(request, "--mem") ? "" : "\n#SBATCH --mem=0");
-    add_option(script, "gres", settings->gres);
+        json_object_set_new(options, "cpus-per-task", json_sprintf("%d", request->cpus));
+    json_set_text(options, "mem",
+                  settings->exclusive && !request_has_option(request, "--mem") ? "0" : NULL);
+    json_set_text(options, "gres", settings->gres);
     long minutes = isnan(settings->time) ? 0 : lround(ceil(settings->time / 60));
     if (minutes > 0)
-        text_append(script, "\n#SBATCH --time=%02ld:%02ld:00", minutes / 60, minutes % 60);
-    add_option(script, "partition", settings->partition);
-    add_option(script, "account", settings->account);
+        json_object_set_new(options, "time",
+                            json_sprintf("%02ld:%02ld:00", minutes / 60, minutes % 60));
+    json_set_text(options, "partition", settings->partition);
+    json_set_text(options, "account", settings->account);
     AUTO_FREE char *excluded = NULL;
     FOR_EACH (node, request->partition.nodes)
         if (!node->usable)
             text_append(&excluded, "%s%s", excluded ? "," : "", node->host);
-    add_option(script, "exclude", excluded);
+    json_set_text(options, "exclude", excluded);
+    return options;
+}
+
+static void add_resources(char **script, const SlurmRequest *request) {
+    json_auto_t *options = resources_of(request);
+    const char *name;
+    json_t *value;
+    json_object_foreach (options, name, value) {
+        if (json_is_true(value))
+            text_append(script, "\n#SBATCH --%s", name);
+        add_option(script, name, json_string_value(value));
+    }
+}
+
+json_t *script_salloc_words(const SlurmRequest *request, const char *job_name) {
+    json_auto_t *options = resources_of(request);
+    json_set_text(options, "job-name", job_name);
+    json_t *words = json_pack("[s]", "salloc"), *value;
+    const char *name;
+    json_object_foreach (options, name, value) {
+        if (json_is_true(value))
+            json_array_append_new(words, json_sprintf("--%s", name));
+        else if (json_is_string(value))
+            json_array_append_new(words, json_sprintf("--%s=%s", name, json_string_value(value)));
+    }
+    json_array_extend(words, request->settings.options);
+    return words;
 }
 
 char *script_text(const SlurmRequest *request, const char *name, const char *folder,

@@ -51,6 +51,15 @@ char *input_path(const char *text, const char *folder) {
     return text_format("%s/./%s", start, name);
 }
 
+const char *input_in_argument(const char *word, const char *folder) {
+    AUTO_FREE char *path = path_absolute(folder, word);
+    return strchr(word, '=') && !path_exists(path) ? strchr(word, '=') + 1 : word;
+}
+
+bool input_is_below(const char *path) {
+    return path[0] != '/' && path[strspn(path, "./")] && !climbs(path);
+}
+
 static bool add_named(json_t *inputs, const char *name, const char *path, Error *error) {
     const char *other = json_get_text(inputs, name);
     AUTO_FREE char *real = realpath(path, NULL), *other_real = other ? realpath(other, NULL) : NULL;

@@ -15,6 +15,13 @@ char *input_path(const char *text, const char *folder);
 /* That name: what follows the last "/./", or else the last "/". "." is the run's folder itself. */
 const char *input_name(const char *path);
 
+/* The part of a program's argument that may name a file in `folder`: all of it, or else what
+ * follows its first '='. */
+const char *input_in_argument(const char *word, const char *folder);
+
+/* Whether this relative path stays below where it starts, and is not that folder itself. */
+bool input_is_below(const char *path);
+
 /* What these paths put in a run's folder, with folders opened up: name -> path. A folder's own name
  * ends in a slash. NULL if two would have one name, or there are too many. Result folders below
  * them are left out. */

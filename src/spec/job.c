@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 static const Field job_run_fields[] = {
     {MAP(JobRun, settings), .required = true}, {MAP(JobRun, given)}, {MAP(JobRun, swept)}, {0}};
@@ -109,6 +110,9 @@ static bool add_case(Reading *reading, const Layer *own, const Item *place) {
     for (const Entry *e = overrides->entries; e < overrides->entries + overrides->count; e++)
         if (is_var(e) && vars_is_used(&merged, e->field))
             json_object_set_new(reading->used_vars, e->field, json_true());
+    for (const Entry *e = merged.entries; e < merged.entries + merged.count; e++)
+        if (e->key->uses_folder)
+            json_set_text(reading->job->as_run, "folder", reading->folder);
     json_auto_t *used = json_object();
     return sweep_expand(&merged, reading->workloads, reading->job->name, &reading->job->runs, used,
                         reading->error) &&
@@ -211,15 +215,19 @@ static WorkloadKeys *put_own_first(const WorkloadKeys *workloads, const Item *ro
     return ordered;
 }
 
-static bool read_layers(Reading *reading, Document *document, const char *path,
-                        char *const *overrides, int override_count) {
-    AUTO_FREE char *text = text_file_read(path, DOCUMENT_MOST_BYTES, reading->error);
-    if (!text || !document_parse(document, path, text, reading->error))
+static bool parse_file(Document *document, const char *path, Error *error) {
+    AUTO_FREE char *text = text_file_read(path, DOCUMENT_MOST_BYTES, error);
+    if (!text || !document_parse(document, path, text, error))
         return false;
     if (!document->root) {
         document->root = document_add(document, ITEM_MAP, "", path);
         document->root->line = document->root->column = 1;
     }
+    return true;
+}
+
+static bool read_layers(Reading *reading, Document *document, char *const *overrides,
+                        int override_count) {
     reading->root = document->root;
     reading->vars = vars_declared(reading->root);
     /* Once to learn the workload, and again to go by its keys. */
@@ -239,6 +247,22 @@ static bool read_layers(Reading *reading, Document *document, const char *path,
     return layer_read(&reading->overrides, map, NULL, tables, reading->error);
 }
 
+static bool read_document(Job *job, Document *document, char *const *overrides, int override_count,
+                          const WorkloadKeys *workloads, Error *error) {
+    json_auto_t *used = json_object(), *used_vars = json_object();
+    Reading reading = {.job = job,
+                       .workloads = workloads,
+                       .folder = path_folder(job->path ? job->path : "."),
+                       .used = used,
+                       .used_vars = used_vars,
+                       .error = error};
+    bool ok = read_layers(&reading, document, overrides, override_count) && expand(&reading);
+    job->folder = reading.folder;
+    free(reading.own_first);
+    json_decref(reading.vars);
+    return ok;
+}
+
 bool job_read(Job *job, const char *path, char *const *overrides, int override_count,
               const WorkloadKeys *workloads, Error *error) {
     *job = (Job){.name = text_copy(path_name(path)),
@@ -247,25 +271,55 @@ bool job_read(Job *job, const char *path, char *const *overrides, int override_c
     char *extension = strrchr(job->name, '.');
     if (extension && extension != job->name)
         *extension = '\0';
-    json_auto_t *used = json_object(), *used_vars = json_object();
     Document document = {0};
-    Reading reading = {.job = job,
-                       .workloads = workloads,
-                       .folder = path_folder(path),
-                       .used = used,
-                       .used_vars = used_vars,
-                       .error = error};
-    bool ok = read_layers(&reading, &document, path, overrides, override_count) && expand(&reading);
-    free(reading.folder);
-    free(reading.own_first);
-    json_decref(reading.vars);
+    bool ok = parse_file(&document, path, error) &&
+              read_document(job, &document, overrides, override_count, workloads, error);
     document_free(&document);
     return ok;
+}
+
+static Item *item_of(Document *document, const json_t *value) {
+    const char *source = "the command line", *name;
+    if (json_is_string(value))
+        return document_add(document, ITEM_TEXT, json_string_value(value), source);
+    Item *item = document_add(document, json_is_array(value) ? ITEM_LIST : ITEM_MAP, "", source);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        item_append(item, item_of(document, json_array_get(value, i)));
+    json_t *child;
+    json_object_foreach ((json_t *)value, name, child) {
+        item_append(item, document_add(document, ITEM_TEXT, name, source));
+        item_append(item, item_of(document, child));
+    }
+    return item;
+}
+
+bool job_make(Job *job, const char *name, const json_t *keys, char *const *overrides,
+              int override_count, const WorkloadKeys *workloads, Error *error) {
+    *job = (Job){.name = text_copy(name), .memo = memo_create()};
+    Document document = {0};
+    document.root = item_of(&document, keys);
+    bool ok = read_document(job, &document, overrides, override_count, workloads, error);
+    document_free(&document);
+    return ok;
+}
+
+bool job_file_has_keys(const char *path, const WorkloadKeys *workloads) {
+    struct stat status;
+    Document document = {0};
+    Error unused;
+    bool is_map = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                  parse_file(&document, path, &unused) && document.root->kind == ITEM_MAP;
+    bool has_key = false;
+    for (size_t i = 0; is_map && i < document.root->count; i += 2)
+        has_key = has_key || layer_key_find(document.root->children[i]->text, workloads);
+    document_free(&document);
+    return has_key;
 }
 
 void job_free(Job *job) {
     free(job->name);
     free(job->path);
+    free(job->folder);
     free(job->cluster);
     json_decref(job->slurm);
     LIST_FREE(job_run_schema, job->runs);

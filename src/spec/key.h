@@ -45,6 +45,7 @@ typedef struct Key {
     bool incidental;             /* no part of the problem, so --resume and compare ignore it */
     bool gpu_only;               /* null in a run on the CPU */
     bool never_swept;            /* takes one value, commas and all */
+    bool uses_folder;            /* the job's own, which is then saved with it */
     bool needs_unit;             /* a duration for which a bare number would be ambiguous */
     bool takes_vars;             /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
     const char *exclusive_group; /* keys with the same word here exclude each other */

@@ -12,6 +12,16 @@ typedef struct {
     int64_t given, total; /* task_slice() adds up the units that it gave, and those there were */
 } TrialSlice;
 
+/* What an external program is started in. */
+typedef struct {
+    const char *workdir; /* the user's own folder, in place of the task's; may be NULL */
+    /* It has the user's streams: all its output is passed on, with its errors apart. With
+     * `shows_prompts`, so is an unfinished line, after a pause. */
+    bool attached, shows_prompts;
+    int input;     /* a descriptor; 0 for none */
+    int exit_code; /* afterwards, if it ended by itself: as a shell would give it */
+} Surroundings;
+
 typedef struct Task {
     const Settings *settings; /* resolved; file keys hold paths on this node */
     int rank, ranks;
@@ -25,6 +35,8 @@ typedef struct Task {
     const char *folder;
     /* When a run is resumed, the last file that it published as a checkpoint; otherwise NULL. */
     const char *checkpoint;
+
+    Surroundings *surroundings; /* NULL for a built-in workload */
 
     /* Parts of `run`, whose rest is computing. team.h adds to `mpi`, the workload to the others. */
     struct {
@@ -42,7 +54,7 @@ typedef struct Task {
      * It first waits until the last one has arrived, so its time belongs to `uncounted`. */
     void (*publish)(struct Task *task, const char *name, bool is_checkpoint);
     /* For an external program's output: any bytes, to be added to the run's log. */
-    void (*log)(struct Task *task, const char *bytes, size_t size);
+    void (*log)(struct Task *task, bool on_stderr, const char *bytes, size_t size);
     /* Not for workloads: saves newly measured shares in the result. */
     void (*keep_shares)(struct Task *task, Reals shares);
     /* See task_count_traffic(). NULL outside the timed repeats. */

@@ -30,6 +30,16 @@ typedef struct {
     json_t *warnings;    /* the run's, to add to */
 } Planning;
 
+#define ECHO_WORDS "auto all first none"
+typedef enum { ECHO_AUTO = 1, ECHO_ALL, ECHO_FIRST, ECHO_NONE } EchoChoice;
+
+/* What an external program's settings ask of the launcher. */
+typedef struct {
+    bool restarts; /* a resumed run starts with the files that it left */
+    bool in_place; /* see launch/in_place.h */
+    EchoChoice echo;
+} ProgramOptions;
+
 /* Somebody else's program, which does its own MPI_Init or none. Each repeat starts it afresh, in a
  * folder that holds the run's inputs and whose new files go into the result. */
 typedef struct {
@@ -40,8 +50,7 @@ typedef struct {
      * rank's wall time. */
     bool (*judge)(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                   Error *error);
-    /* Whether a resumed run starts with the files that it left. */
-    bool (*restarts)(const Settings *settings);
+    ProgramOptions (*options)(const Settings *settings);
 } ExternalProgram;
 
 typedef struct {

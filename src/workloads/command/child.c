@@ -21,12 +21,13 @@
 #define GRACE_SECONDS 0.15 /* after a signal; the rank itself exits after a quarter of a second */
 #define LINGER_SECONDS 1.0 /* for output from what the program left running, such as tee */
 
+enum { MOST_UNREAD = 256 << 10 }; /* more than a terminal and a pipe hold */
+
 typedef struct {
     pid_t pid;
-    int terminal; /* -1 once nothing can write to it */
+    int streams[2]; /* its output, and its errors if they are apart; -1 once nothing can write */
     double began;
-    ChildOutput *output;
-    void *context;
+    ChildRun *run;
 
     atomic_bool has_ended, is_stopped;
     double ended_at;
@@ -63,24 +64,43 @@ static void *await_end(void *opaque) {
     return NULL;
 }
 
-static void take_output(Child *child) {
-    char bytes[4096];
-    if (poll(&(struct pollfd){.fd = child->terminal, .events = POLLIN}, 1,
-             child->terminal < 0 ? 5 : 50) != 1)
-        return;
-    ssize_t size = read(child->terminal, bytes, sizeof bytes);
-    if (size > 0) {
-        child->output(child->context, bytes, (size_t)size, clock_now() - child->began);
-    } else if (size == 0 || errno == EIO) {
-        close(child->terminal);
-        child->terminal = -1;
-    }
+static bool has_streams(const Child *child) {
+    return child->streams[0] >= 0 || child->streams[1] >= 0;
 }
 
-static void drain(Child *child, double seconds) {
-    for (double end = clock_now() + seconds;
-         (child->terminal >= 0 || !child->has_ended) && clock_now() < end;)
-        take_output(child);
+/* Returns how many bytes there were. */
+static size_t take_output(Child *child) {
+    struct pollfd watch[] = {{.fd = child->streams[0], .events = POLLIN},
+                             {.fd = child->streams[1], .events = POLLIN}};
+    if (poll(watch, 2, has_streams(child) ? 50 : 5) == 0)
+        child->run->output(child->run->context, false, "", 0, clock_now() - child->began);
+    size_t taken = 0;
+    for (int i = 0; i < 2; i++) {
+        if (!watch[i].revents)
+            continue;
+        char bytes[4096];
+        ssize_t size = read(child->streams[i], bytes, sizeof bytes);
+        if (size > 0) {
+            child->run->output(child->run->context, i == 1, bytes, (size_t)size,
+                               clock_now() - child->began);
+            taken += (size_t)size;
+        } else if (size == 0 || errno == EIO) {
+            close(child->streams[i]);
+            child->streams[i] = -1;
+        }
+    }
+    return taken;
+}
+
+/* However slowly our own reader takes it, the first `owed` bytes that are waiting are passed on. */
+static void drain(Child *child, double seconds, size_t owed) {
+    size_t taken = 0;
+    for (double end = clock_now() + seconds; has_streams(child) || !child->has_ended;) {
+        size_t more = take_output(child);
+        taken += more;
+        if (clock_now() >= end && (more == 0 || taken >= owed))
+            break;
+    }
 }
 
 /* Reads its output until it exits, stays stopped for too long, or we get a signal. */
@@ -93,11 +113,11 @@ static bool watch(Child *child, Error *error) {
             return fail(error, "it is stuck: it has been stopped for %d s", STOPPED_SECONDS);
         if (signals_caught()) {
             kill(-child->pid, SIGTERM);
-            drain(child, GRACE_SECONDS);
+            drain(child, GRACE_SECONDS, 0);
             return fail(error, "it was ended by signal %d", signals_caught());
         }
     }
-    drain(child, LINGER_SECONDS);
+    drain(child, LINGER_SECONDS, MOST_UNREAD);
     return true;
 }
 
@@ -117,14 +137,21 @@ static bool follow(Child *child, const char *program, Error *error) {
     if (has_waiter)
         pthread_join(waiter, NULL);
     waitpid(child->pid, NULL, 0);
+    if (ended)
+        child->run->exit_code =
+            child->ending.si_status + (child->ending.si_code == CLD_EXITED ? 0 : 128);
     return ended && check_ending(&child->ending, path_name(program), error);
 }
 
-bool child_run(Spawn spawn, ChildOutput *output, void *context, double *seconds, Error *error) {
+bool child_run(Spawn spawn, ChildRun *run, Error *error) {
     const char *program = json_string_value(json_array_get(spawn.argv, 0));
-    Child child = {.output = output, .context = context};
-    bool ok = open_terminal(&child.terminal, &spawn.output, error);
-    spawn.errors = spawn.output;
+    Child child = {.run = run};
+    int errors[2] = {-1, -1};
+    bool ok = open_terminal(&child.streams[0], &spawn.output, error) &&
+              (!run->errors_apart || pipe2(errors, O_CLOEXEC) == 0 ||
+               fail(error, "cannot make a pipe: %s", strerror(errno)));
+    child.streams[1] = errors[0];
+    spawn.errors = run->errors_apart ? errors[1] : spawn.output;
     spawn.signal_when_we_die = SIGKILL;
     signal(SIGCHLD, SIG_DFL);
     child.began = clock_now();
@@ -136,9 +163,12 @@ bool child_run(Spawn spawn, ChildOutput *output, void *context, double *seconds,
                       : "install it on every node, or give a path that starts with ./");
     if (spawn.output >= 0)
         close(spawn.output);
+    if (errors[1] >= 0)
+        close(errors[1]);
     ok = ok && follow(&child, program, error);
-    if (child.terminal >= 0)
-        close(child.terminal);
-    *seconds = child.ended_at - child.began;
+    for (int i = 0; i < 2; i++)
+        if (child.streams[i] >= 0)
+            close(child.streams[i]);
+    run->seconds = child.ended_at - child.began;
     return ok;
 }

@@ -1,10 +1,20 @@
-/* Runs the user's program once, as a rank's child, and reads what it prints. */
+/* Runs the user's program once, as our child, and reads what it prints. */
 #pragma once
 
 #include "base/process.h"
 
-typedef void ChildOutput(void *context, const char *bytes, size_t size, double seconds_in);
+typedef struct {
+    /* Also called with no bytes, whenever the program has been silent for a moment. */
+    void (*output)(void *context, bool on_stderr, const char *bytes, size_t size,
+                   double seconds_in);
+    void *context;
+    bool errors_apart; /* otherwise all comes as standard output, in the order of its writing */
 
-/* Fills in `spawn`'s descriptors itself. False unless the program ends with exit code 0. However it
+    /* Afterwards. */
+    double seconds;
+    int exit_code; /* as a shell would give it; 0 unless the program ended by itself */
+} ChildRun;
+
+/* Fills in `spawn`'s outputs itself. False unless the program ends with exit code 0. However it
  * ends, nothing is left of its process group. */
-bool child_run(Spawn spawn, ChildOutput *output, void *context, double *seconds, Error *error);
+bool child_run(Spawn spawn, ChildRun *run, Error *error);

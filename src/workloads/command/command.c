@@ -5,6 +5,7 @@
 #include "spec/template.h"
 #include "workloads/command/child.h"
 #include "workloads/command/excerpt.h"
+#include "workloads/command/lines.h"
 #include "workloads/command/metrics.h"
 #include "workloads/settings.h"
 
@@ -52,6 +53,12 @@ static const Key keys[] = {
     {KEY(CommandSettings, restart), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
      .incidental = true,
      .help = "on --resume, start with the files that the interrupted attempt left"},
+    {KEY(CommandSettings, echo), .type = KEY_CHOICE, .words = ECHO_WORDS, .fallback = "auto",
+     .formerly = "auto", .incidental = true, .never_swept = true,
+     .help = "whose output is shown as it comes; auto is all, except in a job file's sweep"},
+    {KEY(CommandSettings, in_place), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
+     .incidental = true, .never_swept = true, .uses_folder = true,
+     .help = "run in the job's own folder, as a program on the command line does"},
     {0},
 };
 
@@ -103,10 +110,14 @@ static json_t *make_argv(const CommandSettings *own, const json_t *values) {
     return argv;
 }
 
+static const char *workdir(const Task *task) {
+    return task->surroundings->workdir ? task->surroundings->workdir : task->folder;
+}
+
 static json_t *make_environment(const Task *task, json_t *for_gpu, const json_t *values) {
     const CommandSettings *own = task->settings->own;
     json_t *changes = json_pack("{so so ss}", "OMP_NUM_THREADS", json_sprintf("%d", task->threads),
-                                "PWD", json_text(task->folder), "TERM", "dumb");
+                                "PWD", json_text(workdir(task)), "TERM", "dumb");
     json_object_update(changes, for_gpu);
     const char *name;
     json_t *value;
@@ -128,13 +139,29 @@ static json_t *make_environment(const Task *task, json_t *for_gpu, const json_t 
 }
 
 typedef struct {
+    const Surroundings *surroundings;
     Metrics metrics;
     Excerpt excerpt;
+    Lines output, errors; /* in place of that, if it is attached */
 } Readers;
 
-static void read_output(void *context, const char *bytes, size_t size, double seconds_in) {
+static void flush_lines(Readers *readers) {
+    lines_flush(&readers->output);
+    lines_flush(&readers->errors);
+}
+
+static void read_output(void *context, bool on_stderr, const char *bytes, size_t size,
+                        double seconds_in) {
     Readers *readers = context;
-    excerpt_feed(&readers->excerpt, bytes, size);
+    if (size == 0) {
+        if (readers->surroundings->shows_prompts)
+            flush_lines(readers);
+        return;
+    }
+    if (readers->surroundings->attached)
+        lines_feed(on_stderr ? &readers->errors : &readers->output, bytes, size);
+    else
+        excerpt_feed(&readers->excerpt, bytes, size);
     metrics_feed(&readers->metrics, bytes, size, seconds_in);
 }
 
@@ -143,18 +170,30 @@ static bool start(Task *task, json_t *for_gpu, json_t **finds, double *seconds, 
     json_auto_t *settings = settings_json(task->settings), *values = template_values(settings);
     json_auto_t *argv = make_argv(own, values);
     json_auto_t *environment = make_environment(task, for_gpu, values);
-    Readers readers = {.excerpt = excerpt_begin(task)};
-    bool ok = metrics_begin(&readers.metrics, own, error) &&
-              child_run((Spawn){.argv = argv, .environment = environment, .folder = task->folder},
-                        read_output, &readers, seconds, error);
+    Surroundings *surroundings = task->surroundings;
+    Readers readers = {.surroundings = surroundings,
+                       .excerpt = excerpt_begin(task),
+                       .output.task = task,
+                       .errors = {.task = task, .on_stderr = true}};
+    Spawn spawn = {.argv = argv,
+                   .environment = environment,
+                   .folder = workdir(task),
+                   .input = surroundings->input};
+    ChildRun child = {
+        .output = read_output, .context = &readers, .errors_apart = surroundings->attached};
+    bool ok = metrics_begin(&readers.metrics, own, error) && child_run(spawn, &child, error);
+    *seconds = child.seconds;
+    surroundings->exit_code = child.exit_code;
+    flush_lines(&readers);
     excerpt_finish(&readers.excerpt);
     *finds = metrics_finish(&readers.metrics);
     metrics_free(&readers.metrics);
     return ok;
 }
 
-static bool restarts(const Settings *settings) {
-    return ((const CommandSettings *)settings->own)->restart;
+static ProgramOptions options(const Settings *settings) {
+    const CommandSettings *own = settings->own;
+    return (ProgramOptions){.restarts = own->restart, .in_place = own->in_place, .echo = own->echo};
 }
 
 const Workload command_workload = {
@@ -166,6 +205,5 @@ const Workload command_workload = {
     .runs_on = runs_on,
     .memory = memory,
     .work = work,
-    .program =
-        &(const ExternalProgram){.start = start, .judge = metrics_judge, .restarts = restarts},
+    .program = &(const ExternalProgram){.start = start, .judge = metrics_judge, .options = options},
 };

@@ -17,7 +17,7 @@ Excerpt excerpt_begin(Task *task) {
 
 static void pass_on(Excerpt *excerpt, size_t size) {
     if (size > 0)
-        excerpt->task->log(excerpt->task, excerpt->line, size);
+        excerpt->task->log(excerpt->task, false, excerpt->line, size);
     excerpt->line_size -= size;
     memmove(excerpt->line, excerpt->line + size, excerpt->line_size);
 }
@@ -52,12 +52,12 @@ void excerpt_finish(Excerpt *excerpt) {
         AUTO_FREE char *gap =
             text_format("\n[clusterrun: %s from rank %d left out]\n",
                         label_bytes((double)(excerpt->excess - size)).text, task->rank);
-        task->log(task, gap, strlen(gap));
+        task->log(task, false, gap, strlen(gap));
         task_warn(task, "the log has only the start and the end of the output; all was searched");
     }
     if (size > 0)
-        task->log(task, end, size);
+        task->log(task, false, end, size);
     if (unended)
-        task->log(task, "\n", 1);
+        task->log(task, false, "\n", 1);
     tail_free(&excerpt->end);
 }
