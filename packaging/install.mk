@@ -8,6 +8,7 @@ doc_folder = $(DESTDIR)$(PREFIX)/share/doc/clusterrun
 
 # $(call install_trees,FOLDERS,DESTINATION) leaves out what trying the examples left in them.
 install_trees = find $1 -type f ! -name '.*' ! -path '*/results/*' ! -path '*/porting/nbody-*' \
+	! -path '*/own/primes' \
 	-exec sh -c 'for f; do install -Dm 644 "$$f" "$$0/$$f" || exit; done' "$2" {} +
 
 .PHONY: install uninstall deb

@@ -60,6 +60,7 @@ static Handler *const handlers[] = {
     [DO_MPIRUN] = supervise_mpirun,
     [DO_DAEMON] = supervise_daemon,
     [DO_ARRIVED] = clients_confirm_arrival,
+    [DO_DISMISS] = clients_dismiss,
     [DO_INPUT] = input_take,
     [DO_STOP] = stop,
     [DO_LOOK] = workspace_look,

@@ -24,12 +24,14 @@ static void report_fault(Agent *agent, Client *client, const char *text) {
 static void send_orders(Agent *agent, Client *client, int rank) {
     Orders orders = agent->run.orders;
     const char *shared_memory = agent->run.shared_memory.path;
-    orders.seats = (Seats){.items = (Seat *)orders_seat(&orders, rank), .count = 1};
+    const Seat *seat = orders_seat(&orders, rank);
+    if (seat && !settings_workload(&orders.settings)->program)
+        orders.seats = (Seats){.items = (Seat *)seat, .count = 1};
     orders.shared_memory = shared_memory ? shared_memory : agent->run_scratch;
     orders.path = getenv("PATH");
     orders.library_path = getenv("LD_LIBRARY_PATH");
     client->rank = rank != NONE ? rank : 0;
-    if (orders.seats.items)
+    if (seat)
         channel_send(client->channel, schema_save(&orders_schema, &orders));
     else
         report_fault(agent, client,
@@ -56,6 +58,14 @@ bool clients_confirm_arrival(Agent *agent, const AgentRequest *request, Reply *r
             channel_send(client->channel, json_object());
         client->awaits_arrival = false;
     }
+    return true;
+}
+
+bool clients_dismiss(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    (void)request, (void)reply, (void)error;
+    FOR_EACH (client, agent->run.clients)
+        if (client->rank > 0)
+            channel_send(client->channel, json_object());
     return true;
 }
 

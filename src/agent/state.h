@@ -69,7 +69,7 @@ typedef struct {
 typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Error *error);
 
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
-Handler clients_confirm_arrival, input_take;
+Handler clients_confirm_arrival, clients_dismiss, input_take;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync, cache_check;

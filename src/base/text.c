@@ -131,3 +131,10 @@ char *text_for_terminal(const char *text) {
 const char *text_plural(long long count) {
     return count == 1 ? "" : "s";
 }
+
+uint64_t text_hash(const char *text) {
+    uint64_t hash = 0xcbf29ce484222325u;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
+    return hash;
+}

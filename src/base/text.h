@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
@@ -35,6 +36,9 @@ char *text_for_shell(const char *text);
 /* With '?' for control characters other than tab and newline, so that it cannot steer a terminal.
  */
 char *text_for_terminal(const char *text);
+
+/* FNV-1a. */
+uint64_t text_hash(const char *text);
 
 /* "" for 1, otherwise "s". */
 const char *text_plural(long long count);

@@ -1,7 +1,14 @@
 /* What the commands have in common. */
 #include "cli/cli.h"
 
+#include "base/signals.h"
+#include "plan/plan.h"
 #include "result/folder.h"
+
+bool cli_build(const Job *job, Error *error) {
+    signals_catch();
+    return plan_build(job, stderr, error);
+}
 
 bool cli_find_cluster(const Options *options, const Job *job, Cluster *cluster, Error *error) {
     ClusterChoice choice = {options->cluster, options->hosts, job ? job->cluster : NULL};

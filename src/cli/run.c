@@ -33,6 +33,8 @@ int cli_run(const Options *options) {
         Options waiting = *options;
         waiting.wait = "";
         code = submit_job(&waiting, &job, &cluster);
+    } else if (!cli_build(&job, &error)) {
+        code = console_fail(options->json, EXIT_REFUSED, &error);
     } else {
         code = cli_run_job(options, &job, &cluster);
     }

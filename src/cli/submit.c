@@ -45,6 +45,8 @@ static int submit(const Options *options, Submitter *submitter) {
     if (options->print)
         return print_script(options, submitter);
     signals_catch();
+    if (!cli_build(submitter->job, &error))
+        return console_fail(options->json, EXIT_REFUSED, &error);
     if (!submitter_take_folder(submitter, &error))
         return console_fail(options->json, submitter->code, &error);
     if (!submitter_queue(submitter, &error)) {

@@ -25,6 +25,11 @@ void connection_ask(Connection *agent, const AgentRequest *request, double timeo
     agent->waited = 0;
 }
 
+void connection_tell(const Connection *agent, const AgentRequest *request) {
+    channel_send_data(agent->channel, schema_save(&protocol_request_schema, request), request->data,
+                      request->bytes);
+}
+
 void connection_lose(Connection *agent, FaultKind kind, const char *format, ...) {
     if (agent->fault)
         return;

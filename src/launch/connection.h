@@ -48,6 +48,10 @@ int connection_ranks(const Connection *agent, const Run *run);
 
 /* The request is sent after any files in the agent's outbox. */
 void connection_ask(Connection *agent, const AgentRequest *request, double timeout);
+
+/* For a verb that gets no reply. It goes ahead of the outbox. */
+void connection_tell(const Connection *agent, const AgentRequest *request);
+
 void connection_lose(Connection *agent, FaultKind kind, const char *format, ...) PRINTF_LIKE(3);
 
 /* The end of its standard error, for a message. */

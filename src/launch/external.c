@@ -8,6 +8,7 @@
 #include "launch/deliver.h"
 #include "launch/gather.h"
 #include "launch/in_place.h"
+#include "launch/peers.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -23,7 +24,8 @@ typedef struct {
     struct timespec began; /* of a run in place, once it is staged */
     int launch, launches;  /* the one under way, of warm-ups and repeats together */
     Workspaces workspaces;
-    Restart restart; /* for the first launch */
+    bool owes_dismissal; /* rank 0 is done, and its servers have yet to be told */
+    Restart restart;     /* for the first launch */
     Reals samples, wall_samples;
     char *log_path;
     FILE *log;     /* NULL if none is kept */
@@ -100,7 +102,8 @@ static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs
             attachment && (attachment->on_terminal || state->run->ranks.count == 1);
         *orders++ = &workspace->orders;
     }
-    return true;
+    state->owes_dismissal = false;
+    return peers_arrange(state->workspaces, agents, state->options.needs_port, error);
 }
 
 static bool finish_staging(void *opaque, Agents *agents, Error *error) {
@@ -129,6 +132,8 @@ static bool take_event(void *opaque, const Event *event, Error *error) {
     const ActiveRun *active = state->active;
     if (event->event == EVENT_INPUT_TAKEN && active->attachment)
         active->attachment->input.is_awaited = false;
+    if (event->event == EVENT_DONE && event->rank == 0)
+        state->owes_dismissal = state->options.waits_for_first;
     if (event->event != EVENT_OUTPUT)
         return true;
     tail_add(&state->last_of_rank[event->rank], event->data, event->bytes);
@@ -141,6 +146,9 @@ static bool take_event(void *opaque, const Event *event, Error *error) {
 static bool attend(void *opaque, Agents *agents, Error *error) {
     State *state = opaque;
     Attachment *attachment = state->active->attachment;
+    for (int i = 0; state->owes_dismissal && i < state->workspaces.count; i++)
+        connection_tell(&agents->connections[i], REQUEST(DO_DISMISS));
+    state->owes_dismissal = false;
     return !attachment || input_forward(&attachment->input, agents, error);
 }
 
@@ -199,7 +207,8 @@ static bool take_reports(void *opaque, RankReports reports) {
     json_auto_t *answer = json_object(), *finds = json_array();
     double wall = 0;
     FOR_EACH (report, reports) {
-        wall = fmax(wall, report->seconds.wall);
+        if (report == reports.items || !state->options.waits_for_first)
+            wall = fmax(wall, report->seconds.wall);
         json_array_append(finds, report->finds ? report->finds : json_null());
     }
     double seconds = wall;

@@ -43,9 +43,7 @@ bool input_forward(Input *input, Agents *agents, Error *error) {
         agents->awaits_input = !is_in_background();
         return true;
     }
-    channel_send_data(agents->connections[0].channel,
-                      schema_save(&protocol_request_schema, REQUEST(DO_INPUT)), piece,
-                      (size_t)size);
+    connection_tell(agents->connections, REQUEST(DO_INPUT, .data = piece, .bytes = (size_t)size));
     input->is_awaited = size > 0;
     input->is_closed = size == 0;
     return true;

@@ -64,15 +64,12 @@ static void take_chunk(void *context, Connection *agent, const Chunk *chunk) {
         record_fault(mpi, "%s", error.text);
 }
 
-static void send_request(const Connection *agent, const AgentRequest *request) {
-    channel_send(agent->channel, schema_save(&protocol_request_schema, request));
-}
-
 static void start_daemon(MpiLaunch *mpi, const Event *event) {
     for (int i = 1; i < mpi->nodes; i++) {
         if (!text_equal(event->address, mpi->agents->connections[i].address))
             continue;
-        send_request(&mpi->agents->connections[i], REQUEST(DO_DAEMON, .command = event->command));
+        connection_tell(&mpi->agents->connections[i],
+                        REQUEST(DO_DAEMON, .command = event->command));
         return;
     }
     record_fault(mpi, "mpirun asked for the unknown host %s; drop any hosts from mpirun_options",
@@ -119,7 +116,7 @@ static void take_rank_fault(MpiLaunch *mpi, const Connection *agent, const Event
 /* A file appears only when it is whole, and not at all if the disk is full. */
 static void take_published(MpiLaunch *mpi, const Connection *agent, const Event *event) {
     AUTO_FREE char *path = path_absolute(mpi->active->folder, path_name(event->name));
-    send_request(agent, REQUEST(DO_ARRIVED));
+    connection_tell(agent, REQUEST(DO_ARRIVED));
     if (event->checkpoint && access(path, F_OK) == 0)
         active_run_keep_checkpoint(mpi->active, event->name);
 }
@@ -280,8 +277,8 @@ static void follow(MpiLaunch *mpi) {
     mpi->began = true;
     Agents *agents = mpi->agents;
     json_auto_t *argv = mpirun_command(agents, mpi->run), *environment = mpirun_environment();
-    send_request(&agents->connections[0],
-                 REQUEST(DO_MPIRUN, .argv = argv, .environment = environment));
+    connection_tell(&agents->connections[0],
+                    REQUEST(DO_MPIRUN, .argv = argv, .environment = environment));
     while (mpi->done < mpi->ranks && !mpi->failed && !signals_caught()) {
         mpi->turn_began = clock_now();
         agents_pump(agents);

@@ -39,6 +39,14 @@ bool plan_is_job_file(const char *path) {
     return job_file_has_keys(path, tables);
 }
 
+bool plan_build(const Job *job, FILE *log, Error *error) {
+    for (const Workload *const *workload = workloads; *workload; workload++)
+        if ((*workload)->program &&
+            !(*workload)->program->build(job->runs, job->folder, log, error))
+            return false;
+    return true;
+}
+
 bool plan_has_device(const Job *job, Device device) {
     Label word = label_word(DEVICE_WORDS, device);
     FOR_EACH (run, job->runs)

@@ -14,6 +14,9 @@ bool plan_make_job(Job *job, const char *name, const json_t *keys, char *const *
                    int override_count, Error *error);
 bool plan_is_job_file(const char *path);
 
+/* Makes the job's programs, where it says how. The builds print to `log`. */
+bool plan_build(const Job *job, FILE *log, Error *error);
+
 /* Whether any run states this device. */
 bool plan_has_device(const Job *job, Device device);
 

@@ -3,6 +3,11 @@
 #include "base/file.h"
 #include "base/text.h"
 
+static const Field peers_fields[] = {{FIELD(Peers, hosts)},     {FIELD(Peers, master)},
+                                     {FIELD(Peers, interface)}, {FIELD(Peers, node)},
+                                     {FIELD(Peers, port)},      {0}};
+static const Schema peers_schema = {sizeof(Peers), .fields = peers_fields};
+
 static const Field orders_fields[] = {
     {NESTED(Orders, settings, settings_schema)},
     {FIELD(Orders, shares)},
@@ -15,6 +20,7 @@ static const Field orders_fields[] = {
     {FIELD(Orders, workdir)},
     {FIELD(Orders, attached)},
     {FIELD(Orders, shows_prompts)},
+    {NESTED(Orders, peers, peers_schema)},
     {FIELD(Orders, input)},
     {FIELD(Orders, shared_memory)},
     {FIELD(Orders, path)},

@@ -9,15 +9,16 @@
 
 /* What the ranks on one node are told about a run. */
 typedef struct {
-    Settings settings;               /* with paths as they are on the node */
-    Reals shares;                    /* of all ranks */
-    bool measure;                    /* the shares first */
-    Seats seats;                     /* of at least this node's ranks; a rank gets only its own */
+    Settings settings; /* with paths as they are on the node */
+    Reals shares;      /* of all ranks */
+    bool measure;      /* the shares first */
+    Seats seats;       /* of at least this node's ranks; a built-in one gets only its own */
     const char *folder, *checkpoint; /* see Task */
     int umask;                       /* the user's, since a login may have another */
     json_t *variables;               /* to set or, if null, unset on this node; may be NULL */
-    const char *workdir;             /* this and the next two: see Surroundings */
+    const char *workdir;             /* this and the next three: see Surroundings */
     bool attached, shows_prompts;
+    Peers peers;
     /* Added by the agent: a folder for Open MPI, the user's own search paths, and for rank 0 of an
      * attached program the named pipe of its input. */
     const char *shared_memory, *path, *library_path, *input;
@@ -70,7 +71,7 @@ extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
     "probe listen connect send receive checkup offer sync job_query job_keep job_send job_drop "   \
-    "prepare mpirun daemon arrived input stop look workspace ready gather discard"
+    "prepare mpirun daemon arrived dismiss input stop look workspace ready gather discard"
 
 /* Each names the request's members, and after the arrow the reply's. All but those from DO_MPIRUN
  * to DO_INPUT get one reply, with `error` on a failure. */
@@ -93,6 +94,7 @@ typedef enum {
     DO_MPIRUN,  /* argv, environment: on the run's first node */
     DO_DAEMON,  /* command: starts Open MPI's daemon, on the others */
     DO_ARRIVED, /* the file of the last EVENT_PUBLISHED is in the result folder */
+    DO_DISMISS, /* rank 0 has ended, so the others end their programs, which is no fault */
     DO_INPUT,   /* data: for rank 0's standard input, which ends if there is none */
     DO_STOP,    /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
     DO_LOOK,    /* folder, mark, stamp -> shares_folder: see launch/in_place.c */

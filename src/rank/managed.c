@@ -21,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const double NOTABLE_WAIT = 1; /* seconds in all, for published files */
 
@@ -92,6 +93,15 @@ static void publish(Task *task, const char *name, bool is_checkpoint) {
 static void log_output(Task *task, bool on_stderr, const char *bytes, size_t size) {
     (void)task;
     send_and_drain(EVENT(EVENT_OUTPUT, .on_stderr = on_stderr, .data = bytes, .bytes = size));
+}
+
+/* An external program's rank is sent nothing else after its orders. */
+static bool is_dismissed(void) {
+    static bool was_told;
+    pthread_mutex_lock(&receiving);
+    json_auto_t *message = channel_next(agent, NULL);
+    pthread_mutex_unlock(&receiving);
+    return was_told = was_told || message;
 }
 
 static void keep_shares(Task *task, Reals shares) {
@@ -176,6 +186,9 @@ static bool run(const Orders *orders, int rank, Surroundings *surroundings, Erro
                              .stretches = reports.items[external ? 0 : rank].stretches));
     if (ok && !external)
         rank_end_mpi();
+    /* A dismissed server never called MPI_Finalize, so at our exit mpirun would kill the others. */
+    while (ok && external && is_dismissed())
+        pause();
     LIST_FREE(run_report_schema, reports);
     return ok;
 }
@@ -201,7 +214,17 @@ int managed_rank_main(const char *socket) {
             unsetenv(name);
     }
     heartbeat_start(beat, stopping);
+    const Seat *seat = orders_seat(&orders, rank);
+    AUTO_FREE int *gpus = memory_zeroed((size_t)orders.seats.count, sizeof *gpus);
+    for (int i = 0; i < orders.seats.count; i++)
+        gpus[i] = orders.seats.items[i].gpu;
     Surroundings surroundings = {.workdir = orders.workdir,
+                                 .peers = orders.peers,
+                                 .host = seat->host,
+                                 .local_rank = (int)(seat - orders.seats.items),
+                                 .local_ranks = orders.seats.count,
+                                 .local_gpus = gpus,
+                                 .is_dismissed = is_dismissed,
                                  .attached = orders.attached,
                                  .shows_prompts = orders.shows_prompts && rank == 0};
     if (!run(&orders, rank, &surroundings, &error)) {

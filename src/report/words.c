@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "spec/template.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -163,6 +164,33 @@ static int folders_needed(Runs runs, const char *key) {
     return folders;
 }
 
+static bool follows_from_vars(Runs runs, const char *key) {
+    json_auto_t *by_vars = json_object();
+    FOR_EACH (run, runs) {
+        json_auto_t *vars = settings_value(&run->settings, VARS_KEY),
+                    *value = settings_value(&run->settings, key);
+        AUTO_FREE char *words = words_for_setting(vars, 0);
+        if (!json_object_get(by_vars, words))
+            json_object_set(by_vars, words, value);
+        else if (!json_equal(json_object_get(by_vars, words), value))
+            return false;
+    }
+    return true;
+}
+
+/* Each build's words and copies of its files are long, and say no more than the vars that they came
+ * from. */
+static void drop_what_builds_add(Runs runs, json_t *varied) {
+    if (!json_has(varied, BUILD_KEY) || !follows_from_vars(runs, BUILD_KEY))
+        return;
+    json_object_del(varied, BUILD_KEY);
+    FOR_EACH (run, runs)
+        for (const Key *key = settings_own_keys(&run->settings); key->name; key++)
+            if (key_holds_list(key) && json_has(varied, key->name) &&
+                follows_from_vars(runs, key->name))
+                json_object_del(varied, key->name);
+}
+
 json_t *words_varied_keys(Runs runs) {
     json_auto_t *first_seen = json_object();
     json_t *varied = json_object(), *value;
@@ -181,5 +209,6 @@ json_t *words_varied_keys(Runs runs) {
                 json_set_count(varied, key, folders_needed(runs, key));
         }
     }
+    drop_what_builds_add(runs, varied);
     return varied;
 }

@@ -12,12 +12,8 @@
 /* Up to here, rewriting result.json is cheap, and it stays current for the user's own scripts. */
 enum { MOST_RUNS_WITHOUT = 32 };
 
-/* With FNV-1a. */
 static char *first_line(const char *text) {
-    uint64_t hash = 0xcbf29ce484222325u;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
-    return text_format("{\"follows\":\"%016" PRIx64 "\"}\n", hash);
+    return text_format("{\"follows\":\"%016" PRIx64 "\"}\n", text_hash(text));
 }
 
 bool journal_begin(Journal *journal, const Result *result, const char *folder, Error *error) {

@@ -51,6 +51,20 @@ char *input_path(const char *text, const char *folder) {
     return text_format("%s/./%s", start, name);
 }
 
+bool input_check_file(const Key *key, const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return fail(error, "%s: cannot read %s: %s%s", key->name, path, strerror(errno),
+                    key->type == KEY_COMMAND && strchr(input_name(path), ' ')
+                        ? "; write each word apart, as in [./heat, --size, 100]"
+                        : "");
+    if (!S_ISREG(status.st_mode) && !(key->type == KEY_INPUTS && S_ISDIR(status.st_mode)))
+        return fail(error, "%s: %s is not a plain file", key->name, path);
+    return key->type != KEY_COMMAND || access(path, X_OK) == 0 ||
+           fail(error, "%s: %s is not executable; use chmod +x, or put its interpreter first",
+                key->name, path);
+}
+
 const char *input_in_argument(const char *word, const char *folder) {
     AUTO_FREE char *path = path_absolute(folder, word);
     return strchr(word, '=') && !path_exists(path) ? strchr(word, '=') + 1 : word;

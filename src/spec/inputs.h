@@ -15,6 +15,9 @@ char *input_path(const char *text, const char *folder);
 /* That name: what follows the last "/./", or else the last "/". "." is the run's folder itself. */
 const char *input_name(const char *path);
 
+/* Whether a key of type KEY_INPUTS or KEY_COMMAND can use what is at this path. */
+bool input_check_file(const Key *key, const char *path, Error *error);
+
 /* The part of a program's argument that may name a file in `folder`: all of it, or else what
  * follows its first '='. */
 const char *input_in_argument(const char *word, const char *folder);

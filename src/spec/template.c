@@ -23,6 +23,14 @@ json_t *template_values(const json_t *settings) {
     return values;
 }
 
+void template_add_placeholders(json_t *values, Placeholders placeholders) {
+    json_auto_t *added =
+        json_pack("{so so so so}", "rank", json_sprintf("%d", placeholders.rank), "host",
+                  json_text(placeholders.host), "hosts", json_text(placeholders.hosts), "master",
+                  json_text(placeholders.master));
+    json_object_update_missing(values, added);
+}
+
 bool template_check_name(const char *name, Error *error) {
     for (size_t i = 0; i < LENGTH(counts); i++)
         if (text_equal(name, counts[i]))

@@ -10,6 +10,18 @@
 /* Name -> text, from a run's settings by key: its vars, and ranks, nodes and threads. */
 json_t *template_values(const json_t *settings);
 
+/* The key whose words make a job's program. */
+#define BUILD_KEY "build"
+
+/* What only a rank that is starting knows. */
+typedef struct {
+    int rank;
+    const char *host, *hosts, *master;
+} Placeholders;
+
+/* Adds those to such values, except where a var has the name. */
+void template_add_placeholders(json_t *values, Placeholders placeholders);
+
 /* Refuses a name that a var cannot have. */
 bool template_check_name(const char *name, Error *error);
 

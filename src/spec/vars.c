@@ -5,10 +5,7 @@
 #include "spec/inputs.h"
 #include "spec/template.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static void add_declared(json_t *names, const Item *map) {
     const Item *vars = item_named(map, VARS_KEY);
@@ -49,26 +46,17 @@ static bool check_names(const Item *item, const json_t *values, Error *error) {
     return filled != NULL;
 }
 
-static bool check_file(const Key *key, const char *path, Error *error) {
-    struct stat status;
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return fail(error, "%s: cannot read %s: %s%s", key->name, path, strerror(errno),
-                    key->type == KEY_COMMAND && strchr(input_name(path), ' ')
-                        ? "; write each word apart, as in [./heat, --size, 100]"
-                        : "");
-    if (!S_ISREG(status.st_mode) && !(key->type == KEY_INPUTS && S_ISDIR(status.st_mode)))
-        return fail(error, "%s: %s is not a plain file", key->name, path);
-    return key->type != KEY_COMMAND || access(path, X_OK) == 0 ||
-           fail(error, "%s: %s is not executable; use chmod +x, or put its interpreter first",
-                key->name, path);
-}
-
-static json_t *settle_path(const Entry *entry, const char *text, const json_t *vars, Error *error) {
-    AUTO_FREE char *filled = template_fill(text, vars, error);
+static json_t *settle_word(const Entry *entry, const char *text, const json_t *settings,
+                           Error *error) {
+    bool is_build = text_equal(entry->key->name, BUILD_KEY);
+    AUTO_FREE char *filled = template_fill(text, json_object_get(settings, VARS_KEY), error);
     if (!filled) {
-        error_prefix(error, "%s: a path can use only vars", entry->key->name);
+        error_prefix(error, "%s: %s can use only vars", entry->key->name,
+                     is_build ? "its words" : "a path");
         return NULL;
     }
+    if (is_build)
+        return json_text(filled);
     if (!*filled) {
         error_set(error, "%s has an empty name where a file's should be", entry->key->name);
         return NULL;
@@ -76,15 +64,17 @@ static json_t *settle_path(const Entry *entry, const char *text, const json_t *v
     if (entry->key->type == KEY_COMMAND && !strchr(filled, '/'))
         return json_text(filled);
     AUTO_FREE char *path = input_path(filled, entry->folder);
-    return check_file(entry->key, path, error) ? json_text(path) : NULL;
+    bool may_be_built = json_array_size(json_object_get(settings, BUILD_KEY)) > 0;
+    return may_be_built || input_check_file(entry->key, path, error) ? json_text(path) : NULL;
 }
 
 bool vars_apply(const Entry *entry, json_t *settings, Error *error) {
     const Key *key = entry->key;
     json_auto_t *values = template_values(settings);
+    template_add_placeholders(values, (Placeholders){0, "", "", ""});
     if (!check_names(entry->value, values, error))
         return false;
-    if (key->type != KEY_INPUTS && key->type != KEY_COMMAND)
+    if (!key_holds_list(key))
         return true;
     json_t *words = json_copy(json_object_get(settings, key->name)); /* other runs share it */
     json_object_set_new(settings, key->name, words);
@@ -92,8 +82,8 @@ bool vars_apply(const Entry *entry, json_t *settings, Error *error) {
         return fail_at(entry->value, error, "%s needs a program, as in [./heat, --size, 100]",
                        key->name);
     for (size_t i = 0; i < (key->type == KEY_COMMAND ? 1 : json_array_size(words)); i++) {
-        json_t *path = settle_path(entry, json_string_value(json_array_get(words, i)),
-                                   json_object_get(settings, VARS_KEY), error);
+        json_t *path =
+            settle_word(entry, json_string_value(json_array_get(words, i)), settings, error);
         if (json_array_set_new(words, i, path) != 0) {
             item_blame(entry->value, error);
             return false;

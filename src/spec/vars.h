@@ -10,5 +10,6 @@ json_t *vars_declared(const Item *root);
 bool vars_is_used(const Layer *layer, const char *name);
 
 /* Refuses a name in braces that the run does not have. In the paths of KEY_INPUTS and KEY_COMMAND
- * it also fills the vars in, and makes the paths absolute. Other text waits for placement. */
+ * it also fills the vars in, and makes the paths absolute. Likewise in the words of a build.
+ * Other text waits for placement. */
 bool vars_apply(const Entry *entry, json_t *settings, Error *error);

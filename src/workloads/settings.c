@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "spec/document.h"
 
 #include <stdlib.h>
 
@@ -148,7 +149,8 @@ void settings_add_later_keys(const Settings *settings, json_t *json) {
         for (const Key *key = tables[i]; key->name; key++)
             if (key->formerly && !json_object_get(json, key->name))
                 json_object_set_new(json, key->name,
-                                    key->gpu_only && settings->device == DEVICE_CPU
+                                    (key->gpu_only && settings->device == DEVICE_CPU) ||
+                                            document_spells_null(key->formerly)
                                         ? json_null()
                                         : key_parse(key, key->formerly, NULL, &unused));
 }

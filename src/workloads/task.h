@@ -12,14 +12,28 @@ typedef struct {
     int64_t given, total; /* task_slice() adds up the units that it gave, and those there were */
 } TrialSlice;
 
+/* Where an external program's ranks can find one another. */
+typedef struct {
+    const char *hosts;     /* the run's nodes, with commas */
+    const char *master;    /* the first one's address on the job's network */
+    const char *interface; /* this node's, on that network */
+    int node;              /* this one's number, from 0 */
+    int port;              /* that was free on the first node, if the program asked for one */
+} Peers;
+
 /* What an external program is started in. */
 typedef struct {
     const char *workdir; /* the user's own folder, in place of the task's; may be NULL */
     /* It has the user's streams: all its output is passed on, with its errors apart. With
      * `shows_prompts`, so is an unfinished line, after a pause. */
     bool attached, shows_prompts;
-    int input;     /* a descriptor; 0 for none */
-    int exit_code; /* afterwards, if it ended by itself: as a shell would give it */
+    Peers peers;
+    const char *host;
+    int local_rank, local_ranks; /* among those on this node */
+    const int *local_gpus;       /* for each of those, as in Seat.gpu */
+    bool (*is_dismissed)(void);  /* as a server, whose client has ended; may be NULL */
+    int input;                   /* a descriptor; 0 for none */
+    int exit_code;               /* afterwards, if it ended by itself: as a shell would give it */
 } Surroundings;
 
 typedef struct Task {

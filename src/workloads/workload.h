@@ -2,9 +2,11 @@
 #pragma once
 
 #include "base/memo.h"
-#include "spec/key.h"
+#include "spec/job_types.h"
 #include "workloads/picture.h"
 #include "workloads/task.h"
+
+#include <stdio.h>
 
 /* Bytes for the job's data. Planning adds each process's own needs and its GPU context. */
 typedef struct {
@@ -35,8 +37,10 @@ typedef enum { ECHO_AUTO = 1, ECHO_ALL, ECHO_FIRST, ECHO_NONE } EchoChoice;
 
 /* What an external program's settings ask of the launcher. */
 typedef struct {
-    bool restarts; /* a resumed run starts with the files that it left */
-    bool in_place; /* see launch/in_place.h */
+    bool restarts;        /* a resumed run starts with the files that it left */
+    bool in_place;        /* see launch/in_place.h */
+    bool needs_port;      /* see Peers */
+    bool waits_for_first; /* the other ranks are servers, which end with rank 0 */
     EchoChoice echo;
 } ProgramOptions;
 
@@ -50,6 +54,9 @@ typedef struct {
      * rank's wall time. */
     bool (*judge)(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,
                   Error *error);
+    /* Before a job is planned: makes the programs of those runs that are this workload's, in the
+     * job's `folder`, and may point their settings at copies. What it runs prints to `log`. */
+    bool (*build)(JobRuns runs, const char *folder, FILE *log, Error *error);
     ProgramOptions (*options)(const Settings *settings);
 } ExternalProgram;
 

@@ -70,3 +70,21 @@ END
     exited 0
     [[ $(on head 'cat batch/runs/001/copy') == text ]]
 }
+
+@test "the examples run across nodes: a built program, mpi4py, and iperf3's server beside its client" {
+    /usr/bin/python3 -c 'import mpi4py' || skip 'python3-mpi4py is not installed'
+    command -v iperf3 >/dev/null || skip 'iperf3 is not installed'
+    local on_two=(--hosts 'n1,n2' env.OMPI_MCA_mpi_yield_when_idle=1 ranks_per_node=1)
+    succeeds jobs/own/primes.yaml limit=10000 "${on_two[@]}"
+    holds '.runs[0].answer.primes == 1229'
+    succeeds jobs/own/mpi4py.yaml "${on_two[@]}"
+    complains 'hello from rank 1 on n2'
+    vc rate 100mbit
+    succeeds jobs/own/iperf3.yaml seconds=1 "${on_two[@]}"
+    holds '.runs[0].answer.megabits > 0'
+    printf '%s\n' 'workload: command' 'torch: true' \
+        'command: [sh, -c, "echo {rank} {host} {hosts} {master} $MASTER_ADDR $LOCAL_RANK $GROUP_RANK $GLOO_SOCKET_IFNAME"]' | put job.yaml
+    succeeds job.yaml "${on_two[@]}"
+    complains '1 n2 n1,n2 10.77.0.11 10.77.0.11 0 1 eth0'
+    no_process_is_left
+}

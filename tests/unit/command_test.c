@@ -6,8 +6,10 @@
 #include "spec/inputs.h"
 #include "spec/template.h"
 #include "workloads/command/search.h"
+#include "workloads/command/torch.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void begin(Search *search, const char *pattern) {
@@ -112,6 +114,25 @@ TEST(an_input_keeps_its_name_and_stays_inside_the_runs_folder) {
     }
 }
 
+TEST(a_torch_ranks_local_rank_is_the_place_of_its_own_gpu) {
+    static const struct {
+        int gpus[3], local_rank;
+        const char *shown, *local;
+    } rows[] = {{{0, 1, 2}, 2, "7,5,3", "2"}, {{2, 0, 1}, 0, "3,7,5", "0"},
+                {{0, 0, 0}, 2, "7", "0"},     {{1, 2, 1}, 2, "5,3", "0"},
+                {{1, 1, 2}, 2, "5,3", "1"},   {{0, NONE, NONE}, 2, "", "2"}};
+    setenv("CUDA_VISIBLE_DEVICES", "7,5,3", true);
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        Settings settings = {.api = GPU_API_AUTO};
+        Surroundings around = {
+            .local_rank = rows[i].local_rank, .local_ranks = 3, .local_gpus = rows[i].gpus};
+        json_auto_t *environment = json_pack("{ss}", "CUDA_VISIBLE_DEVICES", "");
+        torch_add_variables(&(Task){.settings = &settings, .surroundings = &around}, environment);
+        assert_string_equal(json_get_text(environment, "CUDA_VISIBLE_DEVICES"), rows[i].shown);
+        assert_string_equal(json_get_text(environment, "LOCAL_RANK"), rows[i].local);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patterns_mean_what_they_do_in_python),
@@ -119,6 +140,7 @@ int main(void) {
         cmocka_unit_test(the_last_match_and_the_tail_do_not_depend_on_how_output_arrives),
         cmocka_unit_test(quoted_text_is_filled_back_to_itself),
         cmocka_unit_test(an_input_keeps_its_name_and_stays_inside_the_runs_folder),
+        cmocka_unit_test(a_torch_ranks_local_rank_is_the_place_of_its_own_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,7 +19,8 @@
 
 #define STOPPED_SECONDS 15
 #define GRACE_SECONDS 0.15 /* after a signal; the rank itself exits after a quarter of a second */
-#define LINGER_SECONDS 1.0 /* for output from what the program left running, such as tee */
+#define DISMISSAL_SECONDS 2.0 /* for a server to say its last words */
+#define LINGER_SECONDS 1.0    /* for output from what the program left running, such as tee */
 
 enum { MOST_UNREAD = 256 << 10 }; /* more than a terminal and a pipe hold */
 
@@ -29,6 +30,7 @@ typedef struct {
     double began;
     ChildRun *run;
 
+    bool was_dismissed;
     atomic_bool has_ended, is_stopped;
     double ended_at;
     siginfo_t ending;
@@ -103,7 +105,7 @@ static void drain(Child *child, double seconds, size_t owed) {
     }
 }
 
-/* Reads its output until it exits, stays stopped for too long, or we get a signal. */
+/* Reads its output until it exits, stays stopped for too long, is dismissed, or we get a signal. */
 static bool watch(Child *child, Error *error) {
     for (double stopped_for = 0; !child->has_ended;) {
         double before = clock_now();
@@ -111,6 +113,11 @@ static bool watch(Child *child, Error *error) {
         stopped_for = child->is_stopped ? stopped_for + fmin(clock_now() - before, 1) : 0;
         if (stopped_for > STOPPED_SECONDS)
             return fail(error, "it is stuck: it has been stopped for %d s", STOPPED_SECONDS);
+        if (!child->has_ended && child->run->is_dismissed && child->run->is_dismissed()) {
+            kill(-child->pid, SIGTERM);
+            drain(child, DISMISSAL_SECONDS, MOST_UNREAD);
+            return child->was_dismissed = true;
+        }
         if (signals_caught()) {
             kill(-child->pid, SIGTERM);
             drain(child, GRACE_SECONDS, 0);
@@ -137,6 +144,8 @@ static bool follow(Child *child, const char *program, Error *error) {
     if (has_waiter)
         pthread_join(waiter, NULL);
     waitpid(child->pid, NULL, 0);
+    if (child->was_dismissed)
+        return true;
     if (ended)
         child->run->exit_code =
             child->ending.si_status + (child->ending.si_code == CLD_EXITED ? 0 : 128);

@@ -8,6 +8,7 @@ typedef struct {
     void (*output)(void *context, bool on_stderr, const char *bytes, size_t size,
                    double seconds_in);
     void *context;
+    bool (*is_dismissed)(void); /* optional: the program is then ended, as a success */
     bool errors_apart; /* otherwise all comes as standard output, in the order of its writing */
 
     /* Afterwards. */

@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "spec/inputs.h"
 #include "spec/template.h"
+#include "workloads/command/build.h"
 #include "workloads/command/child.h"
 #include "workloads/command/excerpt.h"
 #include "workloads/command/lines.h"
 #include "workloads/command/metrics.h"
+#include "workloads/command/torch.h"
 #include "workloads/settings.h"
 
 #include <stdlib.h>
@@ -38,8 +40,11 @@ static bool check_pattern(const char *name, const char *text, Error *error) {
 
 static const Key keys[] = {
     {KEY(CommandSettings, command), .type = KEY_COMMAND, .takes_vars = true,
-     .help = "the program and its arguments, with no shell; {name} takes a var, {ranks}, {nodes} "
-             "or {threads}"},
+     .help = "the program and its arguments, with no shell; {name} takes a var, {ranks}, {nodes}, "
+             "{threads}, {rank}, {host}, {hosts} or {master}"},
+    {KEY(CommandSettings, build), .type = KEY_LIST, .takes_vars = true, .uses_folder = true,
+     .formerly = "~",
+     .help = "words that make the program, run first in the job's folder on this machine"},
     {KEY(CommandSettings, files), .type = KEY_INPUTS, .takes_vars = true,
      .help = "copied into the run's folder on every node"},
     {KEY(CommandSettings, vars), .type = KEY_MAP, .check = check_var,
@@ -56,6 +61,11 @@ static const Key keys[] = {
     {KEY(CommandSettings, echo), .type = KEY_CHOICE, .words = ECHO_WORDS, .fallback = "auto",
      .formerly = "auto", .incidental = true, .never_swept = true,
      .help = "whose output is shown as it comes; auto is all, except in a job file's sweep"},
+    {KEY(CommandSettings, torch), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
+     .never_swept = true, .help = "give the ranks the variables that PyTorch's torchrun would"},
+    {KEY(CommandSettings, wait_for), .type = KEY_CHOICE, .words = "all first", .fallback = "all",
+     .formerly = "all", .never_swept = true,
+     .help = "with first, the other ranks are servers, which are ended when rank 0 ends"},
     {KEY(CommandSettings, in_place), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
      .incidental = true, .never_swept = true, .uses_folder = true,
      .help = "run in the job's own folder, as a program on the command line does"},
@@ -75,7 +85,8 @@ static bool resolve(Settings *settings, const Planning *planning, Error *error) 
             return fail(error,
                         "%s: clusterrun starts the ranks itself; leave out %s and its options",
                         KEY_PLACE(given, CommandSettings, command), starters[i]);
-    return inputs_check(own->files, planning->memo, error) ||
+    /* A plan is made without building, so the files need not be there yet. */
+    return json_array_size(own->build) > 0 || inputs_check(own->files, planning->memo, error) ||
            fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
 }
 
@@ -119,6 +130,8 @@ static json_t *make_environment(const Task *task, json_t *for_gpu, const json_t 
     json_t *changes = json_pack("{so so ss}", "OMP_NUM_THREADS", json_sprintf("%d", task->threads),
                                 "PWD", json_text(workdir(task)), "TERM", "dumb");
     json_object_update(changes, for_gpu);
+    if (own->torch)
+        torch_add_variables(task, changes);
     const char *name;
     json_t *value;
     json_object_foreach (own->env, name, value)
@@ -168,9 +181,12 @@ static void read_output(void *context, bool on_stderr, const char *bytes, size_t
 static bool start(Task *task, json_t *for_gpu, json_t **finds, double *seconds, Error *error) {
     const CommandSettings *own = task->settings->own;
     json_auto_t *settings = settings_json(task->settings), *values = template_values(settings);
+    Surroundings *surroundings = task->surroundings;
+    template_add_placeholders(values, (Placeholders){task->rank, surroundings->host,
+                                                     surroundings->peers.hosts,
+                                                     surroundings->peers.master});
     json_auto_t *argv = make_argv(own, values);
     json_auto_t *environment = make_environment(task, for_gpu, values);
-    Surroundings *surroundings = task->surroundings;
     Readers readers = {.surroundings = surroundings,
                        .excerpt = excerpt_begin(task),
                        .output.task = task,
@@ -179,8 +195,10 @@ static bool start(Task *task, json_t *for_gpu, json_t **finds, double *seconds, 
                    .environment = environment,
                    .folder = workdir(task),
                    .input = surroundings->input};
-    ChildRun child = {
-        .output = read_output, .context = &readers, .errors_apart = surroundings->attached};
+    ChildRun child = {.output = read_output,
+                      .context = &readers,
+                      .is_dismissed = surroundings->is_dismissed,
+                      .errors_apart = surroundings->attached};
     bool ok = metrics_begin(&readers.metrics, own, error) && child_run(spawn, &child, error);
     *seconds = child.seconds;
     surroundings->exit_code = child.exit_code;
@@ -193,7 +211,11 @@ static bool start(Task *task, json_t *for_gpu, json_t **finds, double *seconds, 
 
 static ProgramOptions options(const Settings *settings) {
     const CommandSettings *own = settings->own;
-    return (ProgramOptions){.restarts = own->restart, .in_place = own->in_place, .echo = own->echo};
+    return (ProgramOptions){.restarts = own->restart,
+                            .in_place = own->in_place,
+                            .needs_port = own->torch,
+                            .waits_for_first = own->wait_for == WAIT_FOR_FIRST,
+                            .echo = own->echo};
 }
 
 const Workload command_workload = {
@@ -205,5 +227,7 @@ const Workload command_workload = {
     .runs_on = runs_on,
     .memory = memory,
     .work = work,
-    .program = &(const ExternalProgram){.start = start, .judge = metrics_judge, .options = options},
+    .program =
+        &(const ExternalProgram){
+            .start = start, .judge = metrics_judge, .build = build_all, .options = options},
 };

@@ -1,0 +1,17 @@
+# A server beside its client: rank 1 serves, and is ended once rank 0 has measured the link to it.
+# Both nodes need iperf3. The client tries again until the server listens.
+workload: command
+command:
+  - sh
+  - -c
+  - |
+    test {rank} = 0 || exec iperf3 --server
+    server=$(echo {hosts} | cut -d, -f2)
+    until iperf3 --client "$server" --time {seconds} --format m; do sleep 0.5; done
+vars: {seconds: 3}
+wait_for: first
+device: cpu
+nodes: 2
+ranks_per_node: 1
+timeout: 1m
+metrics: {megabits: '(\S+) Mbits/sec.*sender'}
