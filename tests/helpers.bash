@@ -13,6 +13,7 @@ common_setup() {
     uname -n >.home/hosts
     unset XDG_CONFIG_HOME "${!SLURM_@}"
     export HOME=$WORK/.home CLUSTERRUN_CLUSTER=$WORK/.home/hosts
+    export CLUSTERRUN_LOCKS=$WORK/.home/locks # suites run side by side
     export TEST_MARK=$WORK # inherited by every process of the job, which lets us find them
 }
 

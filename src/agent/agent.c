@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "node/memory.h"
 #include "node/probe.h"
 #include "protocol/folders.h"
 #include "result/result.h"
@@ -31,6 +32,14 @@ static bool probe(Agent *agent, const AgentRequest *request, Reply *reply, Error
     return true;
 }
 
+static bool claim(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    (void)error;
+    reply->have = claims_take(&agent->claim, request->claim.cpus ? &request->claim : NULL,
+                              request->insists, &reply->claims);
+    reply->memory_available = node_memory_available();
+    return true;
+}
+
 static bool prepare(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     return cache_check(agent, request, reply, error) &&
            supervise_prepare(agent, request, reply, error);
@@ -50,6 +59,7 @@ static Handler *const handlers[] = {
     [DO_SEND] = tcp_send,
     [DO_RECEIVE] = tcp_receive,
     [DO_CHECKUP] = checkup,
+    [DO_CLAIM] = claim,
     [DO_OFFER] = cache_offer,
     [DO_SYNC] = cache_sync,
     [DO_JOB_QUERY] = jobs_query,
@@ -198,6 +208,7 @@ int agent_main(const char *cache) {
         event_send(agent.launcher, EVENT(EVENT_SIGNAL, .number = signals_caught()));
     agent.run.disposable = true;
     supervise_end(&agent);
+    claims_release(&agent.claim);
     tcp_stop_listening(&agent);
     inbox_free(&agent.inbox);
     outbox_free(&agent.outbox);

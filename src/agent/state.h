@@ -61,6 +61,7 @@ typedef struct {
     char *folder;      /* within that, for the files that a run publishes */
     int listener;
     LIST(int) port_listeners;
+    ClaimFile claim;
     Workspace workspace;
     Supervision run;
 } Agent;

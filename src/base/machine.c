@@ -1,7 +1,10 @@
 #include "base/machine.h"
 
 #include <pthread.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 static struct utsname names;
 
@@ -25,4 +28,14 @@ const char *machine_architecture(void) {
 
 const char *machine_kernel(void) {
     return known_names()->release;
+}
+
+const char *machine_user(void) {
+    static char name[256];
+    const struct passwd *user = getpwuid(geteuid());
+    if (user)
+        snprintf(name, sizeof name, "%s", user->pw_name);
+    else
+        snprintf(name, sizeof name, "%u", geteuid());
+    return name;
 }

@@ -9,6 +9,7 @@
 #include "node/probe.h"
 #include "plan/plan.h"
 #include "report/summary.h"
+#include "runner/busy.h"
 #include "slurm/request.h"
 
 #include <stdlib.h>
@@ -45,8 +46,11 @@ static int plan_on_agents(const Options *options, const Job *job, Agents *agents
     for (int i = 0; options->gpus && i < agents->count; i++)
         probe_assume_gpus(&agents->nodes[i], (int)gpus);
     Runs runs;
-    if (!plan_runs(&runs, job, agents->nodes, agents->count, &error))
-        return console_fail(options->json, EXIT_REFUSED, &error);
+    int code = !described ? busy_plan(&runs, job, agents, &error)
+               : plan_runs(&runs, job, agents->nodes, agents->count, &error) ? EXIT_OK
+                                                                             : EXIT_REFUSED;
+    if (code != EXIT_OK)
+        return console_fail(options->json, code, &error);
     print_plan(options, job, agents, runs);
     return EXIT_OK;
 }

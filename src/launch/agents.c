@@ -29,6 +29,7 @@ Agents agents_create(const Cluster *cluster) {
     json_t *slots;
     json_object_foreach (cluster->hosts, name, slots) {
         Connection *agent = &agents.connections[agents.count++];
+        agent->listed = agents.count;
         agent->slots = (int)json_integer_value(slots);
         schema_init(&reply_schema, &agent->reply);
         login_name_agent(agent, name, cluster);

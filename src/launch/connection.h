@@ -14,6 +14,7 @@ typedef struct {
     char *host;  /* as the user named it, less any USER@ */
     char *login; /* for ssh; NULL where the agent is our own child or srun starts it */
     int slots;
+    int listed;                    /* its place in the cluster's list; see launch/claim.h */
     bool local;                    /* sees our files, so nothing is copied */
     bool sees_workdir;             /* of a run in place; see launch/in_place.h */
     bool is_head, as_another_user; /* with both, it is this machine but needs ssh */

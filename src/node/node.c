@@ -192,3 +192,17 @@ Node node_summary(const Node *node) {
 int node_slots(const Node *node) {
     return node->slots > 0 && node->slots < node->cores ? node->slots : node->cores;
 }
+
+int node_free_cores(const Node *node) {
+    int count = node->cores;
+    FOR_EACH (core, node->topology)
+        count -= core->holders > 0;
+    return count < node_slots(node) ? count : node_slots(node);
+}
+
+int node_free_gpus(const Node *node) {
+    int count = 0;
+    FOR_EACH (gpu, node->gpus)
+        count += gpu->holders == 0;
+    return count;
+}

@@ -10,6 +10,7 @@ typedef struct {
     hwloc_bitmap_t cpus; /* its hardware threads that are online and allowed */
     int numa;            /* counted from 0 */
     int speed;           /* larger is faster; only the order means anything */
+    int holders;         /* other jobs; set for planning, and not saved or copied */
 } Core;
 
 /* CUDA's come first, in its order, and then those that only OpenCL sees. */
@@ -18,6 +19,7 @@ typedef struct {
     int opencl_index;             /* NONE where OpenCL was not asked, or does not see it */
     size_t opencl_largest_buffer; /* where `info` is CUDA's */
     hwloc_bitmap_t near_cpus;     /* NULL where all are as near, as for a GPU with no PCI address */
+    int holders;                  /* as a core's */
     Stored stored;
 } NodeGpu;
 
@@ -109,6 +111,10 @@ Node node_summary(const Node *node);
 
 /* The most cores that a job may use. */
 int node_slots(const Node *node);
+
+/* Those that no other job holds; of the cores, at most node_slots(). */
+int node_free_cores(const Node *node);
+int node_free_gpus(const Node *node);
 
 /* Bitmaps as Linux CPU lists, such as "0-3,8". NULL stands for all CPUs. The caller frees both. */
 char *cpus_to_text(hwloc_const_bitmap_t cpus);

@@ -77,7 +77,9 @@ static bool describe_cores(hwloc_topology_t topology, hwloc_const_bitmap_t allow
         int speed = kind_efficiency(topology, cpus);
         if (speed < 0 && hwloc_topology_is_thissystem(topology))
             speed = top_kilohertz(hwloc_bitmap_first(cpus));
-        LIST_ADD(node->topology, (Core){hwloc_bitmap_dup(cpus), numa_of(topology, cpus), speed});
+        LIST_ADD(node->topology, (Core){.cpus = hwloc_bitmap_dup(cpus),
+                                        .numa = numa_of(topology, cpus),
+                                        .speed = speed});
     }
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
     text_set(&node->cpu, package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL);

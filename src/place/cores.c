@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
 } Slot;
 
 typedef struct {
-    Slot *slots; /* kept best first: least loaded, then fastest, then lowest */
+    Slot *slots; /* kept best first: least loaded, least held by others, fastest, then lowest */
     int count;
     int threads;
     int most_load; /* 1, unless there are more threads than cores */
@@ -20,7 +21,7 @@ typedef struct {
 
 /* A NUMA node's best `threads` cores. */
 typedef struct {
-    int taken, load, free;
+    int taken, load, holders, free;
     long long speed;
 } Offer;
 
@@ -28,6 +29,8 @@ static int best_first(const void *left, const void *right) {
     const Slot *a = left, *b = right;
     if (a->load != b->load)
         return a->load - b->load;
+    if (a->core->holders != b->core->holders)
+        return a->core->holders - b->core->holders;
     if (a->core->speed != b->core->speed)
         return b->core->speed - a->core->speed;
     return (int)(a->core - b->core);
@@ -40,9 +43,10 @@ static bool is_open(const Pool *pool, const Slot *slot, hwloc_const_bitmap_t nea
 
 /* Among equals, the emptier NUMA node: its memory has more bandwidth to spare. */
 static bool is_better(Offer a, Offer b) {
-    return a.load != b.load     ? a.load < b.load
-           : a.speed != b.speed ? a.speed > b.speed
-                                : a.free > b.free;
+    return a.load != b.load         ? a.load < b.load
+           : a.holders != b.holders ? a.holders < b.holders
+           : a.speed != b.speed     ? a.speed > b.speed
+                                    : a.free > b.free;
 }
 
 /* The NUMA node that can hold a whole rank on cores in `near` (NULL for any), or -1. */
@@ -56,6 +60,7 @@ static int choose_numa(const Pool *pool, hwloc_const_bitmap_t near) {
         if (offer->taken < pool->threads) {
             offer->taken++;
             offer->load += slot->load;
+            offer->holders += slot->core->holders;
             offer->speed += slot->core->speed;
         }
     }
@@ -86,8 +91,12 @@ static hwloc_bitmap_t take(Pool *pool, int numa, hwloc_const_bitmap_t near) {
 /* Gives the rank one of the least used GPUs, and cores too if one of those has any free nearby. */
 static void assign_gpu(Pool *pool, const Node *node, int *ranks_on_gpu, int round,
                        Assignment *rank) {
+    int fewest_holders = INT_MAX;
+    for (int gpu = 0; gpu < node->gpus.count; gpu++)
+        if (ranks_on_gpu[gpu] <= round && node->gpus.items[gpu].holders < fewest_holders)
+            fewest_holders = node->gpus.items[gpu].holders;
     for (int gpu = 0; gpu < node->gpus.count && !rank->cpus; gpu++) {
-        if (ranks_on_gpu[gpu] > round)
+        if (ranks_on_gpu[gpu] > round || node->gpus.items[gpu].holders > fewest_holders)
             continue;
         int numa = choose_numa(pool, node->gpus.items[gpu].near_cpus);
         if (numa >= 0)
@@ -103,6 +112,9 @@ void place_on_node(const Node *node, int gpu_ranks, int threads, Assignment *ass
     AUTO_FREE Slot *slots = memory_zeroed((size_t)node->cores, sizeof *slots);
     AUTO_FREE int *ranks_on_gpu = memory_zeroed((size_t)node->gpus.count, sizeof *ranks_on_gpu);
     int usable = node_slots(node);
+    /* Where the cores that no other job holds are enough, only those are considered. */
+    if ((long long)ranks * threads <= node_free_cores(node))
+        usable = node_free_cores(node);
     Pool pool = {.slots = slots, .count = usable, .threads = threads < usable ? threads : usable};
     pool.most_load = (int)(((long long)ranks * pool.threads + pool.count - 1) / pool.count);
     for (int i = 0; i < node->cores; i++) {

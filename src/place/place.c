@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int at_least_one(int count) {
     return count > 1 ? count : 1;
@@ -116,6 +117,48 @@ static bool refuse_too_many(const Node *nodes, const Placement *placement, const
                 (long long)ranks * threads, full->host, node_slots(full), overall);
 }
 
+static int gpus_used(const Node *nodes, int used, const int *ranks_on) {
+    int gpus = 0;
+    for (int node = 0; node < used; node++)
+        gpus += ranks_on[node] < nodes[node].gpus.count ? ranks_on[node] : nodes[node].gpus.count;
+    return gpus;
+}
+
+/* Where other jobs hold cores or GPUs, spreads the same ranks over what is free, if that is as good
+ * as what they would have on idle nodes. It may take more nodes. */
+static void spread_over_free(const Node *nodes, int node_count, PlaceRequest request,
+                             Placement *placement, int *ranks_on) {
+    AUTO_FREE Node *views = memory_zeroed((size_t)node_count, sizeof *views);
+    AUTO_FREE int *on_free = memory_zeroed((size_t)node_count, sizeof *on_free);
+    int usable = 0;
+    bool differ = false;
+    for (; usable < node_count; usable++) {
+        Node *view = &views[usable];
+        *view = nodes[usable];
+        view->slots = node_free_cores(&nodes[usable]);
+        view->gpus.count = node_free_gpus(&nodes[usable]);
+        differ = differ || view->slots < node_slots(&nodes[usable]) ||
+                 view->gpus.count < nodes[usable].gpus.count;
+        if (view->slots < placement->threads || (request.on_gpus && view->gpus.count == 0))
+            break;
+    }
+    request.threads = placement->threads;
+    request.oversubscribe = false;
+    Placement free_one;
+    Error unused;
+    if (!request.ranks || !differ || usable == 0 ||
+        !count_ranks(views, usable, request, &free_one, on_free, &unused))
+        return;
+    for (int node = 0; node < free_one.nodes; node++)
+        if ((long long)on_free[node] * request.threads > views[node].slots)
+            return;
+    if (request.on_gpus &&
+        gpus_used(views, free_one.nodes, on_free) < gpus_used(nodes, placement->nodes, ranks_on))
+        return;
+    *placement = free_one;
+    memcpy(ranks_on, on_free, (size_t)node_count * sizeof *ranks_on);
+}
+
 bool place(const Node *nodes, int node_count, PlaceRequest request, Placement *placement,
            Error *error) {
     AUTO_FREE int *ranks_on = memory_zeroed((size_t)node_count, sizeof *ranks_on);
@@ -124,6 +167,7 @@ bool place(const Node *nodes, int node_count, PlaceRequest request, Placement *p
     for (int node = 0; node < placement->nodes && !request.oversubscribe; node++)
         if ((long long)ranks_on[node] * placement->threads > node_slots(&nodes[node]))
             return refuse_too_many(nodes, placement, &nodes[node], ranks_on[node], error);
+    spread_over_free(nodes, node_count, request, placement, ranks_on);
     Assignment *assignments = placement->assignments =
         memory_zeroed((size_t)placement->ranks, sizeof *assignments);
     for (int node = 0; node < placement->nodes; assignments += ranks_on[node++]) {

@@ -1,6 +1,7 @@
 /* What the launcher asks of an agent, and what the agent replies. */
 #pragma once
 
+#include "node/claims.h"
 #include "node/gpus.h"
 #include "result/run.h"
 
@@ -70,7 +71,8 @@ typedef struct {
 extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
-    "probe listen connect send receive checkup offer sync job_query job_keep job_send job_drop "   \
+    "probe listen connect send receive checkup claim offer sync job_query job_keep job_send "      \
+    "job_drop "                                                                                    \
     "prepare mpirun daemon arrived dismiss input stop look workspace ready gather discard"
 
 /* Each names the request's members, and after the arrow the reply's. All but those from DO_MPIRUN
@@ -82,8 +84,9 @@ typedef enum {
     DO_SEND,      /* endpoint -> latency; it then streams over the link */
     DO_RECEIVE,   /* -> bytes_per_second, of that stream */
     DO_CHECKUP,   /* size, in ranks -> disk_free, mpirun_on_path, loopback_name, shm_is_short */
-    DO_OFFER,     /* offers -> offers, with whether it does `have` each, and its path */
-    DO_SYNC,      /* offers -> the same, once these files, sent before it, are stored */
+    DO_CLAIM, /* claim, insists -> have, claims of others, memory_available; see node/claims.h */
+    DO_OFFER, /* offers -> offers, with whether it does `have` each, and its path */
+    DO_SYNC,  /* offers -> the same, once these files, sent before it, are stored */
     /* For the copy of the submitted job with this `token`: see slurm/copies.h. */
     DO_JOB_QUERY, /* mark, attempt -> shares_folder, uid, attempt */
     DO_JOB_KEEP,  /* program */
@@ -108,7 +111,8 @@ typedef enum {
 typedef struct {
     Verb verb;
     GpuSearch gpus;
-    bool mpirun, disposable, by_size, replace, awaits_files;
+    bool mpirun, disposable, by_size, replace, awaits_files, insists;
+    Claim claim;
     int umask;
     const char *command, *folder, *token, *mark, *stamp, *attempt, *program;
     int64_t size, unless_size;
@@ -128,8 +132,9 @@ typedef struct {
     Node node;
     Endpoints endpoints;
     Offers offers, changed;
+    Claims claims;
     const char *cause, *mpirun_on_path, *loopback_name;
-    double latency, bytes_per_second, disk_free;
+    double latency, bytes_per_second, disk_free, memory_available;
     bool have, shares_folder, mps_failed, shm_is_short;
     int64_t uid;
     json_t *attempt;

@@ -10,6 +10,7 @@
 #include "plan/plan.h"
 #include "report/console.h"
 #include "report/table.h"
+#include "runner/busy.h"
 
 #include <sys/stat.h>
 
@@ -57,8 +58,10 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents) {
         return console_fail(options.json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
     Runs runs;
     Record record;
-    if (!plan_runs(&runs, job, agents->nodes, agents->count, &error) ||
-        !record_open(&record, options, job, agents->nodes, agents->count, runs, &error))
+    int code = busy_plan_and_take(&runs, job, agents, (Waiter){0}, &error);
+    if (code != EXIT_OK)
+        return console_fail(options.json, code, &error);
+    if (!record_open(&record, options, job, agents->nodes, agents->count, runs, &error))
         return console_fail(options.json, EXIT_REFUSED, &error);
     record_bring_files(&record, agents);
     while (record_begin_run(&record) && do_run(&record, agents, self))

@@ -45,6 +45,9 @@ const Key common_keys[] = {
      .fallback = "none", .help = "ends a run that takes longer, start-up and check included"},
     {KEY(Settings, memory_check), .type = KEY_FLAG, .fallback = "true", .formerly = "true",
      .help = "with false, a job that seems too large gets a warning and runs"},
+    {KEY(Settings, busy), .type = KEY_CHOICE, .words = "share wait refuse", .fallback = "share",
+     .formerly = "share", .never_swept = true,
+     .help = "what to do when other clusterrun jobs leave too few cores or GPUs free"},
     {0},
 };
 

@@ -10,6 +10,7 @@ typedef enum { DEVICE_AUTO = 1, DEVICE_GPU, DEVICE_CPU, DEVICE_HYBRID } Device;
 typedef enum { SHARING_UNSET, SHARING_AUTO, SHARING_MPS, SHARING_TIMESLICE } Sharing;
 typedef enum { BIND_CORES = 1, BIND_NONE } Bind;
 typedef enum { BALANCE_UNSET, BALANCE_AUTO, BALANCE_EVEN, BALANCE_MEASURED } Balance;
+typedef enum { BUSY_SHARE = 1, BUSY_WAIT, BUSY_REFUSE } Busy;
 typedef enum { SCALING_STRONG = 1, SCALING_WEAK } Scaling;
 
 /* What a count may be until planning has settled it. One that is not set is NONE. */
@@ -30,6 +31,7 @@ typedef struct {
     Scaling scaling;
     double timeout;
     bool memory_check;
+    Busy busy;
 
     void *own;      /* the workload's settings struct; NULL for one that this release lacks */
     json_t *loaded; /* keeps the keys' order, and those that this release lacks */

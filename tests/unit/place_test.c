@@ -19,7 +19,9 @@ static Node random_node(uint64_t *seed) {
         if (core > 0 && !random_between(seed, 0, 3))
             continue;
         hwloc_bitmap_t cpus = cpu_range(2 * core, (int)random_between(seed, 1, 2));
-        LIST_ADD(node.topology, (Core){cpus, core / each, (int)random_between(seed, 0, 2)});
+        LIST_ADD(
+            node.topology,
+            (Core){.cpus = cpus, .numa = core / each, .speed = (int)random_between(seed, 0, 2)});
     }
     node.cores = node.topology.count;
     for (int gpu = (int)random_between(seed, 1, MOST_GPUS); gpu > 0; gpu--)
@@ -130,7 +132,54 @@ TEST(random_requests_keep_the_invariants) {
     assert_true(placed > 1000);
 }
 
+/* Whether a rank got a core or GPU that another job holds. */
+static bool takes_held(const Node *nodes, const Placement *placement) {
+    bool takes = false;
+    for (int rank = 0; rank < placement->ranks; rank++) {
+        const Assignment *at = &placement->assignments[rank];
+        takes = takes || (at->gpu != NONE && nodes[at->node].gpus.items[at->gpu].holders);
+        FOR_EACH (core, nodes[at->node].topology)
+            takes = takes || (core->holders && hwloc_bitmap_intersects(core->cpus, at->cpus));
+    }
+    return takes;
+}
+
+TEST(what_other_jobs_hold_is_left_alone_while_enough_is_free) {
+    int tried = 0;
+    for (uint64_t seed = 1, round = 0; round < 2000; round++) {
+        PlaceRequest request = {.on_gpus = round % 2, .threads = (int)random_between(&seed, 1, 2)};
+        Node nodes[MOST_NODES];
+        int room = 0;
+        bool each_has_room = true;
+        for (Node *node = nodes; node < nodes + MOST_NODES; node++) {
+            *node = random_node(&seed);
+            FOR_EACH (core, node->topology)
+                core->holders = !random_between(&seed, 0, 2);
+            FOR_EACH (gpu, node->gpus)
+                gpu->holders = gpu > node->gpus.items && random_between(&seed, 0, 1);
+            int on_cores = node_free_cores(node) / request.threads, on_gpus = node_free_gpus(node);
+            each_has_room = each_has_room && on_cores >= on_gpus;
+            room += request.on_gpus ? on_gpus : on_cores;
+        }
+        Placement placement = {0};
+        Error error;
+        if (each_has_room) {
+            request.ranks = (int)random_between(&seed, 1, room);
+            assert_true(place(nodes, MOST_NODES, request, &placement, &error));
+            assert_int_equal(placement.ranks, request.ranks);
+            assert_false(takes_held(nodes, &placement));
+            tried++;
+        }
+        placement_free(&placement);
+        for (int i = 0; i < MOST_NODES; i++)
+            node_free(&nodes[i]);
+    }
+    assert_true(tried > 500);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_requests_keep_the_invariants)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_requests_keep_the_invariants),
+        cmocka_unit_test(what_other_jobs_hold_is_left_alone_while_enough_is_free)};
     return cmocka_run_group_tests_name("place", tests, NULL, NULL);
 }

@@ -1,0 +1,125 @@
+#include "launch/claim.h"
+
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { CLAIM_SECONDS = 20, MOST_RIVALS_NAMED = 4 };
+
+bool claim_look(Agents *agents, Error *error) {
+    FOR_EACH_AGENT (agent, agents)
+        connection_ask(agent, REQUEST(DO_CLAIM), CLAIM_SECONDS);
+    if (!agents_await(agents, error))
+        return false;
+    for (int i = 0; i < agents->count; i++)
+        claims_mark(agents->connections[i].reply.claims, &agents->nodes[i]);
+    return true;
+}
+
+typedef struct {
+    Connection connection;
+    Node node;
+} Entry;
+
+static int as_listed(const void *left, const void *right) {
+    return ((const Entry *)left)->connection.listed - ((const Entry *)right)->connection.listed;
+}
+
+static int freest_first(const void *left, const void *right) {
+    const Entry *a = left, *b = right;
+    int a_jobs = a->connection.reply.claims.count, b_jobs = b->connection.reply.claims.count;
+    if (a_jobs == 0 || b_jobs == 0)
+        return a_jobs == b_jobs ? as_listed(a, b) : a_jobs - b_jobs;
+    int a_cores = node_free_cores(&a->node), b_cores = node_free_cores(&b->node);
+    int more_gpus = node_free_gpus(&b->node) - node_free_gpus(&a->node);
+    if (more_gpus && a_cores > 0 && b_cores > 0)
+        return more_gpus;
+    return a_cores != b_cores ? b_cores - a_cores
+           : a_jobs != b_jobs ? a_jobs - b_jobs
+                              : as_listed(a, b);
+}
+
+static bool sort(Agents *agents, int (*compare)(const void *, const void *)) {
+    AUTO_FREE Entry *entries = memory_zeroed((size_t)agents->count, sizeof *entries);
+    for (int i = 0; i < agents->count; i++)
+        entries[i] = (Entry){agents->connections[i], agents->nodes[i]};
+    qsort(entries, (size_t)agents->count, sizeof *entries, compare);
+    bool is_changed = false;
+    for (int i = 0; i < agents->count; i++) {
+        agents->connections[i] = entries[i].connection;
+        agents->nodes[i] = entries[i].node;
+        is_changed = is_changed || (i > 0 && as_listed(&entries[i - 1], &entries[i]) > 0);
+    }
+    return is_changed;
+}
+
+bool claim_put_free_first(Agents *agents) {
+    return sort(agents, freest_first);
+}
+
+void claim_put_as_listed(Agents *agents) {
+    sort(agents, as_listed);
+}
+
+/* It has no `cpus` if they have no rank there. */
+static Claim need_on(const char *host, Runs runs) {
+    Claim claim = {.gpus = json_array()};
+    hwloc_bitmap_t all = hwloc_bitmap_alloc();
+    FOR_EACH (run, runs) {
+        FOR_EACH (seat, run->ranks) {
+            if (!text_equal(seat->host, host))
+                continue;
+            hwloc_bitmap_t cpus = cpus_from_text(seat->cpus);
+            hwloc_bitmap_or(all, all, cpus);
+            hwloc_bitmap_free(cpus);
+            if (seat->gpu != NONE)
+                json_append_once(claim.gpus,
+                                 claim_gpu_name(seat->gpu_uuid, seat->gpu_pci, seat->gpu).text);
+        }
+    }
+    claim.cpus = hwloc_bitmap_iszero(all) ? NULL : cpus_to_text(all);
+    hwloc_bitmap_free(all);
+    return claim;
+}
+
+char *claim_rivals(const Agents *agents, Runs runs) {
+    char *words = NULL;
+    int count = 0;
+    FOR_EACH_AGENT (agent, agents) {
+        Claim need = agent->reply.claims.count ? need_on(agent->host, runs) : (Claim){0};
+        FOR_EACH (other, agent->reply.claims) {
+            if (!need.cpus || !claims_overlap(other, &need) || count++ >= MOST_RIVALS_NAMED)
+                continue;
+            size_t gpus = json_array_size(other->gpus);
+            text_append(&words, "%s%s's job %.80s has CPUs %s%s on %s", words ? ", " : "",
+                        other->user, other->name, other->cpus,
+                        gpus > 1 ? " and GPUs"
+                        : gpus   ? " and a GPU"
+                                 : "",
+                        agent->host);
+        }
+        schema_free(&claim_schema, &need);
+    }
+    if (count > MOST_RIVALS_NAMED)
+        text_append(&words, ", and 'clusterrun status' shows more");
+    return words;
+}
+
+bool claim_take(Agents *agents, const char *job_name, Runs runs, bool insists, bool *is_taken,
+                Error *error) {
+    FOR_EACH_AGENT (agent, agents) {
+        Claim need = need_on(agent->host, runs);
+        text_set(&need.name, job_name);
+        need.from = text_format("%s@%s", machine_user(), machine_name());
+        connection_ask(agent, REQUEST(DO_CLAIM, .claim = need, .insists = insists), CLAIM_SECONDS);
+        schema_free(&claim_schema, &need);
+    }
+    if (!agents_await(agents, error))
+        return false;
+    *is_taken = true;
+    FOR_EACH_AGENT (agent, agents)
+        *is_taken = *is_taken && agent->reply.have;
+    return *is_taken || claim_look(agents, error);
+}
