@@ -3,6 +3,7 @@
 PREFIX ?= /usr/local
 bin_folder = $(DESTDIR)$(PREFIX)/bin
 man_folder = $(DESTDIR)$(PREFIX)/share/man/man1
+completion_folder = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 data_folder = $(DESTDIR)$(PREFIX)/share/clusterrun
 doc_folder = $(DESTDIR)$(PREFIX)/share/doc/clusterrun
 
@@ -14,6 +15,7 @@ install_trees = find $1 -type f ! -name '.*' ! -path '*/results/*' ! -path '*/po
 .PHONY: install uninstall deb
 install: all
 	install -Dm 755 $(BUILD)/clusterrun "$(bin_folder)/clusterrun"
+	install -Dm 644 packaging/completion.bash "$(completion_folder)/clusterrun"
 	install -d "$(man_folder)"
 	sed 's|@PREFIX@|$(subst &,\&,$(PREFIX))|' packaging/clusterrun.1 >"$(man_folder)/clusterrun.1"
 	chmod 644 "$(man_folder)/clusterrun.1"
@@ -21,7 +23,7 @@ install: all
 	@$(call install_trees,README.md docs,$(doc_folder))
 
 uninstall:
-	rm -f "$(bin_folder)/clusterrun" "$(man_folder)/clusterrun.1"
+	rm -f "$(bin_folder)/clusterrun" "$(man_folder)/clusterrun.1" "$(completion_folder)/clusterrun"
 	rm -rf "$(data_folder)" "$(doc_folder)"
 
 deb: all

@@ -73,9 +73,7 @@ in_shell() {
     printf '%s\n' '#!/bin/sh' 'test "$OMPI_COMM_WORLD_RANK" = 0 || exit 0' \
         'printf "name? "; read -r name; echo "hello $name"; sleep 600' >ask
     chmod +x ask
-    mkfifo keys
-    script -qefc "exec '$CLUSTERRUN' ${CPU[*]} -n 2 ./ask" /dev/null <>keys >.out 2>.err 3>&- &
-    launcher=$!
+    start_on_terminal "${CPU[*]} -n 2 ./ask"
     within 60 prints 'name? '
     echo you >keys
     within 60 prints 'hello you'

@@ -88,6 +88,13 @@ start() {
     launcher=$!
 }
 
+# start_on_terminal 'ARGUMENTS': the same on a terminal. What is written to ./keys is typed there.
+start_on_terminal() {
+    mkfifo keys
+    TERM=xterm script -qefc "exec '$CLUSTERRUN' $1" /dev/null <>keys >"$WORK/.out" 2>"$WORK/.err" 3>&- &
+    launcher=$!
+}
+
 is_gone() {
     ! kill -0 "$1" 2>/dev/null
 }

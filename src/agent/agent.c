@@ -32,6 +32,12 @@ static bool probe(Agent *agent, const AgentRequest *request, Reply *reply, Error
     return true;
 }
 
+static bool describe_status(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    (void)agent, (void)request, (void)error;
+    node_status_read(&reply->status);
+    return true;
+}
+
 static bool claim(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
     reply->have = claims_take(&agent->claim, request->claim.cpus ? &request->claim : NULL,
@@ -59,6 +65,8 @@ static Handler *const handlers[] = {
     [DO_SEND] = tcp_send,
     [DO_RECEIVE] = tcp_receive,
     [DO_CHECKUP] = checkup,
+    [DO_STATUS] = describe_status,
+    [DO_EXEC] = supervise_exec,
     [DO_CLAIM] = claim,
     [DO_OFFER] = cache_offer,
     [DO_SYNC] = cache_sync,

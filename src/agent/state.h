@@ -38,6 +38,7 @@ typedef struct {
     LIST(Client) clients;
     Outbox published; /* at most one file, which is given up when the run ends */
     double progress_sent_at;
+    bool is_exec;    /* no run, but one command, which may leave processes behind on purpose */
     bool disposable; /* nobody needs to hear from mpirun, so it may be killed once the ranks end */
 } Supervision;
 
@@ -69,7 +70,7 @@ typedef struct {
 /* A handler fills in `reply`, or fails. */
 typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Error *error);
 
-Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_stop;
+Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_exec, supervise_stop;
 Handler clients_confirm_arrival, clients_dismiss, input_take;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;

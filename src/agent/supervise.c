@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,17 +39,22 @@ static json_t *base_environment(const Agent *agent) {
     return changes;
 }
 
+static bool begin(Agent *agent, Error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %s", strerror(errno));
+    agent->run = (Supervision){
+        .active = true, .output = channel_open(ends[0], -1), .output_writer = ends[1]};
+    return true;
+}
+
 bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     supervise_end(agent);
     tcp_stop_listening(agent);
     Supervision *run = &agent->run;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, "cannot make a pipe: %s", strerror(errno));
-    *run = (Supervision){.active = true,
-                         .environment = base_environment(agent),
-                         .output = channel_open(ends[0], -1),
-                         .output_writer = ends[1]};
+    if (!begin(agent, error))
+        return false;
+    run->environment = base_environment(agent);
     schema_copy(&orders_schema, &run->orders, &request->orders);
     Error unused;
     scratch_make(&run->shared_memory, "/dev/shm", &unused);
@@ -98,6 +104,28 @@ bool supervise_daemon(Agent *agent, const AgentRequest *request, Reply *reply, E
     const char *shell = user && text_ends_with(user->pw_shell, "csh") ? user->pw_shell : "/bin/sh";
     json_auto_t *argv = json_pack("[sss]", shell, "-c", request->command);
     return !agent->run.active || (agent->run.starter = start(agent, argv, error)) > 0;
+}
+
+/* In the home folder, as after a login. */
+bool supervise_exec(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
+    (void)reply;
+    supervise_end(agent);
+    if (!begin(agent, error))
+        return false;
+    Supervision *run = &agent->run;
+    const char *home = getenv("HOME");
+    run->is_exec = true;
+    mode_t ours = umask((mode_t)request->umask);
+    pid_t pid = process_spawn(&(Spawn){.argv = request->argv,
+                                       .folder = home && access(home, X_OK) == 0 ? home : "/",
+                                       .output = run->output_writer,
+                                       .errors = run->output_writer},
+                              error);
+    umask(ours);
+    close(run->output_writer); /* so that a last line needs no newline */
+    run->output_writer = -1;
+    run->starter = pid > 0 ? pid : 0;
+    return pid > 0;
 }
 
 size_t supervise_watch_count(const Agent *agent) {
@@ -167,10 +195,12 @@ static void signal_until_gone(Agent *agent, int signal, pid_t spared, double sec
     }
 }
 
-void supervise_end(Agent *agent) {
+static void end_processes(Agent *agent) {
     Supervision *run = &agent->run;
-    if (!run->active)
-        return;
+    if (run->is_exec) { /* sudo passes this on, as it could not SIGKILL */
+        process_signal_descendants(SIGTERM, 0);
+        run->disposable = false;
+    }
     clients_pump(agent); /* for a fault that is already on its way */
     clients_terminate(agent);
     signal_until_gone(agent, 0, run->gpu_server.control, GRACE_SECONDS);
@@ -178,12 +208,21 @@ void supervise_end(Agent *agent) {
     gpu_stop_sharing(&run->gpu_server);
     signal_until_gone(agent, SIGKILL, 0, 0.5);
     reap(agent);
+}
+
+void supervise_end(Agent *agent) {
+    Supervision *run = &agent->run;
+    if (!run->active)
+        return;
+    if (!run->is_exec || run->starter)
+        end_processes(agent);
     clients_free(agent);
     outbox_free(&run->published);
     sampler_free(run->sampler);
     channel_close(run->input);
     channel_close(run->output);
-    close(run->output_writer);
+    if (run->output_writer >= 0)
+        close(run->output_writer);
     folder_remove(agent->run_scratch);
     scratch_remove(&run->shared_memory);
     orders_free(&run->orders);

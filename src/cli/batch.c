@@ -33,7 +33,7 @@ static bool run_and_note(const Options *options, Submission *submission, int *co
 
 int batch_main(void) {
     signals_catch();
-    Options options = {.resume = ".", .cluster = SUBMISSION_CLUSTER};
+    Options options = {.resume = ".", .cluster = SUBMISSION_CLUSTER, .is_batch = true};
     Submission submission;
     Error error;
     int code = EXIT_FAILED;

@@ -13,7 +13,7 @@
 typedef struct {
     const char *json, *out, *resume, *cluster, *hosts, *topology, *gpus, *markdown;
     const char *format, *threshold;
-    const char *print, *wait, *tag;
+    const char *print, *wait, *tag, *detach, *watch;
     const char *help, *version;
     const char *ranks; /* -n */
     char **arguments;  /* the other words; for a job, its overrides */
@@ -25,10 +25,14 @@ typedef struct {
     bool program_is_file; /* in the current folder, whatever the PATH has */
     bool for_queue;       /* a program is to be a batch job, which takes its files along */
 
-    char **typed; /* all of argv */
+    bool is_batch;  /* we are what a batch script runs */
+    bool has_words; /* any that is no option */
+    char **typed;   /* all of argv */
 } Options;
 
-typedef enum { TAKES_NAMES, TAKES_JOB } CommandWords;
+#define REPORT_FORMATS "table csv markdown html"
+
+typedef enum { TAKES_NAMES, TAKES_JOB, TAKES_PROGRAM } CommandWords;
 
 typedef struct {
     const char *name, *arguments, *summary;
@@ -50,6 +54,8 @@ extern const Option option_table[];
 /* Fills in `options` even on a failure, as far as it can. The caller frees its `arguments`. */
 const Command *options_parse(int argc, char **argv, Options *options, Error *error);
 
+bool options_allow(const Command *command, const Option *option);
+
 /* NULL if none is within so many edits. */
 const Command *options_find_command(const char *name, int most_edits);
 
@@ -61,7 +67,14 @@ int cli_report(const Options *options);
 int cli_compare(const Options *options);
 int cli_submit(const Options *options);
 int cli_fetch(const Options *options);
+int cli_cancel(const Options *options);
+int cli_exec(const Options *options);
+int cli_status(const Options *options);
+int cli_list(const Options *options);
 int cli_help(const Options *options);
+
+/* For bash: prints what the last word of a command line could become, a line each. */
+int cli_complete(int count, char **words);
 
 /* `run`, for a job that has been read and needs no queue. */
 int cli_run_job(const Options *options, const Job *job, const Cluster *cluster);
@@ -80,3 +93,6 @@ bool cli_build(const Job *job, Error *error);
 
 /* `job` may be NULL. */
 bool cli_find_cluster(const Options *options, const Job *job, Cluster *cluster, Error *error);
+
+/* Asks Slurm for the nodes, if the cluster file leaves them to it. */
+bool cli_list_hosts(Cluster *cluster, Error *error);

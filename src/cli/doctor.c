@@ -3,19 +3,10 @@
 #include "base/signals.h"
 #include "doctor/doctor.h"
 #include "report/diagnostics.h"
-#include "slurm/partition.h"
-
-static bool add_slurm_hosts(Cluster *cluster, Error *error) {
-    Partition partition;
-    bool ok = partition_of_cluster(&partition, cluster, error);
-    partition_add_hosts(&partition, false, cluster->hosts);
-    partition_free(&partition);
-    return ok;
-}
 
 static int check_cluster(const Options *options, Cluster *cluster) {
     Error error;
-    if (json_object_size(cluster->hosts) == 0 && !add_slurm_hosts(cluster, &error))
+    if (!cli_list_hosts(cluster, &error))
         return console_fail(options->json, EXIT_WRONG, &error);
     signals_catch();
     DoctorReport report = doctor_check(cluster);

@@ -50,7 +50,7 @@ static bool has_files(const Result *result) {
 }
 
 static int bring_and_save(const Options *options, Cluster *cluster, Result *result,
-                          const char *folder) {
+                          const char *folder, FILE *stream) {
     Error error, left = {""};
     if (!bring(options, cluster, result, folder, &left, &error))
         return console_fail(options->json, EXIT_FAILED, &error);
@@ -62,14 +62,13 @@ static int bring_and_save(const Options *options, Cluster *cluster, Result *resu
                          json_string_value(json_array_get(run->warnings, i)));
     if (*left.text)
         return console_fail(options->json, EXIT_FAILED, &left);
-    print_safely(console_text_stream(options->json),
-                 "No files are left on any node.\nSaved in %s\n", folder);
+    print_safely(stream, "No files are left on any node.\nSaved in %s\n", folder);
     if (options->json)
         console_print_result(result);
     return EXIT_OK;
 }
 
-int fetch_files(const Options *options, const char *folder) {
+int fetch_files(const Options *options, const char *folder, FILE *stream) {
     AUTO_RESULT Result result = {0};
     Cluster cluster = {0};
     Error error;
@@ -84,7 +83,7 @@ int fetch_files(const Options *options, const char *folder) {
                     "nodes, so there is nothing to fetch",
                     folder)) &&
               cli_find_cluster(options, NULL, &cluster, &error);
-    int code = ok ? bring_and_save(options, &cluster, &result, folder)
+    int code = ok ? bring_and_save(options, &cluster, &result, folder, stream)
                   : console_fail(options->json, EXIT_REFUSED, &error);
     cluster_free(&cluster);
     if (lock >= 0)

@@ -52,6 +52,8 @@ int main(int argc, char **argv) {
     const char *role = argc > 1 ? argv[1] : "", *agent = getenv(AGENT_VARIABLE);
     if (text_equal(role, "_agent"))
         return agent_main(argv[2]);
+    if (text_equal(role, "_complete"))
+        return cli_complete(argc - 2, argv + 2);
     if (text_equal(role, "_batch"))
         return batch_main();
     if (text_equal(role, GPUS_OPENCL_ROLE))

@@ -13,13 +13,19 @@
 
 const Command commands[] = {
     {"run", "JOB [KEY=VALUE...]", "run the job, check the answer, save the result",
-     " json out resume cluster hosts tag ", cli_run, TAKES_JOB, false},
+     " json out resume cluster hosts tag detach ", cli_run, TAKES_JOB, false},
     {"plan", "JOB [KEY=VALUE...]", "show placement, memory need and launch line; run nothing",
      " json cluster hosts topology gpus ", cli_plan, TAKES_JOB, false},
     {"submit", "JOB [KEY=VALUE...]", "hand the job to Slurm",
      " json out resume cluster hosts print wait ", cli_submit, TAKES_JOB, false},
-    {"fetch", "DIR", "bring home a submitted job's result, and files left on nodes",
+    {"fetch", "DIR", "say how a detached or submitted job stands; bring its files",
      " json wait cluster hosts ", cli_fetch, TAKES_NAMES, false},
+    {"cancel", "DIR", "stop a detached or submitted job", " json ", cli_cancel, TAKES_NAMES, true},
+    {"list", "[DIR]", "the results under DIR, a line each", " json ", cli_list, TAKES_NAMES, true},
+    {"status", "", "every node's load, heat, power and jobs", " json cluster hosts watch ",
+     cli_status, TAKES_NAMES, true},
+    {"exec", "WORD...", "one command on every node", " json cluster hosts ", cli_exec,
+     TAKES_PROGRAM, true},
     {"init", "HOST...", "write your cluster file", " json cluster ", cli_init, TAKES_NAMES, false},
     {"doctor", "", "check every node; say what is wrong and how to mend it", " json cluster hosts ",
      cli_doctor, TAKES_NAMES, false},
@@ -42,6 +48,8 @@ const Option option_table[] = {
     OPTION(cluster, "FILE", "run on the nodes of a cluster file or Open MPI hostfile"),
     OPTION(hosts, "A,B", "run on these nodes"),
     OPTION(tag, NULL, "start each line of a program's output with HOST RANK:"),
+    OPTION(detach, NULL, "let the job go on without the terminal"),
+    OPTION(watch, NULL, "with status: keep it fresh, until Ctrl-C"),
     OPTION(print, NULL, "with submit: only show the batch script"),
     OPTION(wait, NULL, "with submit or fetch: follow the job, and return its exit code"),
     OPTION(topology, "T", "plan for a machine given as hwloc XML or a synthetic string"),
@@ -74,6 +82,11 @@ static bool refuse_option(const char *typed, bool lacks_value, Error *error) {
                 typed);
 }
 
+bool options_allow(const Command *command, const Option *option) {
+    AUTO_FREE char *word = text_format(" %s ", option->name);
+    return strstr(command->options, word) != NULL;
+}
+
 const Command *options_find_command(const char *name, int most_edits) {
     for (int edits = 0; edits <= most_edits; edits++)
         for (const Command *command = commands; command->name; command++)
@@ -85,12 +98,12 @@ const Command *options_find_command(const char *name, int most_edits) {
 typedef struct {
     Options *options;
     const Command *command; /* NULL unless one was named */
-    bool after_dashes, has_words;
+    bool after_dashes;
 } Parser;
 
 static bool is_command(const Parser *parser, const char *word) {
     const Command *command = options_find_command(word, 0);
-    return command && !parser->has_words && !parser->options->ranks &&
+    return command && !parser->options->has_words && !parser->options->ranks &&
            (!command->yields_to_job || (!parser->after_dashes && !plan_is_job_file(word)));
 }
 
@@ -116,6 +129,8 @@ static void take_word(Parser *parser, char **word) {
                      !options->job_file && !options->workload;
     if (is_command(parser, *word)) {
         parser->command = options_find_command(*word, 0);
+    } else if (parser->command && parser->command->words == TAKES_PROGRAM) {
+        options->program = word;
     } else if (!wants_job || (strchr(*word, '=') && access(*word, F_OK) != 0)) {
         options->arguments[options->argument_count++] = *word;
     } else if (is_program(parser, *word)) {
@@ -126,7 +141,7 @@ static void take_word(Parser *parser, char **word) {
     } else {
         options->job_file = *word;
     }
-    parser->has_words = true;
+    options->has_words = true;
 }
 
 static bool take_ranks(Options *options, char **argv, Error *error) {
@@ -138,11 +153,16 @@ static bool take_ranks(Options *options, char **argv, Error *error) {
 /* After a mistake it reads on, since --json says how that is to be reported. */
 static bool read_words(Parser *parser, int argc, char **argv, Error *error) {
     Options *options = parser->options;
-    struct option table[LENGTH(option_table)] = {{0}};
-    for (int i = 0; option_table[i].name; i++)
-        table[i] = (struct option){.name = option_table[i].name,
-                                   .has_arg = option_table[i].value != NULL,
-                                   .val = FIRST_CODE + i};
+    struct option table[LENGTH(option_table) + 2] = {{0}}, *row = table;
+    for (int i = 0; option_table[i].name; i++) {
+        const Option *option = &option_table[i];
+        *row++ = (struct option){
+            .name = option->name, .has_arg = option->value != NULL, .val = FIRST_CODE + i};
+        if (text_equal(option->name, "wait")) { /* these meant it before there was --watch */
+            *row++ = (struct option){.name = "w", .val = FIRST_CODE + i};
+            *row++ = (struct option){.name = "wa", .val = FIRST_CODE + i};
+        }
+    }
     bool ok = true;
     for (int code;
          !options->program && (code = getopt_long(argc, argv, "-:hn:", table, NULL)) != -1;) {
@@ -181,8 +201,7 @@ const Command *options_parse(int argc, char **argv, Options *options, Error *err
         return NULL;
     }
     for (const Option *option = option_table; option->name && !options->version; option++) {
-        AUTO_FREE char *word = text_format(" %s ", option->name);
-        if (*slot(options, option) && !strstr(command->options, word)) {
+        if (*slot(options, option) && !options_allow(command, option)) {
             error_set(error, "--%s is not an option of '%s'; see 'clusterrun help'", option->name,
                       command->name);
             return NULL;

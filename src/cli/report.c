@@ -16,13 +16,11 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { TABLE, CSV, MARKDOWN, HTML } Format;
+typedef enum { TABLE = 1, CSV, MARKDOWN, HTML } Format; /* as in REPORT_FORMATS */
 
 static bool read_format(const char *typed, Format *format, Error *error) {
-    static const char *const names[] = {
-        [TABLE] = "table", [CSV] = "csv", [MARKDOWN] = "markdown", [HTML] = "html"};
-    for (*format = TABLE; *format < LENGTH(names); ++*format)
-        if (!typed || strcasecmp(typed, names[*format]) == 0)
+    for (*format = TABLE; *format <= HTML; ++*format)
+        if (!typed || strcasecmp(typed, label_word(REPORT_FORMATS, *format).text) == 0)
             return true;
     return fail(error, "--format must be table, csv, markdown or html, not '%s'", typed);
 }

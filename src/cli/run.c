@@ -1,43 +1,64 @@
 #include "cli/submit.h"
 #include "runner/runner.h"
-#include "slurm/request.h"
 
 static RecordOptions record_options(const Options *options) {
     return (RecordOptions){.out = options->out,
                            .resume = options->resume,
                            .json = options->json,
                            .tag = options->tag,
-                           .attached = options->program};
+                           .attached = options->program && !options->detach,
+                           .is_batch = options->is_batch};
 }
 
 static bool read_job(const void *options, Job *job, Error *error) {
     return cli_read_job(options, job, error) && cli_check_folder_options(options, error);
 }
 
+static bool read_job_under_mpirun(const void *options, Job *job, Error *error) {
+    return read_job(options, job, error) &&
+           (!((const Options *)options)->detach ||
+            fail(error,
+                 "--detach is for jobs whose ranks clusterrun starts; leave out mpirun or srun"));
+}
+
 int cli_run_job(const Options *options, const Job *job, const Cluster *cluster) {
     return runner_with_agents(record_options(options), job, cluster);
 }
 
+static int run_detached(const Options *options, const Job *job, const Cluster *cluster) {
+    Detachment detachment;
+    Error error;
+    int code;
+    if (!detach_fork(&detachment, options->json, &code, &error))
+        return *error.text ? console_fail(options->json, code, &error) : code;
+    RecordOptions detached = record_options(options);
+    detached.detachment = &detachment;
+    code = runner_with_agents(detached, job, cluster);
+    detach_end(&detachment, code);
+    return code;
+}
+
+/* With --detach it is only submitted. */
+static int run_through_queue(const Options *options, const Job *job, const Cluster *cluster) {
+    if (options->program)
+        return options->detach ? cli_submit(options) : submit_attached(options, job, cluster);
+    Options waiting = *options;
+    waiting.wait = options->detach ? NULL : "";
+    return submit_job(&waiting, job, cluster);
+}
+
 int cli_run(const Options *options) {
     if (runner_is_under_mpirun())
-        return runner_under_mpirun(record_options(options), read_job, options);
+        return runner_under_mpirun(record_options(options), read_job_under_mpirun, options);
     Job job;
     Cluster cluster = {0};
     Error error;
-    int code;
-    if (!read_job(options, &job, &error) || !cli_find_cluster(options, &job, &cluster, &error)) {
-        code = console_fail(options->json, EXIT_REFUSED, &error);
-    } else if (options->program && request_is_needed(&job, &cluster)) {
-        code = submit_attached(options, &job, &cluster);
-    } else if (submit_is_meant(options, &job, &cluster)) {
-        Options waiting = *options;
-        waiting.wait = "";
-        code = submit_job(&waiting, &job, &cluster);
-    } else if (!cli_build(&job, &error)) {
-        code = console_fail(options->json, EXIT_REFUSED, &error);
-    } else {
-        code = cli_run_job(options, &job, &cluster);
-    }
+    bool ok = read_job(options, &job, &error) && cli_find_cluster(options, &job, &cluster, &error);
+    int code = ok && submit_is_meant(options, &job, &cluster)
+                   ? run_through_queue(options, &job, &cluster)
+               : !ok || !cli_build(&job, &error) ? console_fail(options->json, EXIT_REFUSED, &error)
+               : options->detach                 ? run_detached(options, &job, &cluster)
+                                                 : cli_run_job(options, &job, &cluster);
     cluster_free(&cluster);
     job_free(&job);
     return code;

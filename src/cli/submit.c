@@ -42,6 +42,9 @@ static int submit(const Options *options, Submitter *submitter) {
         return console_fail(options->json, EXIT_REFUSED, &error);
     if (!submitter_prepare(submitter, options->print, &error))
         return console_fail(options->json, submitter->code, &error);
+    if (submitter->request.why_so_many)
+        fprintf(stderr, "note: it asks for %d nodes, though a run may use fewer: %s\n",
+                submitter->request.nodes.count, submitter->request.why_so_many);
     if (options->print)
         return print_script(options, submitter);
     signals_catch();
@@ -64,8 +67,9 @@ static int submit(const Options *options, Submitter *submitter) {
     AUTO_FREE char *quoted = text_for_shell(submission->folder);
     print_safely(stream, "To see how it stands and bring it home: clusterrun fetch %s%s\n",
                  *quoted == '-' ? "./" : "", quoted);
-    if (options->json)
-        fetch_print_json(submission);
+    json_auto_t *document = options->json ? fetch_json(submission) : NULL;
+    if (document)
+        console_print_json(document);
     return EXIT_OK;
 }
 
@@ -107,8 +111,8 @@ bool submit_is_meant(const Options *options, const Job *job, const Cluster *clus
     return was_submitted || request_is_needed(job, cluster);
 }
 
-int cli_submit(const Options *typed) {
-    Options queued = *typed, *options = &queued;
+int cli_submit(const Options *options) {
+    Options queued = *options;
     queued.for_queue = true;
     /* From inside an allocation, it is still a job of its own. */
     unsetenv("SLURM_JOB_ID");
@@ -116,7 +120,7 @@ int cli_submit(const Options *typed) {
     Cluster cluster = {0};
     Error error;
     int code =
-        cli_read_job(options, &job, &error) && cli_find_cluster(options, &job, &cluster, &error)
+        cli_read_job(&queued, &job, &error) && cli_find_cluster(options, &job, &cluster, &error)
             ? submit_job(options, &job, &cluster)
             : console_fail(options->json, EXIT_REFUSED, &error);
     cluster_free(&cluster);

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEPT_BYTES = 4096, LINES_SHOWN = 10, LONGEST_SHOWN = 300 };
+enum { KEPT_BYTES = 4096, LINES_SHOWN = 10, LONGEST_SHOWN = 300, MOST_RANKS_SHOWN = 64 };
 enum { MOST_LOGGED = 32 << 20 }; /* of an attached program, whose ranks leave nothing out */
 
 typedef struct {
@@ -161,21 +161,44 @@ static void add_shown_line(json_t *lines, const char *bytes, size_t size) {
         json_array_insert_new(lines, 0, json_text(line));
 }
 
-static void quote_output(void *opaque, int rank, char **reason) {
-    const State *state = opaque;
-    if (state->active->attachment && state->options.echo <= ECHO_ALL)
-        return; /* the user has just seen it */
-    bool own = rank != NONE && state->last_of_rank[rank].size > 0;
+static json_t *last_lines(const Tail *tail, size_t most) {
     size_t end;
-    const char *bytes = tail_bytes(own ? &state->last_of_rank[rank] : &state->last, &end);
-    json_auto_t *lines = json_array();
-    while (end > 0 && json_array_size(lines) < LINES_SHOWN) {
+    const char *bytes = tail_bytes(tail, &end);
+    json_t *lines = json_array();
+    while (end > 0 && json_array_size(lines) < most) {
         size_t begin = end;
         while (begin > 0 && bytes[begin - 1] != '\n' && bytes[begin - 1] != '\r')
             begin--;
         add_shown_line(lines, bytes + begin, end - begin);
         end = begin - (begin > 0);
     }
+    return lines;
+}
+
+/* Where each has got to shows which one the others are waiting for. */
+static void quote_each_rank(const State *state, char **reason) {
+    FOR_EACH (seat, state->run->ranks) {
+        if (seat->rank == MOST_RANKS_SHOWN) {
+            text_append(reason, "\n  and %d more ranks", state->run->ranks.count - seat->rank);
+            return;
+        }
+        json_auto_t *lines = last_lines(&state->last_of_rank[seat->rank], 1);
+        const char *line = json_string_value(json_array_get(lines, 0));
+        text_append(reason, "\n  rank %d on %s %s%s", seat->rank, seat->host,
+                    line ? "| " : "printed nothing", line ? line : "");
+    }
+}
+
+static void quote_output(void *opaque, int rank, char **reason) {
+    const State *state = opaque;
+    if (rank == EACH_RANK) {
+        quote_each_rank(state, reason);
+        return;
+    }
+    if (state->active->attachment && state->options.echo <= ECHO_ALL)
+        return; /* the user has just seen it */
+    bool own = rank != NONE && state->last_of_rank[rank].size > 0;
+    json_auto_t *lines = last_lines(own ? &state->last_of_rank[rank] : &state->last, LINES_SHOWN);
     for (size_t i = 0; i < json_array_size(lines); i++)
         text_append(reason, "\n  | %s", json_string_value(json_array_get(lines, i)));
 }

@@ -63,7 +63,11 @@ static void end_failed(const MpiLaunch *mpi) {
     bool mpi_knows_more =
         mpi->started < mpi->ranks || mpi->rank_was_ended || mpi->mpirun_ended_first;
     if (mpi->kind->quote_output)
-        mpi->kind->quote_output(mpi->state, mpi_knows_more ? NONE : mpi->faulty_rank, &reason);
+        mpi->kind->quote_output(mpi->state,
+                                mpi->timed_out   ? EACH_RANK
+                                : mpi_knows_more ? NONE
+                                                 : mpi->faulty_rank,
+                                &reason);
     for (size_t i = 0; mpi_knows_more && i < json_array_size(mpi->last_lines); i++)
         text_append(&reason, "\n  | %s", json_string_value(json_array_get(mpi->last_lines, i)));
     run_end(mpi->run, STATUS_FAILED, reason);

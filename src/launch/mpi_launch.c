@@ -208,9 +208,11 @@ void mpi_launch_blame_lost_nodes(MpiLaunch *mpi) {
 
 static void check_clocks(MpiLaunch *mpi) {
     double timeout = mpi->run->settings.timeout;
-    if (mpi->earlier_age + mpi->age > timeout)
-        record_fault(mpi, "the timeout of %s passed; raise it, or make the job smaller",
-                     label_seconds(timeout).text);
+    if (!mpi->failed && (mpi->timed_out = mpi->earlier_age + mpi->age > timeout))
+        record_fault(mpi, "the timeout of %s passed%s", label_seconds(timeout).text,
+                     run_is_external(mpi->run)
+                         ? ", so the program may be stuck; if it is only slow, raise timeout"
+                         : "; raise it, or make the job smaller");
     int late = 0;
     while (late < mpi->ranks && mpi->has_started[late])
         late++;

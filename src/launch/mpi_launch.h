@@ -28,7 +28,7 @@ typedef struct {
     bool got_output; /* in this turn */
 
     char *tight_limit; /* a ulimit that may explain a failed start, with its remedy */
-    bool began, stopping, failed;
+    bool began, stopping, failed, timed_out;
     Error fault;                             /* the first: the others follow from it */
     double fault_at;                         /* by our clock, if it is a rank's or mpirun's */
     int exit_code;                           /* of that rank's program, or 0 */

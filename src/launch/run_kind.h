@@ -5,6 +5,8 @@
 #include "launch/active_run.h"
 #include "launch/agents.h"
 
+enum { EACH_RANK = NONE - 1 };
+
 typedef struct {
     /* Returns the state that the others get, and how many times mpirun is to be started. */
     void *(*begin)(const ActiveRun *active, int *launches);
@@ -17,7 +19,8 @@ typedef struct {
     bool (*take_event)(void *state, const Event *event, Error *error);
     /* Optional: called at least ten times a second once all ranks have started. Likewise. */
     bool (*attend)(void *state, Agents *agents, Error *error);
-    /* Optional: adds the last output to a failure's reason; one rank's, or with NONE that of all.
+    /* Optional: adds the last output to a failure's reason; one rank's, with NONE that of all
+     * together, or with EACH_RANK a line of each.
      */
     void (*quote_output)(void *state, int rank, char **reason);
     /* After a launch in which every rank was done. Ends the run, or is true if another follows. */

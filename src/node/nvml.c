@@ -71,6 +71,43 @@ Nvml *nvml_open(const json_t *uuids, Error *why_not) {
     return nvml;
 }
 
+/* Only `status` needs these, so a run's figures do not depend on them. */
+static struct SurveyCalls {
+    int (*count)(unsigned *count);
+    int (*find)(unsigned index, void **device);
+    int (*use)(void *device, unsigned percent_of_gpu_and_memory[2]);
+} survey;
+
+Nvml *nvml_open_all(Error *why_not) {
+    static const LibrarySymbol more[] = {
+        {"nvmlDeviceGetCount_v2", offsetof(struct SurveyCalls, count)},
+        {"nvmlDeviceGetHandleByIndex_v2", offsetof(struct SurveyCalls, find)},
+        {"nvmlDeviceGetUtilizationRates", offsetof(struct SurveyCalls, use)},
+        {0},
+    };
+    Library with_more = library;
+    with_more.symbols = more;
+    unsigned count = 0;
+    if (!start(why_not) || !library_open(&with_more, &survey, why_not))
+        return NULL;
+    if (survey.count(&count) != SUCCESS || count == 0) {
+        error_set(why_not, "NVML finds no GPU");
+        return NULL;
+    }
+    Nvml *nvml = memory_zeroed(1, sizeof *nvml + count * sizeof(void *));
+    for (unsigned i = 0; i < count; i++)
+        nvml->count += survey.find(i, &nvml->devices[nvml->count]) == SUCCESS;
+    return nvml;
+}
+
+double nvml_use(const Nvml *nvml) {
+    double sum = 0;
+    unsigned percent[2];
+    for (size_t i = 0; i < nvml->count; i++)
+        sum += survey.use(nvml->devices[i], percent) == SUCCESS ? percent[0] / 100.0 : NAN;
+    return sum / (double)nvml->count;
+}
+
 void nvml_close(Nvml *nvml) {
     free(nvml);
 }

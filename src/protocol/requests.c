@@ -135,6 +135,7 @@ static const Field reply_fields[] = {
     {FIELD(Reply, disk_free)},
     {FIELD(Reply, memory_available)},
     {LIST_OF(Reply, claims, claim_schema), .if_unset = LEFT_OUT},
+    {NESTED(Reply, status, node_status_schema), .if_unset = LEFT_OUT},
     {FIELD(Reply, have)},
     {FIELD(Reply, shares_folder)},
     {FIELD(Reply, mps_failed)},

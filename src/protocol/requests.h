@@ -3,6 +3,7 @@
 
 #include "node/claims.h"
 #include "node/gpus.h"
+#include "node/status.h"
 #include "result/run.h"
 
 /* In an agent's cache, for submitted jobs. With its dot, it never expires. */
@@ -71,7 +72,8 @@ typedef struct {
 extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
-    "probe listen connect send receive checkup claim offer sync job_query job_keep job_send "      \
+    "probe listen connect send receive checkup status exec claim offer sync job_query job_keep "   \
+    "job_send "                                                                                    \
     "job_drop "                                                                                    \
     "prepare mpirun daemon arrived dismiss input stop look workspace ready gather discard"
 
@@ -84,6 +86,8 @@ typedef enum {
     DO_SEND,      /* endpoint -> latency; it then streams over the link */
     DO_RECEIVE,   /* -> bytes_per_second, of that stream */
     DO_CHECKUP,   /* size, in ranks -> disk_free, mpirun_on_path, loopback_name, shm_is_short */
+    DO_STATUS,    /* -> status */
+    DO_EXEC,      /* argv, umask: starts it. EVENT_LOG and EVENT_EXITED follow */
     DO_CLAIM, /* claim, insists -> have, claims of others, memory_available; see node/claims.h */
     DO_OFFER, /* offers -> offers, with whether it does `have` each, and its path */
     DO_SYNC,  /* offers -> the same, once these files, sent before it, are stored */
@@ -133,6 +137,7 @@ typedef struct {
     Endpoints endpoints;
     Offers offers, changed;
     Claims claims;
+    NodeStatus status;
     const char *cause, *mpirun_on_path, *loopback_name;
     double latency, bytes_per_second, disk_free, memory_available;
     bool have, shares_folder, mps_failed, shm_is_short;

@@ -230,6 +230,9 @@ int managed_rank_main(const char *socket) {
     if (!run(&orders, rank, &surroundings, &error)) {
         send_and_drain(EVENT(EVENT_FAULT, .text = error.text, .status = surroundings.exit_code,
                              .from_outside = signals_caught() != 0));
+        /* At our exit mpirun kills the others, which may be passing on their last lines. */
+        if (signals_caught())
+            clock_sleep(0.15);
         _Exit(EXIT_FAILED);
     }
     orders_free(&orders);

@@ -170,7 +170,7 @@ void page_print_text(FILE *stream, LabelledResults results) {
     FOR_EACH (each, results) {
         if (results.count > 1)
             print_safely(stream, "%s== %s\n\n", each == results.items ? "" : "\n", each->label);
-        summary_print(stream, each->result);
+        summary_print(stream, each->result, false);
         json_auto_t *reasons = remarks_on_failures(each->result);
         print_lines(stream, reasons);
     }

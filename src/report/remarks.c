@@ -61,6 +61,20 @@ json_t *remarks_of(const Result *result) {
     return lines;
 }
 
+json_t *remarks_on_skips(const Result *result) {
+    json_auto_t *runs_with = json_object();
+    for (int i = 0; i < result->runs.count; i++)
+        if (result->runs.items[i].status == STATUS_SKIPPED && result->runs.items[i].reason)
+            add_remark(runs_with, "skipped", result->runs.items[i].reason, i + 1);
+    json_t *lines = json_array(), *numbers;
+    const char *line;
+    json_object_foreach (runs_with, line, numbers) {
+        AUTO_FREE char *which = words_for_runs(numbers);
+        json_array_append_new(lines, json_sprintf("%s, %s", which, line));
+    }
+    return lines;
+}
+
 json_t *remarks_on_failures(const Result *result) {
     json_t *lines = json_array();
     for (int i = 0; i < result->runs.count; i++) {

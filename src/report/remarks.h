@@ -8,3 +8,6 @@ json_t *remarks_of(const Result *result);
 
 /* Why runs did not pass. */
 json_t *remarks_on_failures(const Result *result);
+
+/* Only why runs were skipped, each reason once. */
+json_t *remarks_on_skips(const Result *result);

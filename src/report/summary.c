@@ -34,11 +34,13 @@ static void print_run(FILE *stream, const Result *result, const Run *run) {
     print_ranks(stream, result, run, MOST_RANKS_SHOWN);
 }
 
-static void print_sweep(FILE *stream, const Result *result) {
+static void print_sweep(FILE *stream, const Result *result, bool with_skips) {
     json_auto_t *speeds = tabulate_speeds(result), *details = tabulate_details(result);
-    json_auto_t *findings = findings_of(result);
+    json_auto_t *findings = findings_of(result),
+                *skips = with_skips ? remarks_on_skips(result) : NULL;
     print_safely(stream, "%s: %d runs\n\n", result->name, result->runs.count);
     table_print(stream, speeds, "  ");
+    print_lines(stream, skips);
     if (json_array_size(details) > 0)
         fputc('\n', stream);
     table_print(stream, details, "  ");
@@ -50,11 +52,11 @@ static void print_remarks(FILE *stream, const Result *result) {
     print_lines(stream, lines);
 }
 
-void summary_print(FILE *stream, const Result *result) {
+void summary_print(FILE *stream, const Result *result, bool with_skips) {
     if (result->runs.count == 1)
         print_run(stream, result, result->runs.items);
     else
-        print_sweep(stream, result);
+        print_sweep(stream, result, with_skips);
     print_remarks(stream, result);
 }
 

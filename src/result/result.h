@@ -6,6 +6,8 @@
 
 enum { RESULT_FORMAT = 1 };
 #define RESULT_FILE "result.json"
+#define PROGRESS_FILE "progress.json" /* see report/progress.h */
+#define DETACHED_FILE "detached"      /* see runner/detach.h */
 #define JOURNAL_FILE "result.journal" /* see result/journal.h */
 
 typedef enum {

@@ -57,13 +57,14 @@ static void record_free(Record *record) {
 
 static bool take_folder(Record *record, const Job *job, Error *error) {
     const RecordOptions *options = &record->options;
-    record->folder = options->resume ? text_copy(options->resume)
+    const Detachment *early =
+        options->detachment && options->detachment->folder ? options->detachment : NULL;
+    record->folder = early             ? text_copy(early->folder)
+                     : options->resume ? text_copy(options->resume)
                      : record->is_kept
                          ? result_folder_create(options->out, job->name, job->as_run, error)
                          : result_folder_create_unsaved(job->name, job->as_run, error);
-    if (!record->folder)
-        return false;
-    if (!result_lock(record->folder, &record->lock, error))
+    if (!record->folder || (!early && !result_lock(record->folder, &record->lock, error)))
         return false;
     if (!options->resume)
         return true;
@@ -102,10 +103,13 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
     text_set(&record->result.launcher, machine_name());
     record->files = fingerprints_take(&record->result, job);
     if (!attach(record, error) || !take_folder(record, job, error) ||
-        !journal_begin(&record->journal, &record->result, record->folder, error)) {
+        !journal_begin(&record->journal, &record->result, record->folder, error) ||
+        !detach_or_stay(options.detachment, &record->result, record->folder, error)) {
         record_free(record);
         return false;
     }
+    if (options.detachment) /* it has printed its one document */
+        record->options.json = false;
     FOR_EACH (run, record->result.runs) {
         if (run->status != STATUS_SKIPPED)
             continue;
@@ -157,14 +161,56 @@ static bool show_output(void *opaque, const Event *output, Error *error) {
                       output->data, output->bytes, error);
 }
 
+/* Runs that give no sign of their progress are taken to be as long as the finished ones. */
+static Standing reckon(const Record *record, double fraction, double left) {
+    Runs runs = record->result.runs;
+    double spent = 0, elapsed = clock_now() - record->began;
+    int finished = 0, queued = 0;
+    FOR_EACH (run, runs) {
+        queued += run->status == STATUS_QUEUED;
+        if (run_is_finished(run) && !isnan(run->phases.total))
+            spent += run->phases.total, finished++;
+    }
+    double each = finished ? spent / finished : elapsed + left;
+    if (isnan(left) && each > elapsed)
+        left = each - elapsed;
+    return (Standing){.run = record->current + 1,
+                      .runs = runs.count,
+                      .keys = words_for_keys(&record->active.run->settings, record->varied),
+                      .fraction = fraction,
+                      .elapsed = elapsed,
+                      .left = left,
+                      .job_left = left + queued * each};
+}
+
+/* Nobody is watching these, so `fetch` may be asked. */
+static bool saves_standing(const Record *record) {
+    return record->options.is_batch || record->options.detachment;
+}
+
 static void show_progress(void *opaque, double fraction) {
     Record *record = opaque;
-    if (record->has_echoed || (record->options.attached && is_one_launch(record)))
+    if (record->options.attached && is_one_launch(record))
         return;
+    double left = progress_note(&record->progress, fraction);
     AUTO_FREE char *label = is_sweep(record) ? text_format("run %d of %d ", record->current + 1,
                                                            record->result.runs.count)
                                              : text_copy("");
-    progress_show(&record->progress, label, fraction);
+    if (!record->has_echoed)
+        progress_draw(&record->progress, label, fraction, left);
+    bool prints = !record->echo.in_mid_line[true] && progress_wants_line(&record->progress);
+    bool saves = saves_standing(record) && clock_now() >= record->standing_due;
+    if (!prints && !saves)
+        return;
+    Standing standing = reckon(record, fraction, left);
+    AUTO_FREE char *words = standing_words(&standing);
+    if (prints)
+        print_safely(stderr, "%s\n", words);
+    if (saves) { /* more rarely in a long run, since it may be written to an SD card */
+        standing_save(&standing, record->folder);
+        record->standing_due = clock_now() + fmin(1 + standing.elapsed / 20, 30);
+    }
+    schema_free(&standing_schema, &standing);
 }
 
 static Run *next_queued(Record *record) {
@@ -217,6 +263,8 @@ void record_end_run(Record *record) {
     text_set(&record->active.log_path, NULL);
     record->active.run = NULL;
     progress_clear(&record->progress);
+    record->progress = (Progress){0};
+    record->standing_due = fmin(record->standing_due, clock_now() + 1);
     echo_end_line(&record->echo);
     pictures_drop_spare_frames(record->result.runs, run);
     fingerprints_check_after(&record->files, run);
@@ -255,7 +303,7 @@ static void print_briefly(const Record *record) {
 static void print_in_full(Record *record, FILE *stream) {
     if (is_sweep(record))
         fputc('\n', stderr);
-    summary_print(stream, &record->result);
+    summary_print(stream, &record->result, true);
     if (!record->unsaved)
         print_safely(stream, "\nSaved in %s\n", record->folder);
     AUTO_FREE char *folder = text_for_shell(record->folder);
@@ -280,6 +328,7 @@ static void save_all(Record *record) {
 int record_close(Record *record) {
     const RecordOptions *options = &record->options;
     int code = result_conclude(&record->result, signals_caught());
+    standing_remove(record->folder);
     fingerprints_drop_written(&record->files);
     study_complete(&record->result);
     record->result.findings = findings_of(&record->result);

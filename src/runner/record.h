@@ -7,6 +7,7 @@
 #include "report/echo.h"
 #include "report/progress.h"
 #include "result/journal.h"
+#include "runner/detach.h"
 #include "spec/job.h"
 
 /* From the command line. */
@@ -14,6 +15,8 @@ typedef struct {
     const char *out, *resume;
     bool json, tag;
     bool attached; /* see Attachment */
+    bool is_batch;
+    Detachment *detachment; /* NULL without --detach */
 } RecordOptions;
 
 typedef struct {
@@ -33,7 +36,8 @@ typedef struct {
     int current;
     double began;
     Progress progress;
-    bool unsaved; /* the last attempt to save failed */
+    double standing_due; /* when progress.json is next renewed */
+    bool unsaved;        /* the last attempt to save failed */
 } Record;
 
 /* Takes over `runs`. Makes the folder or takes up the one to resume; announces skipped runs. */

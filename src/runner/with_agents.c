@@ -51,6 +51,18 @@ static bool do_run(Record *record, Agents *agents, const char *self) {
     return can_go_on && is_same;
 }
 
+typedef struct {
+    const RecordOptions *options;
+    const Job *job;
+} Pending;
+
+static bool detach_before_waiting(void *context, Error *error) {
+    const Pending *pending = context;
+    const RecordOptions *options = pending->options;
+    return !options->detachment ||
+           detach_early(options->detachment, pending->job, options->out, options->resume, error);
+}
+
 static int run_job(RecordOptions options, const Job *job, Agents *agents) {
     AUTO_FREE char *self = path_of_self();
     Error error;
@@ -58,7 +70,9 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents) {
         return console_fail(options.json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
     Runs runs;
     Record record;
-    int code = busy_plan_and_take(&runs, job, agents, (Waiter){0}, &error);
+    Pending pending = {&options, job};
+    int code =
+        busy_plan_and_take(&runs, job, agents, (Waiter){detach_before_waiting, &pending}, &error);
     if (code != EXIT_OK)
         return console_fail(options.json, code, &error);
     if (!record_open(&record, options, job, agents->nodes, agents->count, runs, &error))

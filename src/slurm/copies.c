@@ -134,7 +134,7 @@ bool copies_bring(Copies *copies, Connection *agent, Bring what, Error *error) {
         request.by_size = true;
         request.unless_size = stat(path, &status) == 0 ? status.st_size : 0;
     } else if (what == BRING_RESULT_AND_LOGS) {
-        request.wanted = json_pack("[sss]", RESULT_FILE, JOURNAL_FILE, "logs/");
+        request.wanted = json_pack("[ssss]", RESULT_FILE, JOURNAL_FILE, PROGRESS_FILE, "logs/");
     } else {
         request.except = json_pack("[s]", SUBMISSION_FOLDER "/");
         request.wanted = json_pack("[s]", SUBMISSION_OUTPUTS "/");

@@ -1,6 +1,7 @@
 #include "slurm/follow.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -48,19 +49,9 @@ static void show_state(Follower *follower, const char *text) {
     follower->last_state = text_copy(text);
 }
 
-/* Its new whole lines. */
 static void show_log(Follower *follower) {
-    Error unused;
     AUTO_FREE char *path = submission_path(follower->submission, SUBMISSION_LOG);
-    AUTO_FREE char *text = file_read(path, 64 << 20, NULL, &unused);
-    const char *last = text ? strrchr(text, '\n') : NULL;
-    size_t size = last ? (size_t)(last + 1 - text) : 0;
-    if (size > follower->log_shown) {
-        text[size] = '\0';
-        AUTO_FREE char *safe = text_for_terminal(text + follower->log_shown);
-        fputs(safe, stderr);
-    }
-    follower->log_shown = size;
+    log_follow(path, &follower->log_shown);
 }
 
 /* One login lasts the whole job, since each new one would disturb the measurement. */

@@ -201,6 +201,7 @@ bool submission_freeze(Submission *submission, const Job *job, const Cluster *cl
     AUTO_FREE char *program = submission_path(submission, SUBMISSION_PROGRAM);
     AUTO_FREE char *log = submission_path(submission, SUBMISSION_LOG);
     AUTO_FREE char *mark = text_format(SUBMISSION_FOLDER "/%s", submission->token);
+    AUTO_FREE char *detached = submission_path(submission, DETACHED_FILE);
     folder_remove(earlier);
     struct stat status;
     bool has_log = stat(log, &status) == 0;
@@ -208,6 +209,8 @@ bool submission_freeze(Submission *submission, const Job *job, const Cluster *cl
     int lock;
     bool is_queued =
         result_lock(submission->folder, &lock, error) && queue_result(submission, job, error);
+    if (is_queued) /* the job that is being resumed may have been */
+        unlink(detached);
     if (lock >= 0)
         close(lock);
     return is_queued && write_text(submission, mark, "", error) &&

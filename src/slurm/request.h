@@ -15,8 +15,9 @@ typedef struct {
     bool guessed; /* Slurm could not be asked, so the nodes are taken to be like this machine */
 
     /* From request_size(). */
-    Nodes nodes; /* one for each node to ask for: what the job was sized with */
-    int cpus;    /* on each of them, where they are not exclusive */
+    Nodes nodes;             /* one for each node to ask for: what the job was sized with */
+    const char *why_so_many; /* a constant, if a run may use fewer nodes; otherwise NULL */
+    int cpus;                /* on each of them, where they are not exclusive */
 } SlurmRequest;
 
 /* Whether `run` has to go through the queue. */

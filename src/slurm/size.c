@@ -13,6 +13,8 @@
 typedef struct {
     int placed;       /* runs */
     int nodes, cores; /* the most that any run takes: in all, and on one node */
+    int fewest_nodes; /* that any run takes */
+    const char *why_so_many;
 } Need;
 
 /* The usable nodes, or some of them. */
@@ -104,6 +106,9 @@ static void add_run(Need *need, const Run *run) {
         need->cores = larger(need->cores, cores);
     }
     need->nodes = larger(need->nodes, (int)json_object_size(cores_on));
+    if (run->status != STATUS_SKIPPED &&
+        (!need->placed || run->settings.nodes < need->fewest_nodes))
+        need->fewest_nodes = run->settings.nodes;
     need->placed += run->status != STATUS_SKIPPED;
 }
 
@@ -114,6 +119,8 @@ static Need need_of_plan(const Job *job, Nodes nodes, Error *error) {
     plan_runs(&runs, job, nodes.items, nodes.count, error);
     FOR_EACH (run, runs)
         add_run(&need, run);
+    if (need.fewest_nodes < need.nodes)
+        need.why_so_many = "the largest run needs them, and a job keeps all its nodes to its end";
     LIST_FREE(run_schema, runs);
     LIST_FREE(node_schema, nodes);
     return need;
@@ -126,8 +133,15 @@ static Need need_on(const SlurmRequest *request, const Job *job, Candidates node
         return need;
     Error unused;
     Need other = need_of_plan(job, assume_nodes(request, nodes, false), &unused);
-    return (Need){larger(need.placed, other.placed), larger(need.nodes, other.nodes),
-                  larger(need.cores, other.cores)};
+    if (other.placed && need.placed && other.nodes != need.nodes)
+        need.why_so_many = need.nodes > other.nodes ? "device is auto, and on GPUs the ranks would "
+                                                      "need that many; device=cpu asks for fewer"
+                                                    : "device is auto, and on CPUs the ranks would "
+                                                      "need that many; device=gpu asks for fewer";
+    need.placed = larger(need.placed, other.placed);
+    need.nodes = larger(need.nodes, other.nodes);
+    need.cores = larger(need.cores, other.cores);
+    return need;
 }
 
 /* Slurm may pick any of the nodes, so the smallest have to do, or else be kept out. */
@@ -140,6 +154,9 @@ static Need choose_nodes(SlurmRequest *request, const Job *job, Candidates *node
     for (int i = 0; i < count; i++)
         largest_first[i] = nodes->items[count - 1 - i];
     Need on_largest = need_on(request, job, (Candidates){largest_first, count}, error);
+    if (!need.why_so_many && on_largest.placed && on_largest.nodes < need.nodes)
+        need.why_so_many =
+            "Slurm may pick its smallest nodes, and on those the ranks need that many";
     if (on_largest.placed <= need.placed)
         return need;
     int least = largest_first[on_largest.nodes - 1]->cores;
@@ -165,6 +182,7 @@ bool request_size(SlurmRequest *request, const Job *job, Error *error) {
                fail_within(error, "Slurm's partition %s can give this job %d node%s",
                            request->partition.name, most, text_plural(most));
     nodes.count = need.nodes < nodes.count ? need.nodes : nodes.count;
+    request->why_so_many = need.why_so_many;
     int cores = nodes.items[0]->cores;
     request->cpus = (cores && cores < need.cores ? cores : need.cores) *
                     larger(nodes.items[0]->threads_per_core, 1);
