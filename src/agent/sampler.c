@@ -222,4 +222,5 @@ void sampler_finish(Sampler *sampler, Sensors *sensors) {
         take_sample(sampler);
     describe_power(sampler, sensors);
     describe_heat(sampler, sensors);
+    sensors->history = trace_history(&sampler->trace);
 }

@@ -27,3 +27,9 @@ double *reals_sorted(Reals reals) {
     qsort(copy, reals.count, sizeof *copy, ascending);
     return copy;
 }
+
+double reals_median(Reals reals) {
+    AUTO_FREE double *sorted = reals_sorted(reals);
+    const double below = sorted[(reals.count - 1) / 2], above = sorted[reals.count / 2];
+    return below == above ? below : below / 2 + above / 2;
+}

@@ -35,3 +35,6 @@ void reals_add(Reals *reals, const double *values, int count);
 
 /* A copy in ascending order, which the caller frees. */
 double *reals_sorted(Reals reals);
+
+/* Of at least one. */
+double reals_median(Reals reals);

@@ -207,7 +207,8 @@ static const char *mismatch(const Field *field, const json_t *json) {
     for (size_t i = 0; field->type != FIELD_LIST && i < json_array_size(json); i++) {
         const json_t *item = json_array_get(json, i);
         all_texts = all_texts && json_is_string(item);
-        all_amounts = all_amounts && json_is_number(item) && json_number_value(item) >= 0;
+        all_amounts = all_amounts && json_is_number(item) &&
+                      (field->any_sign || json_number_value(item) >= 0);
     }
     switch (field->type) {
     case FIELD_WHOLE: /* tools such as jq write large ones as reals */

@@ -31,7 +31,7 @@ typedef enum {
     FIELD_JSON,  /* json_t *: anything */
     FIELD_TEXTS, /* json_t *: an array of strings */
     FIELD_MAP,   /* json_t *: an object */
-    FIELD_REALS, /* none of them negative */
+    FIELD_REALS, /* none of them negative, without `any_sign` */
     FIELD_STRUCT,
     FIELD_LIST,
     FIELD_STORED,
@@ -54,6 +54,7 @@ typedef struct {
     const char *words;    /* with spaces. For a whole number, the first is -2, the next -3, ... */
     IfUnset if_unset;
     bool required, not_negative;
+    bool any_sign;      /* of a list of numbers */
     int most;           /* of a whole number, if not 0 */
     bool unset_is_zero; /* of a whole number, in place of NONE */
     bool measured;      /* a plan leaves it out */

@@ -30,7 +30,7 @@ typedef struct {
     char **typed;   /* all of argv */
 } Options;
 
-#define REPORT_FORMATS "table csv markdown html"
+#define REPORT_FORMATS "table csv markdown html latex"
 
 typedef enum { TAKES_NAMES, TAKES_JOB, TAKES_PROGRAM } CommandWords;
 

@@ -54,7 +54,7 @@ const Option option_table[] = {
     OPTION(wait, NULL, "with submit or fetch: follow the job, and return its exit code"),
     OPTION(topology, "T", "plan for a machine given as hwloc XML or a synthetic string"),
     OPTION(gpus, "N", "plan for N GPUs with no PCI address, as on a Jetson"),
-    OPTION(format, "F", "for report: table, csv, markdown or html"),
+    OPTION(format, "F", "for report: table, csv, markdown, html or latex"),
     OPTION(threshold, "PERCENT", "for compare: the slowdown that is let pass; by default 5%"),
     OPTION(markdown, NULL, "with help: print the reference of all keys as Markdown"),
     OPTION(help, NULL, "show this help"),

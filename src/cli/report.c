@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/csv.h"
 #include "report/findings.h"
+#include "report/latex.h"
 #include "report/page.h"
 #include "report/table.h"
 #include "report/words.h"
@@ -16,13 +17,13 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { TABLE = 1, CSV, MARKDOWN, HTML } Format; /* as in REPORT_FORMATS */
+typedef enum { TABLE = 1, CSV, MARKDOWN, HTML, LATEX } Format; /* as in REPORT_FORMATS */
 
 static bool read_format(const char *typed, Format *format, Error *error) {
-    for (*format = TABLE; *format <= HTML; ++*format)
+    for (*format = TABLE; *format <= LATEX; ++*format)
         if (!typed || strcasecmp(typed, label_word(REPORT_FORMATS, *format).text) == 0)
             return true;
-    return fail(error, "--format must be table, csv, markdown or html, not '%s'", typed);
+    return fail(error, "--format must be table, csv, markdown, html or latex, not '%s'", typed);
 }
 
 typedef LIST(Result) Results;
@@ -80,7 +81,7 @@ static bool save(const Options *options, LabelledResults results, Error *error) 
     if (!renews && !result_folder_is_free(options->out, error))
         return fail(error, "--out '%s' is not a new or empty folder; choose one that is",
                     options->out);
-    if (!folder_make(options->out, error) || !page_save_all(results, options->out, error))
+    if (!folder_make(options->out, error) || !page_save_all(results, options->out, true, error))
         return false;
     print_safely(stderr, "Saved in %s\n", options->out);
     return true;
@@ -93,7 +94,7 @@ static bool print_html(FILE *stream, LabelledResults results, Error *error) {
         text_format("%s/clusterrun-plots-XXXXXX", parent && *parent ? parent : "/tmp");
     if (!mkdtemp(folder))
         return fail(error, "cannot make the folder %s: %s", folder, strerror(errno));
-    page_print(stream, &markup_html, results, folder);
+    page_print(stream, &markup_html, results, (PlotFolder){folder, false});
     folder_remove(folder);
     return true;
 }
@@ -104,7 +105,9 @@ static bool print(const Options *options, Format format, LabelledResults results
     if (format == HTML)
         return print_html(stream, results, error);
     if (format == MARKDOWN)
-        page_print(stream, &markup_markdown, results, plots);
+        page_print(stream, &markup_markdown, results, (PlotFolder){plots, true});
+    else if (format == LATEX)
+        latex_print(stream, results);
     else if (format == CSV)
         csv_print(stream, results);
     else

@@ -27,6 +27,7 @@ typedef struct {
     bool owes_dismissal; /* rank 0 is done, and its servers have yet to be told */
     Restart restart;     /* for the first launch */
     Reals samples, wall_samples;
+    Measurements measurements;
     char *log_path;
     FILE *log;     /* NULL if none is kept */
     size_t logged; /* in this launch */
@@ -218,6 +219,7 @@ static void complete(State *state, RankReports reports, const Verdict *verdict) 
     first->answer = verdict->answer;
     run_complete(run, reports);
     *first = as_sent;
+    run_take_measurements(run, &state->measurements);
     reals_add(&run->wall_samples, state->wall_samples.items, state->wall_samples.count);
     run->verified = verdict->unchecked ? UNKNOWN : verdict->passed ? YES : NO;
     if (!verdict->passed)
@@ -237,11 +239,15 @@ static bool take_reports(void *opaque, RankReports reports) {
     double seconds = wall;
     Verdict verdict = {.answer = answer};
     Error error;
-    if (!settings_workload(settings)->program->judge(settings, finds, &seconds, &verdict, &error)) {
+    const bool judged =
+        settings_workload(settings)->program->judge(settings, finds, &seconds, &verdict, &error);
+    const bool counts = judged && (state->launch >= settings->warmup || !verdict.passed);
+    measurements_add(&state->measurements, &verdict.measures, counts);
+    if (!judged) {
         end_badly(state, STATUS_FAILED, error.text);
         return false;
     }
-    if (state->launch >= settings->warmup || !verdict.passed) {
+    if (counts) {
         LIST_ADD(state->samples, seconds);
         LIST_ADD(state->wall_samples, wall);
     }
@@ -275,6 +281,7 @@ static void end(void *opaque, Agents *agents) {
     workspaces_free(&state->workspaces);
     free(state->last_of_rank);
     free(state->log_path);
+    measurements_free(&state->measurements);
     free(state->samples.items);
     free(state->wall_samples.items);
     free(state);

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_SAMPLES = 1 << 17 };
+enum { MOST_SAMPLES = 1 << 17, LEAST_HISTORY_VALUES = 4, MOST_HISTORY_VALUES = 100 };
+#define LEAST_HISTORY_STEP 0.5
 
 /* Not every kernel says that it throttles: a clock that sags this far at such heat shows it too.
  * But below a chip's own limit, where that is known, it is only a governor that saw the load pause.
@@ -143,4 +144,37 @@ Heat trace_heat(const Trace *trace, Stretches stretches, bool uses_gpu) {
         summarise(trace, NULL, uses_gpu, &heat);
     add_over_current(trace, stretches, &heat);
     return heat;
+}
+
+static double rounded(double value) {
+    return round(100 * value) / 100;
+}
+
+/* A sensor that fails for a while keeps its last value, or takes its next. */
+static void add_reading(Reals *readings, int place, double value) {
+    if (isnan(value) && readings->count > 0)
+        value = readings->items[readings->count - 1];
+    while (!isnan(value) && readings->count <= place)
+        LIST_ADD(*readings, rounded(value));
+}
+
+History trace_history(const Trace *trace) {
+    const double start = trace->count ? trace->samples[0].at : 0;
+    const double length = trace->count ? trace->samples[trace->count - 1].at - start : 0;
+    const int count = (int)fmin(length / LEAST_HISTORY_STEP, MOST_HISTORY_VALUES);
+    History history = {.step = rounded(length / count)};
+    size_t next = 0;
+    for (int place = 0; count >= LEAST_HISTORY_VALUES && place < count; place++) {
+        Stretch part = {start + place * length / count, start + (place + 1) * length / count};
+        double celsius = NAN;
+        for (; next < trace->count && trace->samples[next].at <= part.to; next++)
+            celsius = fmax(celsius, fmaxf(trace->samples[next].heat.cpu_celsius,
+                                          trace->samples[next].heat.gpu_celsius));
+        bool unused;
+        add_reading(&history.watts, place,
+                    trace_watts(trace, (Stretches){.items = &part, .count = 1}, 0, &unused));
+        add_reading(&history.celsius, place, celsius);
+    }
+    history.step = history.watts.items || history.celsius.items ? history.step : NAN;
+    return history;
 }

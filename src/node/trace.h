@@ -25,6 +25,16 @@ typedef struct {
     int halvings; /* how often it was thinned out: samples should come that much more rarely */
 } Trace;
 
+/* A trace in brief, from its first sample on: a value for each `step` seconds. A list is unset
+ * where there is no such sensor. */
+typedef struct {
+    double step;
+    Reals watts, celsius; /* the mean, and the highest of any sensor */
+} History;
+
+/* At most 100 values, and none for a trace under two seconds. */
+History trace_history(const Trace *trace);
+
 /* Its memory stays within a few MiB, however long the run. */
 void trace_add(Trace *trace, Sample sample);
 void trace_free(Trace *trace);

@@ -75,6 +75,18 @@ static void narrow_gpus(Draft *draft, const Node *nodes, int node_count) {
     run_free(&trial.run);
 }
 
+static void note_swept_keys(Draft *draft) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (draft->from_job->settings, key, value) {
+        if (!json_has(draft->from_job->swept, key) &&
+            !(common_key_find(key) && text_equal(json_string_value(value), "doubling")))
+            continue;
+        draft->run.swept = draft->run.swept ? draft->run.swept : json_array();
+        json_append_text(draft->run.swept, key);
+    }
+}
+
 bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *nodes,
                  int node_count, int considered, Error *error) {
     Settings none = {0};
@@ -84,6 +96,7 @@ bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *n
         !schema_load(&settings_schema, settings, from_job->settings, error))
         return false;
     const Workload *workload = draft->workload = settings_workload(settings);
+    note_swept_keys(draft);
     narrow_gpus(draft, nodes, node_count);
     if (settings->device == DEVICE_AUTO)
         choose_device(draft, considered);
@@ -101,6 +114,7 @@ bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *n
 Draft draft_copy(const Draft *draft) {
     Draft copy = *draft;
     copy.run = run_create(settings_copy(&draft->run.settings));
+    copy.run.swept = json_incref(draft->run.swept);
     json_array_extend(copy.run.notes, draft->run.notes);
     json_array_extend(copy.run.warnings, draft->run.warnings);
     return copy;

@@ -17,15 +17,29 @@ static const Field side_fields[] = {{FIELD(ComparedRun, run)},
                                     {0}};
 static const Schema side_schema = {sizeof(ComparedRun), .fields = side_fields};
 
-static const Field pair_fields[] = {{FIELD(ComparedPair, label)},
-                                    {MAP(ComparedPair, settings)},
-                                    {NESTED(ComparedPair, old, side_schema)},
-                                    {NESTED(ComparedPair, new, side_schema)},
-                                    {FIELD(ComparedPair, ratio)},
-                                    {FIELD(ComparedPair, low)},
-                                    {FIELD(ComparedPair, high)},
-                                    {FIELD(ComparedPair, verdict)},
-                                    {0}};
+static const Field metric_fields[] = {{FIELD(ComparedMetric, name)},
+                                      {FIELD(ComparedMetric, unit)},
+                                      {FIELD(ComparedMetric, better), .words = BETTER_WORDS},
+                                      {FIELD(ComparedMetric, old)},
+                                      {FIELD(ComparedMetric, new)},
+                                      {FIELD(ComparedMetric, ratio)},
+                                      {FIELD(ComparedMetric, low)},
+                                      {FIELD(ComparedMetric, high)},
+                                      {FIELD(ComparedMetric, verdict)},
+                                      {0}};
+static const Schema metric_schema = {sizeof(ComparedMetric), .fields = metric_fields};
+
+static const Field pair_fields[] = {
+    {FIELD(ComparedPair, label)},
+    {MAP(ComparedPair, settings)},
+    {NESTED(ComparedPair, old, side_schema)},
+    {NESTED(ComparedPair, new, side_schema)},
+    {FIELD(ComparedPair, ratio)},
+    {FIELD(ComparedPair, low)},
+    {FIELD(ComparedPair, high)},
+    {FIELD(ComparedPair, verdict)},
+    {LIST_OF(ComparedPair, metrics, metric_schema), .if_unset = LEFT_OUT},
+    {0}};
 static const Schema pair_schema = {sizeof(ComparedPair), .fields = pair_fields};
 
 static const Field comparison_fields[] = {
@@ -43,6 +57,7 @@ const Schema comparison_schema = {sizeof(Comparison), .fields = comparison_field
 /* How many pairs there are of each kind. */
 typedef struct {
     int pairs, measured, slower, broken, unsure, incomparable;
+    int worse_metrics;
 } Tally;
 
 /* With what the workload recorded in words, such as the kernels that a library chose. */
@@ -78,6 +93,52 @@ static const char *judge_times(Comparison *comparison, Tally *tally, Ratio ratio
                          "some runs took longer by more than the threshold, but their noise is "
                          "larger still; more repeats or quieter nodes would settle it");
     return "within noise";
+}
+
+/* Only one that says which way is better can fail the comparison. */
+static const char *judge_metric(const Comparison *comparison, Tally *tally,
+                                const ComparedMetric *row) {
+    if (!isfinite(row->low))
+        return "too few repeats";
+    if (row->low <= 1 && row->high >= 1)
+        return "within noise";
+    const bool rose = row->ratio > 1;
+    if (!row->better)
+        return rose ? "higher" : "lower";
+    if (rose == (row->better == BETTER_HIGHER))
+        return "better";
+    if (fabs(row->ratio - 1) <= comparison->threshold)
+        return "within the threshold";
+    tally->worse_metrics++;
+    return "worse";
+}
+
+static void compare_metrics(Comparison *comparison, Tally *tally, ComparedPair *row, Pair pair) {
+    FOR_EACH (new, pair.new->metrics) {
+        const Metric *old = metrics_find(pair.old->metrics, new->name);
+        if (text_equal(new->name, SECONDS_METRIC))
+            continue;
+        if (!old || (old->unit && new->unit && !text_equal(old->unit, new->unit))) {
+            AUTO_FREE char *warning =
+                text_format(old ? "the metric %s has another unit in OLD, so it is not compared"
+                                : "OLD has no repeats of the metric %s, so it is not compared; run "
+                                  "the older job again",
+                            new->name);
+            json_append_once(comparison->warnings, warning);
+            continue;
+        }
+        const Ratio ratio = samples_metric_ratio(new, old);
+        ComparedMetric metric = {.name = text_copy(new->name),
+                                 .better = new->better ? new->better : old->better,
+                                 .old = old->median,
+                                 .new = new->median,
+                                 .ratio = ratio.value,
+                                 .low = ratio.low,
+                                 .high = ratio.high};
+        text_set(&metric.unit, new->unit ? new->unit : old->unit);
+        metric.verdict = text_copy(judge_metric(comparison, tally, &metric));
+        LIST_ADD(row->metrics, metric);
+    }
 }
 
 static bool times_are_comparable(Comparison *comparison, Pair pair) {
@@ -117,6 +178,7 @@ static const char *judge(Comparison *comparison, Tally *tally, ComparedPair *row
     row->ratio = ratio.value;
     row->low = ratio.low;
     row->high = ratio.high;
+    compare_metrics(comparison, tally, row, pair);
     return judge_times(comparison, tally, ratio, pair);
 }
 
@@ -134,12 +196,15 @@ static void conclude(Comparison *comparison, Tally tally) {
     double percent = 100 * comparison->threshold;
     comparison->status = COMPARISON_UNKNOWN;
     char *text;
-    if (tally.pairs > 0 && tally.slower + tally.broken > 0) {
+    if (tally.pairs > 0 && tally.slower + tally.broken + tally.worse_metrics > 0) {
         comparison->status = COMPARISON_WORSE;
         text =
             text_format("Worse: %d slower by more than the noise and %g%%; %d that passed in OLD "
                         "wrong, failed or missing in NEW.",
                         tally.slower, percent, tally.broken);
+        if (tally.worse_metrics > 0)
+            text_append(&text, " %d metric%s worse by that much.", tally.worse_metrics,
+                        tally.worse_metrics == 1 ? " is" : "s are");
     } else if (tally.pairs == 0) {
         text = text_copy("Cannot tell: no run has the same settings in both results; run the same "
                          "job on as many nodes and cores.");

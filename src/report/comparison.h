@@ -14,11 +14,20 @@ typedef struct {
 } ComparedRun;
 
 typedef struct {
+    const char *name, *unit;
+    Better better;
+    double old, new; /* medians */
+    double ratio, low, high;
+    const char *verdict;
+} ComparedMetric;
+
+typedef struct {
     const char *label;
     json_t *settings;
     ComparedRun old, new;
     double ratio, low, high;
     const char *verdict;
+    LIST(ComparedMetric) metrics;
 } ComparedPair;
 
 typedef enum { COMPARISON_OK = 1, COMPARISON_WORSE, COMPARISON_UNKNOWN } ComparisonStatus;

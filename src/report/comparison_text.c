@@ -1,5 +1,6 @@
 #include "report/comparison.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "report/table.h"
 #include "report/words.h"
@@ -9,6 +10,17 @@ static void add_side(json_t *table, ComparedRun side) {
         table_cell(table, "%s", words_for_seconds(side.seconds).text);
     else
         table_cell(table, "%s", side.status ? side.status : "-");
+}
+
+static void add_metric(json_t *table, const ComparedMetric *metric) {
+    AUTO_FREE char *name = words_with_unit(metric->name, metric->unit);
+    table_row(table);
+    table_cell(table, "  %s", name);
+    table_cell(table, "%.6g", metric->old);
+    table_cell(table, "%.6g", metric->new);
+    table_cell(table, "%.3f", metric->ratio);
+    table_cell(table, isfinite(metric->high) ? "%.3f to %.3f" : "-", metric->low, metric->high);
+    table_cell(table, "%s", metric->verdict);
 }
 
 static void print_list(FILE *stream, const char *kind, const json_t *lines) {
@@ -28,6 +40,8 @@ void comparison_print(FILE *stream, const Comparison *comparison) {
         table_cell(table, isfinite(row->ratio) ? "%.3f" : "-", row->ratio);
         table_cell(table, isfinite(row->high) ? "%.3f to %.3f" : "-", row->low, row->high);
         table_cell(table, "%s", row->verdict);
+        FOR_EACH (metric, row->metrics)
+            add_metric(table, metric);
     }
     table_print(stream, table, "  ");
     print_list(stream, "differs", comparison->differences);

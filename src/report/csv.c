@@ -42,6 +42,9 @@ static const struct {
     {"most_bytes_sent", {FIELD(Run, study.most_sent)}},
     {"most_bytes_received", {FIELD(Run, study.most_received)}},
     {"link_busy", {FIELD(Run, study.link_busy)}},
+    {"ratio_low", {FIELD(Run, study.ratio_low)}},
+    {"ratio_high", {FIELD(Run, study.ratio_high)}},
+    {"hottest_celsius", {FIELD(Run, study.hottest_celsius)}},
 };
 
 /* A spreadsheet takes text that begins like a formula for one, even in quotes, unless an apostrophe
@@ -116,9 +119,27 @@ static void print_measures(FILE *stream, const Run *run) {
     }
 }
 
+/* The columns after the answer's, by their titles. */
+static json_t *metric_cells(const Run *run) {
+    json_t *cells = json_object();
+    FOR_EACH (metric, run->metrics) {
+        static const char *const endings[] = {"", "_min", "_max", "_spread"};
+        const double values[] = {metric->median, metric->min, metric->max, metric_spread(metric)};
+        for (size_t i = 0; i < LENGTH(endings); i++) {
+            AUTO_FREE char *title = text_format("%s%s", metric->name, endings[i]);
+            json_set_real(cells, title, values[i]);
+        }
+        AUTO_FREE char *title = text_format("%s_unit", metric->name);
+        if (metric->unit)
+            json_set_text(cells, title, metric->unit);
+    }
+    return cells;
+}
+
 void csv_print(FILE *stream, LabelledResults results) {
     json_auto_t *settings = json_object(), *answers = json_object(); /* every key that a run has */
-    json_auto_t *rows = json_array();                                /* each run's settings */
+    json_auto_t *metrics = json_object();
+    json_auto_t *rows = json_array(); /* each run's settings */
     FOR_EACH (each, results) {
         FOR_EACH (run, each->result->runs) {
             json_auto_t *all = settings_json(&run->settings), *answer = flattened(run->answer);
@@ -126,6 +147,8 @@ void csv_print(FILE *stream, LabelledResults results) {
             json_array_append(rows, own);
             json_object_update_missing(settings, own);
             json_object_update_missing(answers, answer);
+            json_auto_t *cells = metric_cells(run);
+            json_object_update_missing(metrics, cells);
         }
     }
     fputs("result,run", stream);
@@ -134,16 +157,18 @@ void csv_print(FILE *stream, LabelledResults results) {
     for (size_t i = 0; i < LENGTH(measures); i++)
         fprintf(stream, ",%s", measures[i].title);
     print_titles(stream, answers, "answer_");
+    print_titles(stream, metrics, "metric_");
     fputc('\n', stream);
     size_t row = 0;
     FOR_EACH (each, results) {
         FOR_EACH (run, each->result->runs) {
-            json_auto_t *answer = flattened(run->answer);
+            json_auto_t *answer = flattened(run->answer), *cells = metric_cells(run);
             print_text(stream, each->label);
             fprintf(stream, ",%td", run - each->result->runs.items + 1);
             print_section(stream, settings, json_array_get(rows, row++));
             print_measures(stream, run);
             print_section(stream, answers, answer);
+            print_section(stream, metrics, cells);
             fputc('\n', stream);
         }
     }

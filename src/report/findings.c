@@ -39,6 +39,36 @@ static double ratio_of(const Run *run) {
     return run->study.ratio;
 }
 
+/* Takes the varied keys that all members have in common out of `own`: "size=64", or "". */
+static char *name_series(const Measured *group, json_t *own) {
+    json_auto_t *common = json_object();
+    const char *key;
+    json_t *folders;
+    json_object_foreach ((json_t *)group->varied, key, folders) {
+        json_auto_t *first = words_setting_named(&group->base->settings, key);
+        bool same = true;
+        FOR_EACH (run, group->members) {
+            json_auto_t *value = words_setting_named(&(*run)->settings, key);
+            same = same && (value == first || json_equal(value, first));
+        }
+        json_object_set(same ? common : own, key, folders);
+    }
+    return words_for_keys(&group->base->settings, common);
+}
+
+static bool is_within_noise(const Run *best, const Run *other) {
+    return best != other && study_speed_ratio(best, other).low <= 1;
+}
+
+static void describe_lead(char **line, const Measured *group, const Run *best, const Run *other) {
+    const Ratio lead = study_speed_ratio(best, other);
+    AUTO_FREE char *interval = words_for_interval(lead.low, lead.high);
+    text_append(line, "%s the speed of run %d", words_for_factor(lead.value).text,
+                number_of(group, other));
+    if (interval)
+        text_append(line, " (95%% interval %s)", interval);
+}
+
 static char *describe_fastest(const Measured *group, double (*speed)(const Run *)) {
     const Run *best = group->members.items[0], *next = best; /* the first among equals */
     FOR_EACH (run, group->members)
@@ -47,12 +77,20 @@ static char *describe_fastest(const Measured *group, double (*speed)(const Run *
     FOR_EACH (run, group->members)
         if (*run != best && (next == best || speed(*run) > speed(next)))
             next = *run;
-    AUTO_FREE char *keys = words_for_keys(&best->settings, group->varied);
-    char *line = text_format("Fastest: run %d (%s)", number_of(group, best), keys);
-    if (best != group->base && isfinite(speed(best)))
-        text_append(&line, ", at %s the speed of run %d", words_for_factor(speed(best)).text,
-                    number_of(group, group->base));
-    if (next != best && samples_ratio(next, best).low <= 1)
+    json_auto_t *own = json_object();
+    AUTO_FREE char *series = name_series(group, own), *keys = words_for_keys(&best->settings, own);
+    const Run *other = best == group->base ? next : group->base;
+    const bool is_unsure = is_within_noise(best, other);
+    char *line =
+        text_format("%s%s%s: run %d (%s)", is_unsure ? "None is surely fastest" : "Fastest",
+                    *series ? " with " : "", series, number_of(group, best), keys);
+    if (other != best && isfinite(speed(best)) && isfinite(speed(other))) {
+        text_append(&line, is_unsure ? " has " : ", at ");
+        describe_lead(&line, group, best, other);
+    }
+    if (is_unsure)
+        text_append(&line, ", which is within the noise");
+    else if (is_within_noise(best, next))
         text_append(&line, "; run %d is as fast within the noise", number_of(group, next));
     text_append(&line, ".");
     return line;
@@ -97,12 +135,15 @@ static void describe_limit(json_t *lines, const Measured *group) {
     }
     if (!isfinite(largest->efficiency))
         return;
-    AUTO_FREE char *hardware = words_for_hardware(&largest->study), *line = NULL;
+    json_auto_t *own = json_object();
+    AUTO_FREE char *hardware = words_for_hardware(&largest->study), *line = NULL,
+                   *series = name_series(group, own);
     if (largest == group->base) {
         line = text_format("Every one of these runs has %s: only the layout differs", hardware);
     } else {
-        line = text_format("On %s, run %d has an efficiency of %.0f%%", hardware,
-                           number_of(group, largest), 100 * largest->efficiency);
+        line = text_format("On %s%s%s, run %d has an efficiency of %.0f%%", hardware,
+                           *series ? " with " : "", series, number_of(group, largest),
+                           100 * largest->efficiency);
         if (largest->efficiency < GOOD_EFFICIENCY)
             describe_loss(&line, largest, group->base);
     }

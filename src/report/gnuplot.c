@@ -5,12 +5,15 @@
 #include "base/process.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
-enum { WIDTH = 480, LONGEST_LABEL = 58, PATIENCE_SECONDS = 60 };
+enum { WIDTH = 480, LONGEST_LABEL = 58, LONGEST_NAME = 40, PATIENCE_SECONDS = 60 };
+#define PIXELS_AN_INCH 110.0
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart. */
 static const char style[] = "set encoding utf8\n"
@@ -29,10 +32,15 @@ static const char style[] = "set encoding utf8\n"
 
 void gnuplot_add(Plots *plots, const char *name, const char *title, const char *caption, int height,
                  const char *script, const char *data) {
-    char *whole = text_format(
-        "reset\nset terminal svg size %d,%d dynamic noenhanced font 'sans-serif,13' "
-        "background 'white'\nset output '%s.svg'\ndata = '%s.dat'\n%s%s\nunset output\n",
-        WIDTH, height, name, name, style, script);
+    char *whole = text_format("# For a PDF: gnuplot -e pdf=1 %s.gp\nreset\nif (exists('pdf')) {\n"
+                              "    set terminal pdfcairo size %.2fin,%.2fin noenhanced font "
+                              "'sans-serif,14' pointscale 0.7\n"
+                              "    set output '%s.pdf'\n} else {\n"
+                              "    set terminal svg size %d,%d dynamic noenhanced font "
+                              "'sans-serif,13' background 'white'\n"
+                              "    set output '%s.svg'\n}\ndata = '%s.dat'\n%s%s\nunset output\n",
+                              name, WIDTH / PIXELS_AN_INCH, height / PIXELS_AN_INCH, name, WIDTH,
+                              height, name, name, style, script);
     LIST_ADD(*plots, (Plot){text_copy(name), text_copy(title), text_copy(caption), whole,
                             text_copy(data), NULL});
 }
@@ -41,6 +49,33 @@ void gnuplot_add_drawn(Plots *plots, const char *name, const char *title, const 
                        const char *svg, const char *data) {
     LIST_ADD(*plots, (Plot){text_copy(name), text_copy(title), text_copy(caption), NULL,
                             text_copy(data), text_copy(svg)});
+}
+
+bool gnuplot_has(Plots plots, const char *name) {
+    FOR_EACH (plot, plots)
+        if (strcasecmp(plot->name, name) == 0)
+            return true;
+    return false;
+}
+
+char *gnuplot_free_name(Plots plots, const char *name, const char *suffix) {
+    static const char *const later[] = {"times",  "ratio",     "split",   "energy",
+                                        "frames", "positions", "energies"};
+    bool is_kept = false;
+    for (size_t i = 0; i < LENGTH(later); i++)
+        is_kept = is_kept || strcasecmp(name, later[i]) == 0;
+    for (int attempt = is_kept;; attempt++) {
+        char *text = text_format("%.*s", LONGEST_NAME, name);
+        if (attempt > 0)
+            text_append(&text, "-%.*s", LONGEST_NAME, suffix);
+        if (attempt > 1)
+            text_append(&text, "-%d", attempt);
+        for (char *c = text; *c; c++)
+            *c = isalnum((unsigned char)*c) || (*c == '-' && c > text) ? *c : '_';
+        if (*text && !gnuplot_has(plots, text))
+            return text;
+        free(text);
+    }
 }
 
 void gnuplot_free(Plots *plots) {
@@ -96,13 +131,17 @@ static bool write_part(const char *folder, const Plot *plot, const char *text,
 
 /* One process draws them all, since starting it is most of the time. The folder's name stays out of
  * gnuplot's language. */
-static bool run_scripts(Plots plots, const char *folder, Error *error) {
+static bool run_scripts(Plots plots, const char *folder, bool as_pdf, Error *error) {
     AUTO_FREE char *program = path_search("gnuplot"), *whole = path_absolute(NULL, folder);
     if (!program)
         return fail(error, "gnuplot is not installed (sudo apt install gnuplot-nox)");
     json_auto_t *argv =
         json_pack("[s s s s o s s]", "sh", "-c", "cd \"$1\" && shift && exec \"$@\"", "sh",
                   json_string_nocheck(whole), "gnuplot", "--default-settings");
+    if (as_pdf) {
+        json_append_text(argv, "-e");
+        json_append_text(argv, "pdf=1");
+    }
     FOR_EACH (plot, plots)
         if (plot->script)
             json_array_append_new(argv, json_sprintf("%s.gp", plot->name));
@@ -116,14 +155,16 @@ bool gnuplot_draw(Plots plots, const char *folder, Error *error) {
     if (!folder_make(folder, error))
         return false;
     FOR_EACH (plot, plots) {
-        AUTO_FREE char *stale = path_of(folder, plot, "svg");
+        AUTO_FREE char *stale = path_of(folder, plot, "svg"),
+                       *stale_pdf = path_of(folder, plot, "pdf");
         unlink(stale);
+        unlink(stale_pdf);
         if (!(plot->script ? write_part(folder, plot, plot->script, "gp", error)
                            : write_part(folder, plot, plot->svg, "svg", error)) ||
             !write_part(folder, plot, plot->data, "dat", error))
             return false;
     }
-    if (!run_scripts(plots, folder, error))
+    if (!run_scripts(plots, folder, false, error))
         return false;
     FOR_EACH (plot, plots) {
         if (!plot->script)
@@ -137,4 +178,8 @@ bool gnuplot_draw(Plots plots, const char *folder, Error *error) {
         plot->svg = text_copy(strstr(svg, "<svg"));
     }
     return true;
+}
+
+bool gnuplot_draw_pdfs(Plots plots, const char *folder, Error *error) {
+    return plots.count == 0 || run_scripts(plots, folder, true, error);
 }

@@ -132,8 +132,11 @@ static void markdown_table(FILE *stream, const json_t *table) {
 }
 
 static void markdown_plots(FILE *stream, Plots plots) {
-    FOR_EACH (plot, plots)
-        fprintf(stream, "![%s](plots/%s.svg)\n\n", plot->title, plot->name);
+    FOR_EACH (plot, plots) {
+        fputs("![", stream);
+        markdown_text(stream, plot->title);
+        fprintf(stream, "](plots/%s.svg)\n\n", plot->name);
+    }
 }
 
 const Markup markup_markdown = {.begin = markdown_begin,

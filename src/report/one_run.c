@@ -54,10 +54,22 @@ static char *words_for_energy(const Energy *energy, const char *rate_unit) {
     char *text = text_format("%s J", label_rate(energy->joules).text);
     if (isfinite(energy->watts))
         text_append(&text, " at %s W", label_rate(energy->watts).text);
-    if (isfinite(energy->work_per_joule) && rate_unit)
-        text_append(&text, ", %s %.*s/J", label_rate(energy->work_per_joule).text,
-                    (int)strcspn(rate_unit, "/"), rate_unit);
+    if (!isfinite(energy->work_per_joule) || !rate_unit)
+        return text;
+    const bool per_second = text_ends_with(rate_unit, "/s");
+    text_append(&text, ", %s %.*s%s", label_rate(energy->work_per_joule).text,
+                (int)strlen(rate_unit) - (per_second ? 2 : 0), rate_unit,
+                per_second ? "/J" : " for each watt");
     return text;
+}
+
+static char *words_for_heat(const Sensors *node) {
+    if (!node)
+        return NULL;
+    const double celsius = fmax(node->cpu_celsius, node->gpu_celsius);
+    return text_format("%.0f °C, the %s of %s", celsius,
+                       celsius == node->gpu_celsius ? "GPU" : "CPU",
+                       node->host ? node->host : "a node");
 }
 
 static char *words_for_network(const Run *run) {
@@ -87,8 +99,10 @@ static char *words_for_phases(const Phases *phases) {
 static void add_measures(json_t *table, const Run *run) {
     static const Field places[] = {{FIELD(Run, files)}, {MAP(Run, files_left)}, {FIELD(Run, log)}};
     add_row(table, "time", words_for_time(&run->seconds));
-    add_row(table, "rate", words_for_rate(run->rate));
+    add_row(table, "rate",
+            metrics_find(run->metrics, RATE_METRIC) ? NULL : words_for_rate(run->rate));
     add_row(table, "energy", words_for_energy(&run->energy, run->rate.unit));
+    add_row(table, "hottest", words_for_heat(run_hottest_node(run)));
     add_row(table, "bandwidth", words_for_rate(run->bandwidth));
     add_row(table, "network", words_for_network(run));
     json_auto_t *further = run_workload_fields(run);
@@ -107,7 +121,16 @@ json_t *one_run_facts(const Run *run) {
     json_t *table = json_array(), *value;
     const char *name, *remark = run->check_remark;
     json_object_foreach (run->answer, name, value)
-        add_row(table, name, words_for_fact(name, value, true));
+        if (!metrics_find(run->metrics, name))
+            add_row(table, name, words_for_fact(name, value, true));
+    FOR_EACH (metric, run->metrics) {
+        AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
+        add_row(table, title, words_for_metric(metric));
+    }
+    json_object_foreach (run->series, name, value)
+        add_row(table, name,
+                text_format("a series of %zu point%s", json_array_size(value),
+                            text_plural((long long)json_array_size(value))));
     if (!isfinite(run->seconds.median)) {
         add_row(table, "status", text_copy(words_for_status(run->status, run->stored).text));
         return table;

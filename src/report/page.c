@@ -74,27 +74,54 @@ static json_t *placement_table(Runs runs) {
     return table;
 }
 
-/* What all runs have in common; the table has the rest. */
-static char *words_for_common_settings(Runs runs) {
-    if (runs.count == 0)
-        return text_copy("");
-    json_auto_t *varied = words_varied_keys(runs), *common = json_object();
-    json_auto_t *first = settings_json(&runs.items[0].settings);
-    const char *key;
-    json_t *unused;
-    json_object_foreach (first, key, unused)
-        if (!json_has(varied, key) && !text_equal(key, NAME_OF(Settings, name)))
-            json_set_count(common, key, 0);
-    return words_for_keys(&runs.items[0].settings, common);
+/* A choice of the user's that bears on the figures, or a count of the layout. */
+static bool matters(const Key *key, const json_t *value, bool is_own) {
+    Error unused;
+    json_auto_t *usual = key->fallback ? key_parse(key, key->fallback, NULL, &unused) : NULL;
+    if (key->never_swept || key->incidental || key->type == KEY_COMMAND)
+        return false;
+    return (is_own && key->type != KEY_FLAG) || !json_equal(usual, (json_t *)value);
 }
 
-static void add_outcome(Page page, const Result *result) {
-    AUTO_FREE char *settings = words_for_common_settings(result->runs);
+/* What all runs have in common; the table has the rest. */
+static char *words_for_common_settings(Runs runs) {
+    const Settings *first = &runs.items[0].settings;
+    json_auto_t *varied = words_varied_keys(runs), *common = json_object(),
+                *all = settings_json(first);
+    const char *name, *field;
+    json_t *value, *unused;
+    json_object_foreach (all, name, value) {
+        const Key *key = settings_key(first, name);
+        if (key && !matters(key, value, !common_key_find(name)))
+            continue;
+        if (!json_is_object(value) && !json_has(varied, name))
+            json_set_count(common, name, 0);
+        json_object_foreach (value, field, unused) {
+            AUTO_FREE char *path = text_format("%s.%s", name, field);
+            if (!json_has(varied, path))
+                json_set_count(common, path, 0);
+        }
+    }
+    return words_for_keys(first, common);
+}
+
+static void add_introduction(Page page, const Result *result) {
+    const Runs runs = result->runs;
+    AUTO_FREE char *settings = runs.count ? words_for_common_settings(runs) : text_copy("");
     AUTO_FREE char *job =
         text_format("Started %s; status %s. Settings: %s",
                     result->started ? result->started : "at an unknown time",
                     words_for_status(result->status, result->stored).text, settings);
     page.markup->paragraph(page.stream, job);
+    AUTO_FREE char *command = runs.count ? words_for_command(&runs.items[0].settings) : NULL;
+    AUTO_FREE char *line =
+        command ? text_format("Command%s: %s", runs.count > 1 ? " of run 1" : "", command) : NULL;
+    if (line)
+        page.markup->paragraph(page.stream, line);
+}
+
+static void add_outcome(Page page, const Result *result) {
+    add_introduction(page, result);
     if (result->runs.count == 1) {
         json_t *facts = one_run_facts(result->runs.items);
         json_array_insert_new(facts, 0, json_pack("[s s]", "figure", "value"));
@@ -129,16 +156,22 @@ static void add_details(Page page, const Result *result, const char *label) {
     add_table(page, machines_table(result));
 }
 
-static void add_plots(Page page, LabelledResults results, const char *folder) {
+static void add_plots(Page page, LabelledResults results, PlotFolder folder) {
     __attribute__((cleanup(gnuplot_free))) Plots plots = {0};
-    plots_add_curves(&plots, results);
-    plots_add_runs(&plots, results);
+    __attribute__((cleanup(sweep_free))) Sweep sweep = sweep_of(results);
+    plots_add_curves(&plots, results, &sweep);
+    const bool has_curves = plots_add_sweep(&plots, &sweep);
+    plots_add_series(&plots, &sweep);
+    plots_add_runs(&plots, results, has_curves);
+    plots_add_sensors(&plots, &sweep);
     if (plots.count == 0)
         return;
     page.markup->heading(page.stream, 2, "Plots");
     Error error;
-    if (gnuplot_draw(plots, folder, &error)) {
+    if (gnuplot_draw(plots, folder.path, &error)) {
         page.markup->plots(page.stream, plots);
+        if (folder.with_pdfs && !gnuplot_draw_pdfs(plots, folder.path, &error))
+            print_safely(stderr, "warning: there are no PDFs: %s\n", error.text);
         return;
     }
     AUTO_FREE char *remedy =
@@ -149,7 +182,7 @@ static void add_plots(Page page, LabelledResults results, const char *folder) {
 }
 
 void page_print(FILE *stream, const Markup *markup, LabelledResults results,
-                const char *plot_folder) {
+                PlotFolder plot_folder) {
     Page page = {stream, markup};
     AUTO_FREE char *title = NULL;
     FOR_EACH (each, results)
@@ -159,7 +192,7 @@ void page_print(FILE *stream, const Markup *markup, LabelledResults results,
         add_heading(page, "Result", results.count > 1 ? each->label : NULL);
         add_outcome(page, each->result);
     }
-    if (plot_folder)
+    if (plot_folder.path)
         add_plots(page, results, plot_folder);
     FOR_EACH (each, results)
         add_details(page, each->result, results.count > 1 ? each->label : NULL);
@@ -178,7 +211,7 @@ void page_print_text(FILE *stream, LabelledResults results) {
 
 /* Not written atomically, which would cost a tiny job a wait for the disk each: unlike result.json,
  * these can be made again. */
-bool page_save_all(LabelledResults results, const char *folder, Error *error) {
+bool page_save_all(LabelledResults results, const char *folder, bool with_pdfs, Error *error) {
     enum { TEXT, CSV, HTML };
     static const char *const names[] = {
         [TEXT] = "report.txt", [CSV] = "results.csv", [HTML] = "report.html"};
@@ -193,7 +226,7 @@ bool page_save_all(LabelledResults results, const char *folder, Error *error) {
         else if (i == CSV)
             csv_print(file, results);
         else
-            page_print(file, &markup_html, results, plot_folder);
+            page_print(file, &markup_html, results, (PlotFolder){plot_folder, with_pdfs});
         bool failed = ferror(file);
         if (fclose(file) != 0 || failed)
             return fail(error, "cannot write %s: %s", path, strerror(errno));
@@ -204,5 +237,5 @@ bool page_save_all(LabelledResults results, const char *folder, Error *error) {
 bool page_save_result(const Result *result, const char *folder, Error *error) {
     json_auto_t *name = json_text(result->name); /* as result.json has it */
     LabelledResult only = {json_string_value(name), result};
-    return page_save_all((LabelledResults){.items = &only, .count = 1}, folder, error);
+    return page_save_all((LabelledResults){.items = &only, .count = 1}, folder, false, error);
 }

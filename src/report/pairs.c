@@ -3,8 +3,9 @@
 #include "base/memory.h"
 #include "report/words.h"
 #include "result/study.h"
+#include "result/versions.h"
 
-enum { EXACT = -1, MOST_FOLDERS = 3 };
+enum { ANY_VERSION = -2, EXACT = -1, MOST_FOLDERS = 3 };
 
 typedef struct {
     Runs new;
@@ -30,13 +31,15 @@ static char *identity_of(const Search *search, const Run *run, int folders) {
         json_object_del(conditions, NAME_OF(Settings, sharing));
     if (folders != EXACT)
         json_object_del(conditions, NAME_OF(Settings, api));
+    if (folders == ANY_VERSION)
+        versions_leave_out(run, conditions);
     const char *key;
     json_t *value;
     json_object_foreach (conditions, key, value) {
         if (!json_object_get(search->old_keys, key) || !json_object_get(search->new_keys, key))
             continue; /* a key that only a later version has cannot tell runs apart */
         if (folders != EXACT && (json_is_string(value) || json_is_array(value))) {
-            AUTO_FREE char *words = words_for_setting(value, folders);
+            AUTO_FREE char *words = words_for_setting(value, folders > 0 ? folders : 0);
             json_set_text(identity, key, words);
         } else if (json_is_number(value)) { /* 1 and 1.0 are one number */
             json_set_real(identity, key, json_number_value(value));
@@ -82,6 +85,13 @@ Pairs pairs_find(Runs old, Runs new) {
     /* Files may have moved, yet fast/heat should find fast/heat before it takes slow/heat. */
     for (int folders = MOST_FOLDERS; folders >= 0; folders--)
         pair_up(&search, folders);
+    /* Only then, since a program that NEW lacks among others that it has is missing, not replaced.
+     */
+    bool any_paired = false;
+    FOR_EACH (pair, pairs)
+        any_paired = any_paired || pair->new;
+    if (!any_paired)
+        pair_up(&search, ANY_VERSION);
     for (int i = 0; i < new.count; i++)
         if (!taken[i])
             LIST_ADD(pairs, (Pair){NULL, &new.items[i]});

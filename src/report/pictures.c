@@ -222,17 +222,11 @@ static void add_subject(Plots *plots, const Subject *subject) {
     }
 }
 
-static bool is_drawn(Plots plots, const char *name) {
-    FOR_EACH (plot, plots)
-        if (text_equal(plot->name, name))
-            return true;
-    return false;
-}
-
 void pictures_add(Plots *plots, const Run *run, const char *run_name) {
     for (const Picture *picture = pictures_of(run); picture->field; picture++) {
         const json_t *start = field_of(run, picture->start_field);
-        if (json_array_size(field_of(run, picture->field)) == 0 || is_drawn(*plots, picture->field))
+        if (json_array_size(field_of(run, picture->field)) == 0 ||
+            gnuplot_has(*plots, picture->field))
             continue;
         Subject subject = {
             .picture = picture,

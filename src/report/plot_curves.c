@@ -2,17 +2,19 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/chart.h"
 #include "report/groups.h"
 #include "report/words.h"
 #include "result/study.h"
 
 #include <stdlib.h>
 
-enum { MOST_CURVES = 8, MOST_TICKS = 12 };
+enum { MOST_CURVES = CHART_MOST_LINES };
 
 typedef struct {
     json_t *numbers; /* each curve's name -> its number, from 0 */
     Group runs[MOST_CURVES];
+    const char *count; /* the one that was swept, which is then the x axis; or NULL */
 } Curves;
 
 static double workers(const Run *run) {
@@ -103,7 +105,7 @@ static Curves find_curves(LabelledResults results) {
     return curves;
 }
 
-typedef enum { TIME, SPEEDUP, EFFICIENCY } Measure;
+typedef enum { TIME, SPEEDUP, EFFICIENCY } Figure;
 
 static const struct {
     const char *name, *title, *caption, *axis;
@@ -121,7 +123,7 @@ typedef struct {
     double value, low, high, ideal;
 } Point;
 
-static Point point_of(Measure measure, const Run *run) {
+static Point point_of(Figure measure, const Run *run) {
     double median = run->seconds.median, least = run->seconds.min, most = run->seconds.max;
     if (measure == TIME)
         return (Point){median, least, most, NAN};
@@ -130,25 +132,28 @@ static Point point_of(Measure measure, const Run *run) {
                    measure == SPEEDUP ? run->study.ideal : 100};
 }
 
-static void add_x_axis(char **script, Group runs) {
-    AUTO_FREE const Run **sorted = sorted_by_workers(runs);
-    double least = workers(sorted[0]), most = workers(sorted[runs.count - 1]), last = 0;
+static double x_of(const Curves *curves, const Run *run) {
+    json_auto_t *count = curves->count ? settings_value(&run->settings, curves->count) : NULL;
+    return json_is_number(count) ? json_number_value(count) : workers(run);
+}
+
+static void add_x_axis(char **script, const Curves *curves, Group runs) {
+    Reals values = {0};
     bool threaded = false;
-    text_append(script, "set logscale x 2\nset xrange [%g:%g]\nset xtics (", least / 1.15,
-                most * 1.15);
-    for (int i = 0; i < runs.count; i++) {
-        threaded = threaded || sorted[i]->settings.threads > 1;
-        if (workers(sorted[i]) > last * pow(most / least, 1.0 / MOST_TICKS)) {
-            last = workers(sorted[i]);
-            text_append(script, "%s%.0f", i ? ", " : "", last);
-        }
+    FOR_EACH (run, runs) {
+        LIST_ADD(values, x_of(curves, *run));
+        threaded = threaded || (*run)->settings.threads > 1;
     }
-    text_append(script, ")\nset xlabel '%s'\n", threaded ? "ranks × threads" : "ranks");
+    chart_add_x_axis(script, values, true,
+                     curves->count ? curves->count
+                     : threaded    ? "ranks × threads"
+                                   : "ranks");
+    free(values.items);
 }
 
 /* Logarithmic, so that perfect scaling is a straight line; but from zero where the values should
  * stay level, as efficiency and the times of weak scaling should. */
-static void add_y_axis(char **script, Measure measure, Group runs) {
+static void add_y_axis(char **script, Figure measure, Group runs) {
     double least = INFINITY, most = 0;
     FOR_EACH (run, runs) {
         Point point = point_of(measure, *run);
@@ -167,9 +172,10 @@ static void add_y_axis(char **script, Measure measure, Group runs) {
                     "set ytics (1)\nset for [e=-7:6] ytics add (10.**e, 2*10.**e, 5*10.**e)\n");
 }
 
-static void add_plot(Plots *plots, Measure measure, const Curves *curves) {
-    AUTO_FREE char *data = text_format("# workers %s low high ideal shared\n",
-                                       measure == TIME ? "seconds" : measures[measure].name);
+static void add_plot(Plots *plots, Figure measure, const Curves *curves) {
+    AUTO_FREE char *data =
+        text_format("# %s %s low high ideal shared\n", curves->count ? curves->count : "workers",
+                    measure == TIME ? "seconds" : measures[measure].name);
     AUTO_FREE char *ideals = text_copy(""), *lines = NULL;
     Group all_runs = {0};
     bool any_shared = false;
@@ -186,8 +192,8 @@ static void add_plot(Plots *plots, Measure measure, const Curves *curves) {
         for (int i = 0; i < runs.count; i++) {
             Point point = point_of(measure, sorted[i]);
             bool shared = sorted[i]->study.shared;
-            text_append(&data, "%.0f %.6g %.6g %.6g %.6g %d\n", workers(sorted[i]), point.value,
-                        point.low, point.high, point.ideal, shared);
+            text_append(&data, "%.0f %.6g %.6g %.6g %.6g %d\n", x_of(curves, sorted[i]),
+                        point.value, point.low, point.high, point.ideal, shared);
             any_shared = any_shared || shared;
             LIST_ADD(all_runs, sorted[i]);
         }
@@ -207,7 +213,7 @@ static void add_plot(Plots *plots, Measure measure, const Curves *curves) {
                     ", \\\ndata using 1:($6 > 0 ? $2 : NaN) with points pointtype 6 pointsize "
                     "1.5 linecolor rgb '#222222' title 'ranks share a core or GPU'");
     AUTO_FREE char *script = NULL;
-    add_x_axis(&script, all_runs);
+    add_x_axis(&script, curves, all_runs);
     add_y_axis(&script, measure, all_runs);
     free(all_runs.items);
     text_append(&script, "set key maxcolumns 1\nplot %s%s", ideals, lines);
@@ -219,10 +225,11 @@ static void add_plot(Plots *plots, Measure measure, const Curves *curves) {
                 320 + 18 * (drawn + any_shared), script, data);
 }
 
-void plots_add_curves(Plots *plots, LabelledResults results) {
+void plots_add_curves(Plots *plots, LabelledResults results, const Sweep *sweep) {
     Curves curves = find_curves(results);
+    curves.count = sweep_layout_axis(sweep) ? sweep_layout_axis(sweep)->key : NULL;
     for (size_t i = 0; curves.runs[0].count > 0 && i < LENGTH(measures); i++)
-        add_plot(plots, (Measure)i, &curves);
+        add_plot(plots, (Figure)i, &curves);
     for (int i = 0; i < MOST_CURVES; i++)
         free(curves.runs[i].items);
     json_decref(curves.numbers);

@@ -8,13 +8,20 @@
 
 #include <stdlib.h>
 
-enum { MOST_BARS = 40, BAR_HEIGHT = 36, KEY_HEIGHT = 50 };
+enum {
+    MOST_BARS = 40,
+    MOST_BESIDE_CURVES = 12,
+    MOST_METRICS = 12,
+    BAR_HEIGHT = 36,
+    KEY_HEIGHT = 50
+};
 
 typedef struct {
     const char *name, *title, *caption;
     const char *columns, *script;
     char *(*numbers)(const Run *run); /* NULL for a run that has no bar */
     bool has_key;
+    const char *metric; /* in place of `numbers` */
 } Bars;
 
 typedef struct {
@@ -50,6 +57,12 @@ static char *energy_numbers(const Run *run) {
     return isfinite(run->energy.joules) ? text_format("%.6g", run->energy.joules) : NULL;
 }
 
+static char *metric_numbers(const Run *run, const char *name) {
+    const Metric *metric = metrics_find(run->metrics, name);
+    return metric ? text_format("%.15g %.15g %.15g", metric->median, metric->min, metric->max)
+                  : NULL;
+}
+
 #define BAR(from, to) "data using (0):1:(" from "):(" to "):($1-0.05):($1+0.35) with boxxyerror "
 #define PLAIN_BAR "set xrange [0:*]\nplot " BAR("0", "$3") "linetype 6 notitle"
 #define WHISKERS ", \\\ndata using 3:($1+0.15):4:5 with xerrorbars linetype 7 pointtype 0 notitle"
@@ -57,9 +70,9 @@ static char *energy_numbers(const Run *run) {
 /* clang-format off */
 static const Bars kinds[] = {
     {"times", "Time of each run", "The median; bars span the fastest and the slowest repeat.",
-     "seconds low high", "set xlabel 'seconds'\n" PLAIN_BAR WHISKERS, time_numbers, false},
-    {"ratio", "Speed ratio", "Against the first device and precision; more is faster.",
-     "ratio low high", "set xlabel 'speed ratio'\n" PLAIN_BAR WHISKERS, ratio_numbers, false},
+     "seconds low high", "set xlabel 'seconds'\n" PLAIN_BAR WHISKERS, time_numbers, false, NULL},
+    {"ratio", "Speed ratio", "Against the first device, precision or version; more is faster.",
+     "ratio low high", "set xlabel 'speed ratio'\n" PLAIN_BAR WHISKERS, ratio_numbers, false, NULL},
     {"split", "Where the time goes", "The mean of the ranks. Idle is time after a rank has ended.",
      "compute transfer mpi idle",
      "set xlabel 'part of the time (%)'\nset xrange [0:100]\nplot "
@@ -67,9 +80,9 @@ static const Bars kinds[] = {
      BAR("$3", "$3+$4") "linetype 3 title 'transfer', \\\n"
      BAR("$3+$4", "$3+$4+$5") "linetype 2 title 'MPI', \\\n"
      BAR("$3+$4+$5", "100") "linecolor rgb '#bbbbbb' title 'idle'",
-     split_numbers, true},
+     split_numbers, true, NULL},
     {"energy", "Energy", "For one repeat; the notes name the sensor.",
-     "joules", "set xlabel 'joules'\n" PLAIN_BAR, energy_numbers, false},
+     "joules", "set xlabel 'joules'\n" PLAIN_BAR, energy_numbers, false, NULL},
 };
 /* clang-format on */
 
@@ -97,7 +110,8 @@ static void add_bars(Plots *plots, const Bars *kind, NamedRuns named) {
     AUTO_FREE char *data = text_format("# row run %s\n", kind->columns);
     int count = 0;
     FOR_EACH (each, named) {
-        AUTO_FREE char *numbers = kind->numbers(each->run);
+        AUTO_FREE char *numbers =
+            kind->metric ? metric_numbers(each->run, kind->metric) : kind->numbers(each->run);
         if (!numbers || ++count > MOST_BARS)
             continue;
         AUTO_FREE char *quoted = gnuplot_quote(each->name);
@@ -108,8 +122,8 @@ static void add_bars(Plots *plots, const Bars *kind, NamedRuns named) {
     int shown = count < MOST_BARS ? count : MOST_BARS;
     AUTO_FREE char *script =
         text_format("set style fill solid noborder\nunset ytics\nset border 1\nset lmargin 2\n"
-                    "set yrange [%d.6:0.4]\n%s, \\\n"
-                    "data using (0):($1-0.3):2 with labels left offset 0.3,0 notitle",
+                    "set x2range [0:1]\nset yrange [%d.6:0.4]\n%s, \\\n"
+                    "data using (0):($1-0.3):2 axes x2y1 with labels left offset 0.3,0 notitle",
                     shown, kind->script);
     AUTO_FREE char *caption = text_copy(kind->caption);
     if (shown < count)
@@ -126,10 +140,47 @@ static void add_pictures(Plots *plots, NamedRuns named) {
         pictures_add(plots, each->run, each->name);
 }
 
-void plots_add_runs(Plots *plots, LabelledResults results) {
+/* Its axis can then start at 0. */
+static bool is_never_negative(NamedRuns named, const char *name) {
+    double most = 0;
+    FOR_EACH (each, named) {
+        const Metric *metric = metrics_find(each->run->metrics, name);
+        if (metric && metric->min < 0)
+            return false;
+        most = fmax(most, metric ? metric->max : 0);
+    }
+    return most > 0;
+}
+
+static void add_metrics(Plots *plots, NamedRuns named) {
+    json_auto_t *seen = json_pack("{sb}", SECONDS_METRIC, true);
+    FOR_EACH (each, named) {
+        FOR_EACH (metric, each->run->metrics) {
+            if (json_has(seen, metric->name) || json_object_size(seen) > MOST_METRICS)
+                continue;
+            json_object_set_new(seen, metric->name, json_true());
+            AUTO_FREE char *label = words_with_unit(metric->name, metric->unit),
+                           *quoted = gnuplot_quote(label);
+            AUTO_FREE char *name = gnuplot_free_name(*plots, metric->name, "metric");
+            AUTO_FREE char *script = text_format(
+                "set xlabel %s\n%splot " BAR("0", "$3") "linetype 6 notitle" WHISKERS, quoted,
+                is_never_negative(named, metric->name) ? "set xrange [0:*]\n" : "");
+            add_bars(plots,
+                     &(Bars){name, metric->name,
+                             "The median; bars span the least and the most of the repeats.",
+                             "median low high", script, NULL, false, metric->name},
+                     named);
+        }
+    }
+}
+
+void plots_add_runs(Plots *plots, LabelledResults results, bool has_curves) {
     NamedRuns named = name_runs(results);
     for (size_t i = 0; i < LENGTH(kinds); i++)
-        add_bars(plots, &kinds[i], named);
+        if (!has_curves || named.count <= MOST_BESIDE_CURVES || kinds[i].numbers != time_numbers)
+            add_bars(plots, &kinds[i], named);
+    if (!has_curves)
+        add_metrics(plots, named);
     add_pictures(plots, named);
     FOR_EACH (each, named)
         free(each->name);

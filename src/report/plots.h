@@ -1,12 +1,19 @@
 /* What a report plots. The results are laid over one another. */
 #pragma once
 
+#include "report/axes.h"
 #include "report/gnuplot.h"
-#include "report/labelled.h"
 
-/* Time, speed-up and efficiency against the number of ranks. */
-void plots_add_curves(Plots *plots, LabelledResults results);
+/* Time, speed-up and efficiency against the nodes, ranks or threads. */
+void plots_add_curves(Plots *plots, LabelledResults results, const Sweep *sweep);
 
-/* A bar for each run (time, speed ratio, the split of the time, and energy), and then the pictures
- * that workloads declare. */
-void plots_add_runs(Plots *plots, LabelledResults results);
+/* Time, rate and metrics against the numeric keys that were swept. False if there are none. */
+bool plots_add_sweep(Plots *plots, const Sweep *sweep);
+
+/* A program's series; and temperature and power over time. */
+void plots_add_series(Plots *plots, const Sweep *sweep);
+void plots_add_sensors(Plots *plots, const Sweep *sweep);
+
+/* A bar for each run (time, speed ratio, the split of the time, energy and metrics), and then the
+ * pictures that workloads declare. With `has_curves`, bars that would say the same are left out. */
+void plots_add_runs(Plots *plots, LabelledResults results, bool has_curves);

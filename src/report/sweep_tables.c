@@ -11,6 +11,7 @@ typedef struct {
     Field field;
     char *(*show)(const json_t *value);
     char *(*describe)(const Run *run);
+    const char *metric; /* in place of those */
 } Column;
 
 static char *as_time(const json_t *value) {
@@ -38,7 +39,7 @@ static char *status_of(const Run *run) {
 }
 
 static char *rate_of(const Run *run) {
-    return words_for_rate(run->rate);
+    return metrics_find(run->metrics, RATE_METRIC) ? NULL : words_for_rate(run->rate);
 }
 
 static char *bandwidth_of(const Run *run) {
@@ -58,16 +59,24 @@ static char *ratio_of(const Run *run) {
     return text_format("%s run %d", words_for_factor(run->study.ratio).text, run->study.ratio_to);
 }
 
-/* A built-in workload leads with its main figure. A program's metrics, which come with no rate, are
- * all the user's own choice. */
+static char *interval_of(const Run *run) {
+    return words_for_interval(run->study.ratio_low, run->study.ratio_high);
+}
+
+static char *as_celsius(const json_t *value) {
+    return text_format("%.0f °C", json_number_value(value));
+}
+
+/* A built-in workload leads with its main figure. A program's metrics have columns of their own,
+ * except in a result from before every repeat's were kept. */
 static char *answer_of(const Run *run) {
     const Workload *workload = settings_workload(&run->settings);
     const char *only = workload ? workload->main_answer : NULL, *name;
     char *text = NULL;
     json_t *value;
     json_object_foreach (run->answer, name, value) {
-        if (text_equal(name, "seconds") || (text && run->rate.unit) ||
-            (only && !text_equal(name, only)))
+        if (text_equal(name, SECONDS_METRIC) || metrics_find(run->metrics, name) ||
+            (text && run->rate.unit) || (only && !text_equal(name, only)))
             continue;
         AUTO_FREE char *words = words_for_value(value);
         text_append(&text, "%s%s %s", text ? ", " : "", name, words);
@@ -86,6 +95,7 @@ static const Column speeds[] = {
     {"efficiency", {FIELD(Run, efficiency)}, .show = as_percent},
     {"serial", {FIELD(Run, study.serial_fraction)}, .show = as_percent},
     {"speed ratio", .describe = ratio_of},
+    {"95% interval", .describe = interval_of},
     {0},
 };
 
@@ -100,12 +110,16 @@ static const Column details[] = {
     {"joules", {FIELD(Run, energy.joules)}, .show = as_three_digits},
     {"watts", {FIELD(Run, energy.watts)}, .show = as_three_digits},
     {"work/joule", {FIELD(Run, energy.work_per_joule)}, .show = as_three_digits},
+    {"hottest", {FIELD(Run, study.hottest_celsius)}, .show = as_celsius},
     {"answer", .describe = answer_of},
     {"check", {FIELD(Run, check_remark)}, .show = words_for_value},
     {0},
 };
 
 static char *cell_of(const Column *column, const Run *run) {
+    const Metric *metric = metrics_find(run->metrics, column->metric);
+    if (column->metric)
+        return metric ? words_for_metric(metric) : NULL;
     if (column->describe)
         return column->describe(run);
     json_auto_t *value = field_save(&column->field, run);
@@ -115,7 +129,8 @@ static char *cell_of(const Column *column, const Run *run) {
 static void add_column(json_t *table, Runs runs, const Column *column) {
     json_auto_t *cells = json_array();
     bool filled = false;
-    table_heading(cells, column->title);
+    table_row(cells);
+    table_cell(cells, "%s", column->title);
     FOR_EACH (run, runs) {
         AUTO_FREE char *text = cell_of(column, run);
         table_row(cells);
@@ -131,12 +146,12 @@ static json_t *tabulate(Runs runs, json_t *keys, const Column *columns) {
     const char *key;
     table_heading(table, "run");
     json_object_foreach (keys, key, folders)
-        table_cell(table, "%s", key);
+        table_cell(table, "%s", words_for_key(key));
     for (int i = 0; i < runs.count; i++) {
         table_row(table);
         table_cell(table, "%d", i + 1);
         json_object_foreach (keys, key, folders) {
-            json_auto_t *value = settings_value(&runs.items[i].settings, key);
+            json_auto_t *value = words_setting_named(&runs.items[i].settings, key);
             AUTO_FREE char *text = words_for_setting(value, (int)json_integer_value(folders));
             table_cell(table, "%s", text);
         }
@@ -149,8 +164,19 @@ static json_t *tabulate(Runs runs, json_t *keys, const Column *columns) {
 }
 
 json_t *tabulate_speeds(const Result *result) {
-    json_auto_t *varied = words_varied_keys(result->runs);
-    return tabulate(result->runs, varied, speeds);
+    json_auto_t *varied = words_varied_keys(result->runs),
+                *seen = json_pack("{sb}", SECONDS_METRIC, true);
+    json_t *table = tabulate(result->runs, varied, speeds);
+    FOR_EACH (run, result->runs) {
+        FOR_EACH (metric, run->metrics) {
+            if (json_has(seen, metric->name))
+                continue;
+            json_object_set_new(seen, metric->name, json_true());
+            AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
+            add_column(table, result->runs, &(Column){.title = title, .metric = metric->name});
+        }
+    }
+    return table;
 }
 
 json_t *tabulate_details(const Result *result) {

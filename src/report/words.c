@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 char *words_for_value(const json_t *value) {
@@ -94,20 +95,94 @@ char *words_for_runs(const json_t *numbers) {
     return text;
 }
 
-static void append_setting(char **text, const Settings *settings, const char *key, int folders) {
-    json_auto_t *value = settings_value(settings, key);
+json_t *words_setting_named(const Settings *settings, const char *key) {
+    const char *dot = strchr(key, '.');
+    if (!dot)
+        return settings_value(settings, key);
+    AUTO_FREE char *name = text_format("%.*s", (int)(dot - key), key);
+    json_auto_t *map = settings_value(settings, name);
+    return json_incref(json_object_get(map, dot + 1));
+}
+
+const char *words_for_key(const char *key) {
+    return strchr(key, '.') ? strchr(key, '.') + 1 : key;
+}
+
+char *words_with_unit(const char *name, const char *unit) {
+    return unit ? text_format("%s (%s)", name, unit) : text_copy(name);
+}
+
+static Label to_digits(double value, int digits) {
+    Label rounded;
+    snprintf(rounded.text, sizeof rounded.text, "%.*g", digits, value);
+    return label_number(strtod(rounded.text, NULL));
+}
+
+char *words_for_metric(const Metric *metric) {
+    if (!(metric->max > metric->min))
+        return text_copy(label_number(metric->median).text);
+    /* Enough digits to show how the repeats differ. */
+    const int digits = (int)fmin(
+        fmax(4, 2 + ceil(log10(fmax(-metric->min, metric->max) / (metric->max - metric->min)))),
+        17);
+    return text_format("%s (%s to %s)", to_digits(metric->median, digits).text,
+                       to_digits(metric->min, digits).text, to_digits(metric->max, digits).text);
+}
+
+char *words_for_interval(double low, double high) {
+    return isfinite(low) && isfinite(high) ? text_format("%.3g to %.3g", low, high) : NULL;
+}
+
+static void append_value(char **text, const char *key, const json_t *value, int folders) {
     AUTO_FREE char *words = words_for_setting(value, folders);
-    if (json_is_object(value))
+    if (json_is_object(value) && *words)
         text_append(text, "%s%s", **text ? " " : "", words); /* its entries have names */
-    else if (value && !json_is_null(value))
-        text_append(text, "%s%s=%s", **text ? " " : "", key, words);
+    else if (value && !json_is_null(value) && !json_is_object(value))
+        text_append(text, "%s%s=%s", **text ? " " : "", words_for_key(key), words);
+}
+
+static void append_setting(char **text, const Settings *settings, const char *key, int folders) {
+    json_auto_t *value = words_setting_named(settings, key);
+    append_value(text, key, value, folders);
+}
+
+/* A word with a name that only a rank knows stays as it is. The first word is a path, or a name. */
+static json_t *with_vars(const Settings *settings, json_t *words) {
+    json_auto_t *all = settings_json(settings), *values = template_values(all);
+    json_t *filled = json_copy(words);
+    Error unused;
+    for (size_t i = 1; i < json_array_size(words); i++) {
+        AUTO_FREE char *word =
+            template_fill(json_string_value(json_array_get(words, i)), values, &unused);
+        if (word)
+            json_array_set_new(filled, i, json_text(word));
+    }
+    return filled;
+}
+
+char *words_for_command(const Settings *settings) {
+    const Key *key = settings_own_keys(settings);
+    while (key->name && key->type != KEY_COMMAND)
+        key++;
+    json_auto_t *words = key->name ? settings_value(settings, key->name) : NULL,
+                *filled = with_vars(settings, words);
+    char *line = NULL;
+    for (size_t i = 0; i < json_array_size(filled); i++) {
+        const char *word = json_string_value(json_array_get(filled, i));
+        AUTO_FREE char *quoted = text_for_shell(i == 0 ? end_of_path(word, 0) : word);
+        text_append(&line, "%s%s", i ? " " : "", quoted);
+    }
+    return line;
 }
 
 char *words_for_problem(const Settings *settings) {
     char *text = text_copy("");
-    for (const Key *key = settings_own_keys(settings); key->name; key++)
-        if (!key->never_swept)
-            append_setting(&text, settings, key->name, 0);
+    for (const Key *key = settings_own_keys(settings); key->name; key++) {
+        json_auto_t *value = key->never_swept ? NULL : settings_value(settings, key->name);
+        json_auto_t *filled =
+            key->type == KEY_COMMAND ? with_vars(settings, value) : json_incref(value);
+        append_value(&text, key->name, filled, 0);
+    }
     return text;
 }
 
@@ -153,7 +228,7 @@ static size_t count_wordings(const json_t *values, int folders) {
 static int folders_needed(Runs runs, const char *key) {
     json_auto_t *values = json_array();
     FOR_EACH (run, runs) {
-        json_auto_t *value = settings_value(&run->settings, key);
+        json_auto_t *value = words_setting_named(&run->settings, key);
         if (json_is_string(value) || json_is_array(value)) /* no other has a path */
             json_array_append(values, value);
     }
@@ -191,24 +266,50 @@ static void drop_what_builds_add(Runs runs, json_t *varied) {
                 json_object_del(varied, key->name);
 }
 
+/* With each entry of a map that can be swept as a key of its own. */
+static json_t *flat_settings(const Settings *settings) {
+    json_auto_t *all = settings_json(settings);
+    json_t *flat = json_object(), *value, *entry;
+    const char *name, *field;
+    json_object_foreach (all, name, value) {
+        const Key *key = key_find(settings_own_keys(settings), name);
+        if (!key || key->type != KEY_MAP) {
+            json_object_set(flat, name, value);
+            continue;
+        }
+        json_object_foreach (key->never_swept ? NULL : value, field, entry) {
+            AUTO_FREE char *path = text_format("%s.%s", name, field);
+            json_object_set(flat, path, entry);
+        }
+    }
+    return flat;
+}
+
 json_t *words_varied_keys(Runs runs) {
-    json_auto_t *first_seen = json_object();
+    json_auto_t *first_seen = json_object(), *differs = json_object(), *times_seen = json_object();
     json_t *varied = json_object(), *value;
     const char *key;
     FOR_EACH (run, runs) {
-        json_auto_t *all = settings_json(&run->settings);
+        json_auto_t *all = flat_settings(&run->settings);
         /* A skipped run still has words where the others have counts. */
         bool unresolved = run->status == STATUS_SKIPPED;
         json_object_foreach (all, key, value) {
-            if (unresolved && (json_is_string(value) || json_is_null(value)) &&
-                !text_equal(key, NAME_OF(Settings, device)))
+            if (strchr(key, '.'))
+                json_set_count(times_seen, key, json_get_count(times_seen, key) + 1);
+            else if (unresolved && (json_is_string(value) || json_is_null(value)) &&
+                     !text_equal(key, NAME_OF(Settings, device)))
                 continue;
             if (!json_object_get(first_seen, key))
                 json_object_set(first_seen, key, value);
-            else if (!json_has(varied, key) && !json_equal(json_object_get(first_seen, key), value))
-                json_set_count(varied, key, folders_needed(runs, key));
+            else if (!json_equal(json_object_get(first_seen, key), value))
+                json_object_set_new(differs, key, json_true());
         }
     }
+    json_object_foreach (times_seen, key, value)
+        if (json_integer_value(value) < runs.count)
+            json_object_set_new(differs, key, json_true());
+    json_object_foreach (differs, key, value)
+        json_set_count(varied, key, folders_needed(runs, key));
     drop_what_builds_add(runs, varied);
     return varied;
 }

@@ -27,14 +27,31 @@ char *words_for_hardware(const Study *study);
 /* "runs 1, 4 to 6", from an array of ascending numbers. */
 char *words_for_runs(const json_t *numbers);
 
-/* "terms=1e9 seed=1": the workload's own settings that are set. */
+/* "terms=1e9 seed=1": the workload's own settings that are set, with vars filled in. */
 char *words_for_problem(const Settings *settings);
+
+/* The program and its words with vars filled in, as for a shell; NULL for a built-in workload. */
+char *words_for_command(const Settings *settings);
 
 /* "4 ranks of 2 threads on 2 nodes, sharing 2 GPUs (mps)". */
 char *words_for_layout(const Run *run);
 
-/* Maps each setting that differs between the runs to the `folders` that tell its values apart. */
+/* Maps each setting that differs between the runs to the `folders` that tell its values apart. An
+ * entry of a map is a setting of its own there, such as "vars.size". */
 json_t *words_varied_keys(Runs runs);
+
+/* For such a key: its value, which may be NULL, and its name for people, which is part of `key`. */
+json_t *words_setting_named(const Settings *settings, const char *key);
+const char *words_for_key(const char *key);
+
+/* "latency (us)"; `unit` may be NULL. */
+char *words_with_unit(const char *name, const char *unit);
+
+/* "1591 (491 to 2462)", or a single sample with all its digits. */
+char *words_for_metric(const Metric *metric);
+
+/* "1.41 to 1.63"; NULL where there is no interval. */
+char *words_for_interval(double low, double high);
 
 /* "ranks=4 terms=1e9", for such a map of keys. */
 char *words_for_keys(const Settings *settings, const json_t *keys);

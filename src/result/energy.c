@@ -37,7 +37,8 @@ static void set_total(Run *run, double watts, const json_t *sources) {
         text_append(&source, "%s%s", i ? "; " : "", json_string_value(json_array_get(sources, i)));
     run->energy.watts = watts;
     run->energy.joules = watts * run->seconds.median;
-    run->energy.work_per_joule = run->work / run->energy.joules;
+    run->energy.work_per_joule =
+        isnan(run->work) ? run->rate.value / watts : run->work / run->energy.joules;
     text_set(&run->energy.source, source);
     run_note(run, "the energy source shows less than the power at the wall");
 }

@@ -138,9 +138,7 @@ static void take_extra(Run *run, const json_t *extra) {
 Times run_summarise_times(Reals samples) {
     int count = samples.count;
     AUTO_FREE double *times = reals_sorted(samples);
-    Times summary = {.median = times[(count - 1) / 2] / 2 + times[count / 2] / 2,
-                     .min = times[0],
-                     .max = times[count - 1]};
+    Times summary = {.median = reals_median(samples), .min = times[0], .max = times[count - 1]};
     reals_add(&summary.samples, samples.items, count);
     return summary;
 }
@@ -172,6 +170,25 @@ void run_complete(Run *run, RankReports reports) {
         set_rate(&run->bandwidth, first->bytes / run->seconds.median / 1e9, "GB/s");
     run_record_traffic(run, reports);
     take_extra(run, first->extra);
+}
+
+void run_take_measurements(Run *run, Measurements *measurements) {
+    run->metrics = measurements->metrics;
+    measurements->metrics = (Metrics){0};
+    run->series = measurements_series(measurements);
+    run->series_axes = json_incref(measurements->axes);
+    const Metric *rate = metrics_find(run->metrics, RATE_METRIC);
+    if (rate && rate->unit)
+        set_rate(&run->rate, rate->median, rate->unit);
+}
+
+const Sensors *run_hottest_node(const Run *run) {
+    const Sensors *hottest = NULL;
+    double most = -INFINITY;
+    FOR_EACH (node, run->sensors)
+        if (fmax(node->cpu_celsius, node->gpu_celsius) > most)
+            hottest = node, most = fmax(node->cpu_celsius, node->gpu_celsius);
+    return hottest;
 }
 
 int run_gpu_count(const Run *run) {

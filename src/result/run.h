@@ -3,6 +3,7 @@
 
 #include "node/trace.h"
 #include "node/traffic.h"
+#include "result/metrics.h"
 #include "workloads/settings.h"
 
 #define STATUS_WORDS "queued running ok wrong failed interrupted skipped"
@@ -49,6 +50,7 @@ typedef struct {
     Maybe throttled;
     Throttling throttled_by; /* one cause, or 0 */
     int64_t over_current_events;
+    History history;
     /* From the agent, for a note: why there are no watts, or the timed seconds that they need. */
     const char *why_no_watts;
     double least_seconds;
@@ -96,9 +98,9 @@ typedef struct {
     bool with_cores, shared;
     double spread, compute, transfer, mpi, idle, imbalance;
     int series, baseline; /* `baseline` and `ratio_to` number the runs from 1 */
-    double ideal, serial_fraction, ratio;
+    double ideal, serial_fraction, ratio, ratio_low, ratio_high;
     int ratio_to;
-    double most_sent, most_received, link_busy;
+    double most_sent, most_received, link_busy, hottest_celsius;
     Stored stored;
 } Study;
 
@@ -131,10 +133,14 @@ typedef struct {
     bool cores_shared, sharing_is_auto, shares_fixed;
     json_t *memory;       /* host -> bytes */
     json_t *for_one_rank; /* under weak scaling: the key that grew -> its stated value */
+    json_t *swept;        /* texts: the keys for which the job gave several values */
     const char *checkpoint;
     json_t *notes, *warnings;
 
     /* Of an external program. */
+    Metrics metrics;
+    json_t *series;      /* name -> [x, y] pairs */
+    json_t *series_axes; /* name -> `against` and `unit`, where the job gave either */
     Reals wall_samples;
     const char *log;
     Maybe
@@ -219,7 +225,13 @@ Times run_summarise_times(Reals samples);
 /* Ends the run as ok or wrong, or as failed if reports are lacking. */
 void run_complete(Run *run, RankReports reports);
 
-/* Part of that: sets `network`, if every one of several nodes was measured. */
+/* After run_complete(), for an external program. It takes the metrics over. */
+void run_take_measurements(Run *run, Measurements *measurements);
+
+/* The sensors of the node with the highest temperature, or NULL. */
+const Sensors *run_hottest_node(const Run *run);
+
+/* Part of run_complete(): sets `network`, if every one of several nodes was measured. */
 void run_record_traffic(Run *run, RankReports reports);
 
 /* How many different GPUs its ranks are on: by UUID or address, since two may each see another

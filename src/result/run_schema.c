@@ -25,6 +25,13 @@ static const Field energy_fields[] = {{FIELD(Energy, joules)},         {FIELD(En
                                       {FIELD(Energy, stored)},         {0}};
 static const Schema energy_schema = {sizeof(Energy), .fields = energy_fields};
 
+static const Field history_fields[] = {
+    {FIELD(History, step), .required = true, .not_negative = true},
+    {FIELD(History, watts), .if_unset = LEFT_OUT},
+    {FIELD(History, celsius), .any_sign = true, .if_unset = LEFT_OUT},
+    {0}};
+static const Schema history_schema = {sizeof(History), .fields = history_fields};
+
 static const Field sensors_fields[] = {
     {FIELD(Sensors, host)},
     {FIELD(Sensors, joules)},
@@ -38,6 +45,7 @@ static const Field sensors_fields[] = {
     {MAYBE(Sensors, throttled)},
     {FIELD(Sensors, throttled_by), .words = "heat power"},
     {FIELD(Sensors, over_current_events), .if_unset = LEFT_OUT},
+    {NESTED(Sensors, history, history_schema), .if_unset = LEFT_OUT},
     {FIELD(Sensors, why_no_watts), .if_unset = LEFT_OUT},
     {FIELD(Sensors, least_seconds), .if_unset = LEFT_OUT},
     {FIELD(Sensors, stored)},
@@ -104,6 +112,9 @@ static const Field study_fields[] = {
     {FIELD(Study, most_sent), .if_unset = LEFT_OUT},
     {FIELD(Study, most_received), .if_unset = LEFT_OUT},
     {FIELD(Study, link_busy), .if_unset = LEFT_OUT},
+    {FIELD(Study, ratio_low), .if_unset = LEFT_OUT},
+    {FIELD(Study, ratio_high), .if_unset = LEFT_OUT},
+    {FIELD(Study, hottest_celsius), .if_unset = LEFT_OUT},
     {FIELD(Study, stored)},
     {0},
 };
@@ -146,6 +157,10 @@ static const Field run_fields[] = {
     {FIELD(Run, shares_fixed)},
     {FIELD(Run, check_remark), .measured = true},
     {NESTED(Run, bandwidth, rate_schema), .if_unset = LEFT_OUT},
+    {TEXTS(Run, swept), .if_unset = LEFT_OUT},
+    {NESTED(Run, metrics, metrics_schema), .if_unset = LEFT_OUT},
+    {MAP(Run, series), .if_unset = LEFT_OUT},
+    {MAP(Run, series_axes), .if_unset = LEFT_OUT},
     {FIELD(Run, wall_samples), .if_unset = LEFT_OUT},
     {FIELD(Run, log), .if_unset = LEFT_OUT},
     {FIELD(Run, files), .if_unset = AS_PREVIOUS},

@@ -19,3 +19,7 @@ typedef struct {
 /* The time of `run` over that of `base`, for equal work, with its 95% confidence interval. The ends
  * are NaN where either has too few repeats. */
 Ratio samples_ratio(const Run *run, const Run *base);
+
+/* The same for a metric's medians. Where a sample is not above 0, it is 1 plus the change over the
+ * size of the base, so that above 1 still means higher. */
+Ratio samples_metric_ratio(const Metric *metric, const Metric *base);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "result/samples.h"
 #include "result/traffic.h"
+#include "result/versions.h"
 
 #define SHORT_SECONDS 0.01
 #define MOST_NOISE 0.1
@@ -16,6 +17,16 @@ typedef struct {
 
 int64_t study_workers(const Run *run) {
     return (int64_t)run->settings.ranks * run->settings.threads;
+}
+
+/* A unit, or which way is better, changes nothing about a run. */
+static json_t *main_fields(json_t *map, const Key *key) {
+    json_t *plain = json_copy(map), *entry;
+    const char *name;
+    json_object_foreach (map, name, entry)
+        if (json_is_object(entry))
+            json_object_set(plain, name, json_object_get(entry, key->fields->name));
+    return plain;
 }
 
 /* `all` is the run's settings_json(), which this turns into its conditions. */
@@ -35,6 +46,8 @@ static json_t *keep_conditions(const Run *run, json_t *all) {
     for (const Key *key = settings_own_keys(&run->settings); key->name; key++)
         if (key->type == KEY_OUTPUT || key->incidental)
             json_object_del(all, key->name);
+        else if (key->type == KEY_MAP && key->fields && json_has(all, key->name))
+            json_object_set_new(all, key->name, main_fields(json_object_get(all, key->name), key));
     const char *name;
     json_t *value;
     void *next;
@@ -132,6 +145,8 @@ static bool study_alone(Run *run, Nodes nodes) {
     count_hardware(run, nodes);
     split_time(run);
     sum_up_traffic(run);
+    const Sensors *hottest = run_hottest_node(run);
+    run->study.hottest_celsius = hottest ? fmax(hottest->cpu_celsius, hottest->gpu_celsius) : NAN;
     if (run->seconds.samples.count > 1)
         run->study.spread = (run->seconds.max - run->seconds.min) / run->seconds.median;
     return true;
@@ -148,18 +163,18 @@ static int64_t compare_sizes(const Run *a, const Run *b) {
     return 0;
 }
 
-/* How much faster `run` gets through work than `base`. */
-static double speed_ratio(const Run *run, const Run *base) {
+Ratio study_speed_ratio(const Run *run, const Run *base) {
     /* Under weak scaling, a program whose work is not known is assumed to grow it with the ranks.
      */
-    bool grew_itself = run->settings.scaling == SCALING_WEAK && isnan(run->work);
-    return (grew_itself ? (double)run->settings.ranks / base->settings.ranks : 1) /
-           samples_ratio(run, base).value;
+    const bool grew_itself = run->settings.scaling == SCALING_WEAK && isnan(run->work);
+    const double work = grew_itself ? (double)run->settings.ranks / base->settings.ranks : 1;
+    const Ratio time = samples_ratio(run, base);
+    return (Ratio){work / time.value, work / time.high, work / time.low};
 }
 
 static void measure_against(Run *run, const Run *base) {
     double ideal = (double)run->study.hardware / (double)base->study.hardware;
-    run->speedup = speed_ratio(run, base);
+    run->speedup = study_speed_ratio(run, base).value;
     run->efficiency = run->speedup / ideal;
     run->study.ideal = ideal;
     bool grew =
@@ -253,7 +268,10 @@ static int count_equal_settings(const Sweep *sweep, int a, int b) {
 }
 
 static void set_ratio(Run *runs, int index, int first) {
-    runs[index].study.ratio = speed_ratio(&runs[index], &runs[first]);
+    const Ratio speed = study_speed_ratio(&runs[index], &runs[first]);
+    runs[index].study.ratio = speed.value;
+    runs[index].study.ratio_low = index == first ? NAN : speed.low;
+    runs[index].study.ratio_high = index == first ? NAN : speed.high;
     runs[index].study.ratio_to = first + 1;
 }
 
@@ -290,6 +308,26 @@ static void study_ratios(const Sweep *sweep) {
             add_ratio(sweep, i, against[i]);
 }
 
+/* Among the runs that no other device or precision has given a ratio. */
+static void study_versions(const Sweep *sweep) {
+    json_auto_t *firsts = json_object();
+    Run *runs = sweep->runs.items;
+    for (int i = 0; i < sweep->runs.count; i++) {
+        if (runs[i].study.hardware == NONE || isfinite(runs[i].study.ratio))
+            continue;
+        json_auto_t *work =
+            keep_conditions(&runs[i], json_copy(json_array_get(sweep->settings, i)));
+        versions_leave_out(&runs[i], work);
+        AUTO_FREE char *identity = identity_of(work);
+        const int first = json_has(firsts, identity) ? (int)json_get_count(firsts, identity) : i;
+        json_set_count(firsts, identity, first);
+        if (json_equal(json_array_get(sweep->problems, i), json_array_get(sweep->problems, first)))
+            continue;
+        set_ratio(runs, i, first);
+        set_ratio(runs, first, first);
+    }
+}
+
 /* A sweep with repeats is there for its times, even where it gets no figures. */
 static void warn_of_timings(Run *run, bool in_sweep) {
     int repeats = run->seconds.samples.count;
@@ -318,6 +356,7 @@ void study_complete(Result *result) {
     Sweep sweep = {result->runs, settings, problems};
     study_scaling(&sweep);
     study_ratios(&sweep);
+    study_versions(&sweep);
     FOR_EACH (run, result->runs)
         warn_of_timings(run, result->runs.count > 1);
 }

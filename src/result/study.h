@@ -2,6 +2,7 @@
 #pragma once
 
 #include "result/result.h"
+#include "result/samples.h"
 
 /* Fills in every run's `speedup`, `efficiency` and `study` afresh, and warns of weak timings. */
 void study_complete(Result *result);
@@ -12,3 +13,6 @@ json_t *study_conditions(const Run *run);
 
 /* Ranks times threads. */
 int64_t study_workers(const Run *run);
+
+/* How much faster `run` gets through work than `base`. */
+Ratio study_speed_ratio(const Run *run, const Run *base);

@@ -49,7 +49,7 @@ typedef struct Key {
     bool needs_unit;             /* a duration for which a bare number would be ambiguous */
     bool takes_vars;             /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
     const char *exclusive_group; /* keys with the same word here exclude each other */
-    const struct Key *fields;    /* of a section */
+    const struct Key *fields;    /* of a section, or of a map's entry: its text is then the first of them */
     /* Optional: refuses text, or an entry of a map, that the type alone would let through. */
     bool (*check)(const char *name, const char *text, Error *error);
 } Key;

@@ -2,10 +2,39 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "spec/range.h"
 #include "spec/tables.h"
 #include "spec/template.h"
 
 #include <string.h>
+
+static void drop_lines(Item *item) {
+    item->line = item->column = 0;
+    for (size_t i = 0; i < item->count; i++)
+        drop_lines(item->children[i]);
+}
+
+/* A range, a list of lists or an entry with fields is written as in a file. *item stays NULL for
+ * any other value, which may have braces or brackets of its own. */
+static bool parse_yaml(Document *document, const Key *key, const char *text, const char *argument,
+                       Item **item, Error *error) {
+    const bool is_lists =
+        key && key_holds_list(key) && text[0] == '[' && text[1 + strspn(text + 1, " ")] == '[';
+    if (!is_lists && text[0] != '{')
+        return true;
+    Item *root = document->root;
+    document->root = NULL;
+    const bool parses = document_parse(document, argument, text, error);
+    Item *parsed = document->root;
+    document->root = root;
+    if (!parses || !parsed)
+        return !is_lists && !text_starts_with(text, "{from:");
+    if (is_lists || (key && key->type == KEY_MAP && key->fields
+                         ? item_named(parsed, key->fields->name) != NULL
+                         : !(key && key->never_swept) && range_is_meant(parsed)))
+        drop_lines(*item = parsed);
+    return true;
+}
 
 /* A,B,C and [A, B, C] are lists. */
 static Item *parse_value(Document *document, const Key *key, char *text, const char *argument) {
@@ -50,10 +79,13 @@ Item *overrides_parse(Document *document, char *const *arguments, int count,
         Item *map = root;
         if (field) {
             map = section_of(document, root, name, arguments[i]);
-            key = key && key->fields ? key_find(key->fields, field) : key;
+            key = key && key->type == KEY_SECTION ? key_find(key->fields, field) : key;
         }
         Item *pair[] = {document_add(document, ITEM_TEXT, field ? field : name, arguments[i]),
-                        parse_value(document, key, value, arguments[i])};
+                        NULL};
+        if (!parse_yaml(document, key, value, arguments[i], &pair[1], error))
+            return NULL;
+        pair[1] = pair[1] ? pair[1] : parse_value(document, key, value, arguments[i]);
         /* A declared var keeps its name from a key that was added later. */
         if (!field && json_has(vars, name) && key && key->formerly)
             key = NULL;

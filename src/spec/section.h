@@ -20,3 +20,6 @@ bool section_expect_map(const Item *item, const char *example, Error *error);
 
 /* Always false. `nearest` may be NULL. */
 bool section_refuse_key(const Item *name, const char *nearest, Error *error);
+
+/* One entry of a KEY_MAP: text or, where the key has `fields`, a map of those. */
+json_t *section_read_entry(const Key *key, const char *name, const Item *item, Error *error);

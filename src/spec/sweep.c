@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "spec/range.h"
 #include "spec/section.h"
 #include "spec/tables.h"
 #include "spec/vars.h"
@@ -23,19 +24,36 @@ static bool sweeps(const Entry *entry) {
            !entry->key->never_swept;
 }
 
+static json_t *read_one(const Entry *entry, const Item *item, Error *error) {
+    return entry->field ? section_read_entry(entry->key, entry->field, item, error)
+                        : section_read_value(entry->key, item, entry->folder, error);
+}
+
+static json_t *read_range(const Entry *entry, Error *error) {
+    json_auto_t *texts = range_values(entry->value, error), *values = texts ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        Item one = *entry->value;
+        one.kind = ITEM_TEXT;
+        one.text = (char *)json_string_value(json_array_get(texts, i));
+        if (json_array_append_new(values, read_one(entry, &one, error)) != 0)
+            return NULL;
+    }
+    return json_incref(values);
+}
+
 /* An array of the values that the entry takes in turn. */
 static json_t *read_values(const Entry *entry, Error *error) {
     const Key *key = entry->key;
     const Item *item = entry->value;
+    if (range_is_meant(item) && !key->never_swept && !key_holds_list(key))
+        return read_range(entry, error);
     bool is_sweep = sweeps(entry);
     if (is_sweep && !check_sweep(entry, error))
         return NULL;
     json_auto_t *values = json_array();
     for (size_t i = 0; i < (is_sweep ? item->count : 1); i++) {
         const Item *one = is_sweep ? item->children[i] : item;
-        json_t *value = entry->field ? section_read_text(key, entry->field, one, NULL, error)
-                                     : section_read_value(key, one, entry->folder, error);
-        if (json_array_append_new(values, value) != 0)
+        if (json_array_append_new(values, read_one(entry, one, error)) != 0)
             return NULL;
     }
     return json_incref(values);

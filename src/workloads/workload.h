@@ -3,6 +3,7 @@
 
 #include "base/memo.h"
 #include "spec/job_types.h"
+#include "workloads/measure.h"
 #include "workloads/picture.h"
 #include "workloads/task.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     json_t *answer; /* an empty object to fill in; rank 0's is kept */
     json_t *extra;  /* likewise: further fields of the run, which the summary prints too */
     double bytes;   /* the least that a repeat must move through memory, if bandwidth is of use */
+    Measures measures; /* of an external program, for the caller to free */
 } Verdict;
 
 /* What `resolve` has besides the settings. */

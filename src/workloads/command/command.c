@@ -30,14 +30,6 @@ static bool check_variable(const char *name, const char *text, Error *error) {
            fail(error, "'%.60s' is not a variable's name; write NAME: VALUE", name);
 }
 
-static bool check_pattern(const char *name, const char *text, Error *error) {
-    Pattern pattern;
-    if (!pattern_compile(&pattern, text, error))
-        return fail_within(error, "%.60s: bad regular expression '%.80s'", name, text);
-    pattern_free(&pattern);
-    return true;
-}
-
 static const Key keys[] = {
     {KEY(CommandSettings, command), .type = KEY_COMMAND, .takes_vars = true,
      .help = "the program and its arguments, with no shell; {name} takes a var, {ranks}, {nodes}, "
@@ -51,10 +43,16 @@ static const Key keys[] = {
      .help = "values for {name}, overridden and swept like keys"},
     {KEY(CommandSettings, env), .type = KEY_MAP, .takes_vars = true, .check = check_variable,
      .help = "environment variables for the program"},
-    {KEY(CommandSettings, metrics), .type = KEY_MAP, .never_swept = true, .check = check_pattern,
-     .help = "regular expressions that take numbers from the output; seconds replaces wall time"},
-    {KEY(CommandSettings, expect), .type = KEY_TEXT, .never_swept = true, .check = check_pattern,
-     .help = "a regular expression that the output must match"},
+    {KEY(CommandSettings, metrics), .type = KEY_MAP, .never_swept = true,
+     .check = metrics_check_pattern, .fields = metric_fields,
+     .help = "regular expressions that take numbers from the output, each alone or as {pattern, "
+             "unit, better}; seconds replaces wall time"},
+    {KEY(CommandSettings, series), .type = KEY_MAP, .never_swept = true,
+     .check = metrics_check_series, .fields = series_fields, .formerly = "~",
+     .help = "the same with two groups, where every match is a point; alone or as {pattern, unit, "
+             "against}"},
+    {KEY(CommandSettings, expect), .type = KEY_TEXT, .never_swept = true,
+     .check = metrics_check_pattern, .help = "a regular expression that the output must match"},
     {KEY(CommandSettings, restart), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
      .incidental = true,
      .help = "on --resume, start with the files that the interrupted attempt left"},
@@ -85,6 +83,8 @@ static bool resolve(Settings *settings, const Planning *planning, Error *error) 
             return fail(error,
                         "%s: clusterrun starts the ranks itself; leave out %s and its options",
                         KEY_PLACE(given, CommandSettings, command), starters[i]);
+    if (!metrics_resolve(own, error))
+        return fail_within(error, "%s", KEY_PLACE(given, CommandSettings, metrics));
     /* A plan is made without building, so the files need not be there yet. */
     return json_array_size(own->build) > 0 || inputs_check(own->files, planning->memo, error) ||
            fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
@@ -153,7 +153,7 @@ static json_t *make_environment(const Task *task, json_t *for_gpu, const json_t 
 
 typedef struct {
     const Surroundings *surroundings;
-    Metrics metrics;
+    Searches metrics;
     Excerpt excerpt;
     Lines output, errors; /* in place of that, if it is attached */
 } Readers;

@@ -1,4 +1,5 @@
-/* `metrics` and `expect`: each rank searches its own output, and the launcher judges the finds. */
+/* `metrics`, `series` and `expect`: each rank searches its own output, and the launcher judges the
+ * finds. */
 #pragma once
 
 #include "workloads/command/search.h"
@@ -6,17 +7,25 @@
 #include "workloads/workload.h"
 
 typedef struct {
-    Search *searches; /* one for each metric, and then one for any `expect` */
+    Search *searches; /* one for each metric and each series, and then one for any `expect` */
     size_t count;
-} Metrics;
+} Searches;
+
+/* For the keys' rows. */
+extern const Key metric_fields[], series_fields[];
+bool metrics_check_pattern(const char *name, const char *text, Error *error);
+bool metrics_check_series(const char *name, const char *text, Error *error);
+
+/* Refuses what the rows alone let through. */
+bool metrics_resolve(const CommandSettings *own, Error *error);
 
 /* Free it after a failure too. */
-bool metrics_begin(Metrics *metrics, const CommandSettings *own, Error *error);
-void metrics_feed(Metrics *metrics, const char *bytes, size_t size, double now);
-void metrics_free(Metrics *metrics);
+bool metrics_begin(Searches *metrics, const CommandSettings *own, Error *error);
+void metrics_feed(Searches *metrics, const char *bytes, size_t size, double now);
+void metrics_free(Searches *metrics);
 
 /* This rank's last match for each search: its item of metrics_judge()'s `finds`. */
-json_t *metrics_finish(Metrics *metrics);
+json_t *metrics_finish(Searches *metrics);
 
 /* For ExternalProgram.judge. */
 bool metrics_judge(const Settings *settings, const json_t *finds, double *seconds, Verdict *verdict,

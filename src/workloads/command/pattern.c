@@ -140,17 +140,21 @@ void pattern_free(Pattern *pattern) {
     regfree(&pattern->regex);
 }
 
+int pattern_groups(const Pattern *pattern) {
+    return __builtin_popcount(pattern->capturing);
+}
+
 bool pattern_find(const Pattern *pattern, const char *text, int flags, Match *match) {
     regmatch_t groups[MOST_GROUPS + 1];
     if (regexec(&pattern->regex, text, match ? LENGTH(groups) : 0, groups, flags) != 0)
         return false;
     if (!match)
         return true;
-    regmatch_t value = pattern->capturing ? (regmatch_t){0, 0} : groups[0];
+    regmatch_t value = pattern->capturing ? (regmatch_t){0, 0} : groups[0], second = {0, 0};
     for (int group = MOST_GROUPS; group > 0; group--)
         if (pattern->capturing >> group & 1 && groups[group].rm_so >= 0)
-            value = groups[group];
+            second = value, value = groups[group];
     *match = (Match){(size_t)groups[0].rm_so, (size_t)groups[0].rm_eo, (size_t)value.rm_so,
-                     (size_t)value.rm_eo};
+                     (size_t)value.rm_eo,     (size_t)second.rm_so,    (size_t)second.rm_eo};
     return true;
 }

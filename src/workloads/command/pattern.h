@@ -18,11 +18,15 @@ typedef struct {
  */
 typedef struct {
     size_t begin, end, value_begin, value_end;
+    size_t second_begin, second_end; /* of the next group that took part; 0 without one */
 } Match;
 
 /* Free it only after a success. */
 bool pattern_compile(Pattern *pattern, const char *text, Error *error);
 void pattern_free(Pattern *pattern);
+
+/* How many groups are the user's. */
+int pattern_groups(const Pattern *pattern);
 
 /* `flags` are regexec()'s. With no `match` to fill in, it is much faster. */
 bool pattern_find(const Pattern *pattern, const char *text, int flags, Match *match);

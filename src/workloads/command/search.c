@@ -3,6 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
+static json_t *text_between(const char *line, size_t begin, size_t end) {
+    char value[SEARCH_LONGEST_VALUE + 2];
+    snprintf(value, sizeof value, "%.*s", (int)(end - begin), line + begin);
+    return json_text(value);
+}
+
+static bool is_full(const Search *search) {
+    return json_array_size(search->points) > SEARCH_MOST_POINTS;
+}
+
 /* Keeps the last match that begins before `limit`, and returns where it ends, or 0. */
 static size_t search_line(Search *search, const char *line, size_t limit, int flags) {
     size_t kept_end = 0;
@@ -16,6 +26,11 @@ static size_t search_line(Search *search, const char *line, size_t limit, int fl
         if (length > 0 || !search->needs_value) {
             snprintf(search->value, sizeof search->value, "%.*s", length,
                      line + at + match.value_begin);
+            if (search->points && !is_full(search))
+                json_array_append_new(
+                    search->points,
+                    json_pack("[oo]", text_between(line + at, match.value_begin, match.value_end),
+                              text_between(line + at, match.second_begin, match.second_end)));
             search->found = true;
             search->found_at = search->fed_at;
             kept_end = end;
@@ -31,8 +46,13 @@ static size_t search_line(Search *search, const char *line, size_t limit, int fl
 static void search_lines(Search *search, char *end) {
     int first_flags = search->in_mid_line ? REG_NOTBOL : 0;
     *end = '\0';
-    if (!pattern_find(&search->pattern, search->text, first_flags, NULL))
+    if (is_full(search) || !pattern_find(&search->pattern, search->text, first_flags, NULL))
         return;
+    if (search->points) {
+        for (char *rest = search->text, *line; (line = strsep(&rest, "\n"));)
+            search_line(search, line, SIZE_MAX, line == search->text ? first_flags : 0);
+        return;
+    }
     for (char *newline; (newline = memrchr(search->text, '\n', (size_t)(end - search->text)));) {
         if (search_line(search, newline + 1, SIZE_MAX, 0))
             return;
