@@ -60,7 +60,7 @@ lacks() {
     prints '![Speed-up](plots/speedup.svg)'
     prints '| 12.5 | 6.25 | 1.6e8 |'
     prints 'energy source: VDD_IN'
-    [[ $(grep -c '<svg' out/report.html) == 5 ]]
+    [[ $(grep -c '<svg' out/report.html) == 6 ]]
     [[ $(grep -cE '<script|<link|src=|href=.[^#]' out/report.html) == 0 ]]
     grep -q '>ideal<' out/plots/speedup.svg
     grep -qx '4 4 3.9604 4.0404 4 0' out/plots/speedup.dat
@@ -125,7 +125,7 @@ lacks() {
     prints '| CPU | =A1\|\*b\*&lt;i\>\&"'\''\`touch ran\`@x\\?\[2J \#\_^{%s} |'
     [[ -z $(find . -name ran) ]]
     needs_gnuplot
-    [[ $(grep -c '<svg' "$out/report.html") == 4 ]]
+    [[ $(grep -c '<svg' "$out/report.html") == 5 ]]
     grep -qF '#_^{' "$out/plots/speedup.svg"
 }
 
@@ -196,6 +196,6 @@ lacks() {
     both_refuse 'run 1: seconds.median is not a number'
     "$CLUSTERRUN" absent.yaml --json >r.json 2>/dev/null || true
     both_refuse 'never began'
-    refuses 'table, csv, markdown or html' report "$FIXTURE" --format pdf
+    refuses 'table, csv, markdown, html or latex' report "$FIXTURE" --format pdf
     refuses 'no result is given' report
 }

@@ -12,12 +12,12 @@ SMALL=(device=cpu oversubscribe=true warmup=0 repeat=3)
         and ($two.speedup * $two.seconds.median / $one.seconds.median - 1 | fabs < 1e-12)
         and $two.efficiency == $two.speedup / 2 and $two.study.baseline == 2'
     holds '[.runs[].study | .compute + .transfer + .mpi + .idle - 1 | fabs < 1e-9] | all'
-    holds '.findings[0] | startswith("Fastest: run")'
+    holds '.findings[0] | startswith("Fastest: ")'
     complains 'speed-up  efficiency  serial'
     complains imbalance
     [[ $(jq -c . out/result.json) == "$(value .)" ]]
     [[ $(wc -l <out/results.csv) == 3 ]]
-    grep -q 'Fastest: run' out/report.html
+    grep -q 'Fastest: ' out/report.html
 }
 
 @test "times that follow Amdahl's law give back its serial fraction" {
@@ -28,7 +28,7 @@ SMALL=(device=cpu oversubscribe=true warmup=0 repeat=3)
     near '[.runs[].study.serial_fraction]' '[null, 0.1, 0.1, 0.1]'
     near '[.runs[].study.spread]' '[0.02, 0.02, 0.02, 0.02]'
     holds '[.runs[].warnings[]] == []'
-    holds '.findings[0] == "Fastest: run 4 (ranks=8), at 4.71x the speed of run 1."'
+    holds '.findings[0] | startswith("Fastest: run 4 (ranks=8), at 4.71x the speed of run 1 (95% interval 4.6")'
 }
 
 @test "each problem has its own baseline, which is named when it is not one rank" {
@@ -64,7 +64,7 @@ SMALL=(device=cpu oversubscribe=true warmup=0 repeat=3)
             ".runs[1].ranks[0].seconds = $2 | .runs[1].ranks[1].seconds = $3"
         succeeds report r.json
         complains "efficiency of 50%; the largest loss, 50% of its time, is in $1"
-        complains 'is as fast within the noise'
+        complains 'no clear winner'
     }
     blames MPI '{compute: 1, mpi: 1}' '{compute: 1, mpi: 1}'
     blames transfers '{compute: 1, transfer: 1}' '{compute: 1, transfer: 1}'
@@ -122,7 +122,7 @@ SMALL=(device=cpu oversubscribe=true warmup=0 repeat=3)
         "metrics: {seconds: 'took (.)'}" 'scaling: weak' >job.yaml
     succeeds job.yaml "${SMALL[@]}" ranks=1,2 --out out
     holds '[.runs[] | .speedup, .study.baseline] == [1, 1, 2, 1, 1, 3, 2, 3]'
-    complains 'Fastest: run 4 (ranks=2 t=4)'
+    complains 'Fastest: run 4 (ranks=2) of those with t=4'
     grep -q '^result,run,.*,vars_t,' out/results.csv
 }
 

@@ -82,8 +82,8 @@ static char *describe_fastest(const Measured *group, double (*speed)(const Run *
     const Run *other = best == group->base ? next : group->base;
     const bool is_unsure = is_within_noise(best, other);
     char *line =
-        text_format("%s%s%s: run %d (%s)", is_unsure ? "None is surely fastest" : "Fastest",
-                    *series ? " with " : "", series, number_of(group, best), keys);
+        text_format("Fastest: %s %d (%s)%s%s", is_unsure ? "no clear winner. Run" : "run",
+                    number_of(group, best), keys, *series ? " of those with " : "", series);
     if (other != best && isfinite(speed(best)) && isfinite(speed(other))) {
         text_append(&line, is_unsure ? " has " : ", at ");
         describe_lead(&line, group, best, other);

@@ -157,13 +157,7 @@ static void add_details(Page page, const Result *result, const char *label) {
 }
 
 static void add_plots(Page page, LabelledResults results, PlotFolder folder) {
-    __attribute__((cleanup(gnuplot_free))) Plots plots = {0};
-    __attribute__((cleanup(sweep_free))) Sweep sweep = sweep_of(results);
-    plots_add_curves(&plots, results, &sweep);
-    const bool has_curves = plots_add_sweep(&plots, &sweep);
-    plots_add_series(&plots, &sweep);
-    plots_add_runs(&plots, results, has_curves);
-    plots_add_sensors(&plots, &sweep);
+    __attribute__((cleanup(gnuplot_free))) Plots plots = plots_of(results);
     if (plots.count == 0)
         return;
     page.markup->heading(page.stream, 2, "Plots");

@@ -4,6 +4,9 @@
 #include "report/axes.h"
 #include "report/gnuplot.h"
 
+/* All of the following, not yet drawn. */
+Plots plots_of(LabelledResults results);
+
 /* Time, speed-up and efficiency against the nodes, ranks or threads. */
 void plots_add_curves(Plots *plots, LabelledResults results, const Sweep *sweep);
 

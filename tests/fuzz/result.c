@@ -6,7 +6,9 @@
 #include "plan/resume.h"
 #include "report/comparison.h"
 #include "report/csv.h"
+#include "report/latex.h"
 #include "report/page.h"
+#include "report/plots.h"
 #include "result/result.h"
 #include "result/study.h"
 
@@ -17,9 +19,12 @@ static void report(const Result *result) {
     size_t size;
     FILE *stream = open_memstream(&printed, &size);
     page_print_text(stream, one);
-    page_print(stream, &markup_html, one, NULL);
-    page_print(stream, &markup_markdown, two, NULL);
+    page_print(stream, &markup_html, one, (PlotFolder){NULL, false});
+    page_print(stream, &markup_markdown, two, (PlotFolder){NULL, false});
     csv_print(stream, two);
+    latex_print(stream, two);
+    Plots plots = plots_of(two);
+    gnuplot_free(&plots);
     fclose(stream);
     REQUIRE(size > 0);
 }

@@ -40,7 +40,11 @@ def is_within(few, many):
     return all(item in rest for item in few)
 
 
-FIGURE = re.compile(r"-?\d[\d.]*(?:e[-+]?\d+)?(?:[%x]| (?:[num]?s|[JW]|\w+/[sJ]|cores?|GPUs?)\b)?")
+FIGURE = re.compile(r"-?\d+(?:\.\d+)*(?:e[-+]?\d+)?(?:[%x]| (?:[num]?s|[JW]|\w+/[sJ]|cores?|GPUs?)\b)?")
+
+# Which settings a finding or a table repeats is open. The result's own are checked. The
+# release could also call a run as fast as the very one that it had just said it beat.
+SETTING = re.compile(r"\w+=[^\s)]+|(?<=of run (\d)); run \1 is as fast")
 
 
 # A rule compares the values at one place of two JSON documents.
@@ -56,6 +60,11 @@ def present(place, old, new):
     pass
 
 
+def or_gained(rule):
+    """Versions of a program had no ratio to each other."""
+    return lambda place, old, new: old is None or rule(place, old, new)
+
+
 def texts(place, old, new):
     if same_type(place, old, new) and old is not None:
         expect(all(isinstance(item, str) for item in new), place, old, new)
@@ -63,7 +72,7 @@ def texts(place, old, new):
 
 def same_figures(place, old, new):
     if same_type(place, old, new) and old is not None:
-        before, now = (json.dumps(value) for value in (old, new))
+        before, now = SETTING.sub("", json.dumps(old)), json.dumps(new)
         expect(is_within(FIGURE.findall(before), FIGURE.findall(now)), place, old, new)
 
 
@@ -105,6 +114,7 @@ STORED = [
     (r"(\[\])?\.findings|\.conclusion|\.warnings|\.differences", same_figures),
     (r"(\[\])?\.runs\[\]\.(notes|warnings)", has_all),
     (r"\.runs\[\]\.label", same_type),
+    (r".*\.study\.ratio(_to)?", or_gained(near(1e-12))),
     (r"\.runs\[\]\.(ratio|low|high)|.*\.(speedup|efficiency|study\.\w+)", near(1e-12)),
 ]
 MACHINE = [
@@ -121,7 +131,9 @@ FRESH = MACHINE + [
     (r"\.runs\[\]\.(reason|speedup|efficiency|openblas_kernels|memory\.\w+|wall_samples\[\])", same_type),
     (r"\.runs\[\]\.((ranks\[\]\.)?seconds|phases|stages)\..*", same_type),
     (r"\.runs\[\]\.((rate|bandwidth)\.value|(energy|sensors\[\])\.joules)", same_type),
-    (r"\.runs\[\]\.study\.(spread|compute|transfer|mpi|idle|imbalance|serial_fraction|ratio)", same_type),
+    (r"\.runs\[\]\.study\.(spread|compute|transfer|mpi|idle|imbalance|serial_fraction)", same_type),
+    (r"\.runs\[\]\.study\.ratio", or_gained(same_type)),
+    (r"\.runs\[\]\.study\.ratio_to", or_gained(equal)),
     (r"\.runs\[\]\.(energy|sensors\[\])\.watts", near(1e-6)),
 ]
 DOCTOR = MACHINE + [
@@ -244,7 +256,8 @@ def check_csv(old, new):
         if not expect(moved is not None, "column", title, "absent or out of order"):
             break
         for row, (before, now) in enumerate(zip(old, new)):
-            expect(same_cell(before[column], now[moved]), "row {}, {}".format(row, title),
+            gained = title in ("ratio", "ratio_to") and not before[column]
+            expect(gained or same_cell(before[column], now[moved]), "row {}, {}".format(row, title),
                    before[column], now[moved])
 
 
@@ -253,7 +266,7 @@ def check_figures(old, new):
     text = re.sub(r"(?<=\S) +energy_start \S+", "", read(old))
     lines = (FIGURE.findall(line) for line in read(new).splitlines())
     for line in text.splitlines():
-        figures = FIGURE.findall(line)
+        figures = FIGURE.findall(SETTING.sub("", line) if re.match(" |Fastest", line) else line)
         if figures and not any(is_within(figures, other) for other in lines):
             expect(False, "line", line, "absent or changed")
             break

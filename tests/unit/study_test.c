@@ -79,11 +79,9 @@ static void show_in_every_way(FILE *stream, const Result *result, const Result *
     LabelledResult only = {"damaged", result};
     LabelledResults results = {.items = &only, .count = 1};
     page_print_text(stream, results);
-    page_print(stream, &markup_html, results, NULL);
+    page_print(stream, &markup_html, results, (PlotFolder){NULL, false});
     csv_print(stream, results);
-    Plots plots = {0};
-    plots_add_curves(&plots, results);
-    plots_add_runs(&plots, results);
+    Plots plots = plots_of(results);
     gnuplot_free(&plots);
     compare(stream, result, whole);
     compare(stream, whole, result);
