@@ -7,6 +7,7 @@
 #include "base/tree.h"
 #include "protocol/folders.h"
 #include "result/manifest.h"
+#include "spec/template_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,10 +34,15 @@ static bool place_input(const WorkspaceInput *input, const char *to, Error *erro
         return false;
     if (!input->path)
         return true;
+    AUTO_FREE char *filled =
+        input->values ? template_file_fill(input->path, input->values, error) : NULL;
+    if (input->values && !filled)
+        return false;
     int out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (out >= 0)
         fchmod(out, (mode_t)input->mode);
-    bool ok = out >= 0 && file_copy_into(input->path, out);
+    bool ok =
+        out >= 0 && (filled ? dprintf(out, "%s", filled) >= 0 : file_copy_into(input->path, out));
     /* Dated a little back, so that any write shows however coarse the file system's clock is. */
     struct timespec earlier = {.tv_sec = time(NULL) - 4};
     ok = (ok && futimens(out, (struct timespec[]){earlier, earlier}) == 0) ||

@@ -6,6 +6,7 @@
 #include "launch/stage.h"
 #include "protocol/folders.h"
 #include "spec/inputs.h"
+#include "spec/template.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -60,11 +61,13 @@ void workspace_add_input(Workspace *workspace, const char *name, const char *our
     struct stat status = {0};
     stat(ours, &status);
     int mode = (int)(status.st_mode & 0777) | (access(ours, X_OK) == 0 ? 0700 : 0600);
-    WorkspaceInput input = {json_string_value(there), mode};
+    WorkspaceInput input = {json_string_value(there), mode, NULL};
     json_object_set_new(workspace->inputs, name, schema_save(&protocol_input_schema, &input));
 }
 
-static bool stage_files(Agents *agents, Workspaces workspaces, const json_t *list, Error *error) {
+/* `values` is NULL unless the files are templates. */
+static bool stage_files(Agents *agents, Workspaces workspaces, const json_t *list, json_t *values,
+                        Error *error) {
     json_auto_t *inputs = inputs_by_name(list, error);
     const char *name;
     json_t *path;
@@ -76,9 +79,13 @@ static bool stage_files(Agents *agents, Workspaces workspaces, const json_t *lis
     json_auto_t *copies =
         inputs ? stage_inputs(agents, workspaces.count, inputs, list, error) : NULL;
     json_object_foreach (copies ? inputs : NULL, name, path)
-        for (int i = 0; i < workspaces.count; i++)
+        for (int i = 0; i < workspaces.count; i++) {
             workspace_add_input(&workspaces.items[i], name, json_string_value(path),
                                 json_array_get(json_object_get(copies, name), i));
+            if (values)
+                json_object_set(json_object_get(workspaces.items[i].inputs, name),
+                                NAME_OF(WorkspaceInput, values), values);
+        }
     return copies != NULL;
 }
 
@@ -108,9 +115,11 @@ bool workspaces_stage(Workspaces workspaces, Agents *agents, const Run *run, Err
     for (const Key *key = settings_own_keys(&run->settings); key->name; key++) {
         json_auto_t *value = settings_get(&run->settings, key), *paths = inputs_of(key, value);
         const char *first = json_string_value(json_array_get(paths, 0));
+        json_auto_t *all = first && key->fills_files ? settings_json(&run->settings) : NULL;
+        json_auto_t *values = all ? template_values(all) : NULL;
         if (first &&
             !(key->type == KEY_COMMAND ? stage_program(agents, workspaces, key, first, error)
-                                       : stage_files(agents, workspaces, paths, error)))
+                                       : stage_files(agents, workspaces, paths, values, error)))
             return false;
     }
     return true;

@@ -81,8 +81,10 @@ static const Field endpoint_fields[] = {
 };
 static const Schema endpoint_schema = {sizeof(Endpoint), .fields = endpoint_fields};
 
-static const Field input_fields[] = {
-    {FIELD(WorkspaceInput, path)}, {FIELD(WorkspaceInput, mode)}, {0}};
+static const Field input_fields[] = {{FIELD(WorkspaceInput, path)},
+                                     {MAP(WorkspaceInput, values), .if_unset = LEFT_OUT},
+                                     {FIELD(WorkspaceInput, mode)},
+                                     {0}};
 const Schema protocol_input_schema = {sizeof(WorkspaceInput), .fields = input_fields};
 
 #define ASKED(member) FIELD(AgentRequest, member), .if_unset = LEFT_OUT

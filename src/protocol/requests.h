@@ -67,6 +67,7 @@ double offers_reading_seconds(Offers offers);
 typedef struct {
     const char *path; /* of its copy on the node; NULL for a folder */
     int mode;
+    json_t *values; /* of a template: what to fill in */
 } WorkspaceInput;
 
 extern const Schema protocol_input_schema;

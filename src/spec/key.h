@@ -48,8 +48,10 @@ typedef struct Key {
     bool uses_folder;            /* the job's own, which is then saved with it */
     bool needs_unit;             /* a duration for which a bare number would be ambiguous */
     bool takes_vars;             /* see spec/template.h; KEY_INPUTS and KEY_COMMAND must have it */
+    bool fills_files;            /* of KEY_INPUTS: see spec/template_file.h */
     const char *exclusive_group; /* keys with the same word here exclude each other */
-    const struct Key *fields;    /* of a section, or of a map's entry: its text is then the first of them */
+    const struct Key
+        *fields; /* of a section, or of a map's entry: its text is then the first of them */
     /* Optional: refuses text, or an entry of a map, that the type alone would let through. */
     bool (*check)(const char *name, const char *text, Error *error);
 } Key;

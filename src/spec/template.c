@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-
 enum { LONGEST_FILLED = 1 << 17 }; /* Linux takes no longer word */
 
 static const char *const counts[] = {NAME_OF(Settings, ranks), NAME_OF(Settings, nodes),
@@ -36,7 +34,7 @@ bool template_check_name(const char *name, Error *error) {
         if (text_equal(name, counts[i]))
             return fail(error, "{%s} is always the run's own count; give the var another name",
                         name);
-    return (*name && !name[strspn(name, NAME_CHARACTERS)]) ||
+    return (*name && !name[strspn(name, TEMPLATE_NAME_CHARACTERS)]) ||
            fail(error, "a var's name is letters, digits, _ and -, not '%.60s'", name);
 }
 
@@ -58,7 +56,8 @@ static bool fill(FILE *stream, const char *text, const json_t *values, Error *er
             c += strchr("{}", *c) && c[1] == *c;
             continue;
         }
-        AUTO_FREE char *name = text_format("%.*s", (int)strspn(c + 1, NAME_CHARACTERS), c + 1);
+        AUTO_FREE char *name =
+            text_format("%.*s", (int)strspn(c + 1, TEMPLATE_NAME_CHARACTERS), c + 1);
         if (!*name || c[1 + strlen(name)] != '}')
             return fail(error, "'%.20s' is not a name in braces; write {{ for a brace", c);
         if (!json_has(values, name))

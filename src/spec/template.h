@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/json.h"
 
+#define TEMPLATE_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
 /* The key that holds a job's vars. */
 #define VARS_KEY "vars"
 

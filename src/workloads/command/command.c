@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "spec/inputs.h"
 #include "spec/template.h"
+#include "spec/template_file.h"
 #include "workloads/command/build.h"
 #include "workloads/command/child.h"
 #include "workloads/command/excerpt.h"
@@ -39,6 +40,8 @@ static const Key keys[] = {
      .help = "words that make the program, run first in the job's folder on this machine"},
     {KEY(CommandSettings, files), .type = KEY_INPUTS, .takes_vars = true,
      .help = "copied into the run's folder on every node"},
+    {KEY(CommandSettings, templates), .type = KEY_INPUTS, .takes_vars = true, .fills_files = true,
+     .formerly = "~", .help = "like files, but with {name} filled in"},
     {KEY(CommandSettings, vars), .type = KEY_MAP, .check = check_var,
      .help = "values for {name}, overridden and swept like keys"},
     {KEY(CommandSettings, env), .type = KEY_MAP, .takes_vars = true, .check = check_variable,
@@ -85,9 +88,20 @@ static bool resolve(Settings *settings, const Planning *planning, Error *error) 
                         KEY_PLACE(given, CommandSettings, command), starters[i]);
     if (!metrics_resolve(own, error))
         return fail_within(error, "%s", KEY_PLACE(given, CommandSettings, metrics));
+    const char *templates_at = KEY_PLACE(given, CommandSettings, templates);
+    if (own->in_place && json_array_size(own->templates) > 0)
+        return fail(error,
+                    "%s: a filled-in template would replace its original; set in_place=false",
+                    templates_at);
     /* A plan is made without building, so the files need not be there yet. */
-    return json_array_size(own->build) > 0 || inputs_check(own->files, planning->memo, error) ||
-           fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
+    if (json_array_size(own->build) > 0)
+        return true;
+    if (!inputs_check(own->files, planning->memo, error))
+        return fail_within(error, "%s", KEY_PLACE(given, CommandSettings, files));
+    json_auto_t *all = own->templates ? settings_json(settings) : NULL,
+                *values = template_values(all);
+    return !own->templates || template_files_check(own->templates, values, planning->memo, error) ||
+           fail_within(error, "%s", templates_at);
 }
 
 /* Most programs are written for CUDA alone, and a job from before OpenCL keeps its layout. */
