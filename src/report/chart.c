@@ -32,32 +32,63 @@ static Label tick_label(double value) {
     return label;
 }
 
+typedef struct {
+    double value;
+    double left, right; /* of its label, in pixels */
+} Tick;
+
+typedef LIST(Tick) Ticks;
+
+/* Every so many from the right, where the labels are longest; 0 if that never leaves three apart.
+ */
+static int even_stride(Ticks ticks) {
+    for (int stride = 1; stride == 1 || 2 * stride < ticks.count; stride++) {
+        int i = ticks.count - 1;
+        while (i >= stride && ticks.items[i - stride].right <= ticks.items[i].left)
+            i -= stride;
+        if (i < stride)
+            return stride;
+    }
+    return 0;
+}
+
+static void add_ticks(char **script, Ticks ticks) {
+    const int stride = even_stride(ticks);
+    double taken_from = INFINITY;
+    text_append(script, "set xtics (");
+    for (int i = ticks.count; i-- > 0;) {
+        const Tick *tick = &ticks.items[i];
+        const bool labelled =
+            stride ? (ticks.count - 1 - i) % stride == 0 : tick->right <= taken_from;
+        if (labelled || ticks.count <= 2 * MOST_DOTS)
+            text_append(script, "%s'%s' %.15g%s", isfinite(taken_from) ? ", " : "",
+                        labelled ? tick_label(tick->value).text : "", tick->value,
+                        labelled ? "" : " 1");
+        taken_from = labelled ? tick->left : taken_from;
+    }
+    text_append(script, ")\n");
+}
+
 void chart_add_x_axis(char **script, Reals values, bool logarithmic, const char *label) {
     AUTO_FREE double *sorted = reals_sorted(values);
     AUTO_FREE char *quoted = gnuplot_quote(label);
     const double least = sorted[0], most = sorted[values.count - 1];
     const double span = logarithmic ? log(most / least) : most - least;
     const double margin = span > 0 ? MARGIN * span : logarithmic ? 0.1 : fmax(fabs(least), 1);
-    text_append(script, "%sset xrange [%.15g:%.15g]\nset xlabel %s\nset rmargin 4\nset xtics (",
+    text_append(script, "%sset xrange [%.15g:%.15g]\nset xlabel %s\nset rmargin 4\n",
                 logarithmic ? "set logscale x\nunset mxtics\n" : "",
                 logarithmic ? least / exp(margin) : least - margin,
                 logarithmic ? most * exp(margin) : most + margin, quoted);
-    /* From the right, so that the largest value, where the labels are longest, has one. */
-    double taken_from = INFINITY;
-    for (int i = values.count; i-- > 0;) {
-        const Label text = tick_label(sorted[i]);
+    Ticks ticks = {0};
+    for (int i = 0; i < values.count; i++) {
         const double place = (logarithmic ? log(sorted[i] / least) : sorted[i] - least) *
                              AXIS_PIXELS / (span + 2 * margin);
-        const double reach = LETTER_PIXELS * ((double)strlen(text.text) + 1) / 2;
-        if (i + 1 < values.count && sorted[i] == sorted[i + 1])
-            continue;
-        const bool fits = place + reach <= taken_from;
-        if (fits || values.count <= 2 * MOST_DOTS)
-            text_append(script, "%s'%s' %.15g%s", isfinite(taken_from) ? ", " : "",
-                        fits ? text.text : "", sorted[i], fits ? "" : " 1");
-        taken_from = fits ? place - reach : taken_from;
+        const double reach = LETTER_PIXELS * ((double)strlen(tick_label(sorted[i]).text) + 1) / 2;
+        if (i == 0 || sorted[i] > sorted[i - 1])
+            LIST_ADD(ticks, (Tick){sorted[i], place - reach, place + reach});
     }
-    text_append(script, ")\n");
+    add_ticks(script, ticks);
+    free(ticks.items);
 }
 
 /* Whether the values lie more evenly on a logarithmic axis: its widest gap is the smaller part. */

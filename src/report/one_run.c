@@ -125,7 +125,7 @@ json_t *one_run_facts(const Run *run) {
             add_row(table, name, words_for_fact(name, value, true));
     FOR_EACH (metric, run->metrics) {
         AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
-        add_row(table, title, words_for_metric(metric));
+        add_row(table, title, words_for_metric(metric, 17));
     }
     json_object_foreach (run->series, name, value)
         add_row(table, name,

@@ -91,6 +91,8 @@ static void add_axis(Plots *plots, const Sweep *sweep, const Axis *axis) {
 bool plots_add_sweep(Plots *plots, const Sweep *sweep) {
     const int before = plots->count;
     for (int i = 0; i < sweep->axes.count && i < MOST_AXES && sweep->axes.items[i].is_numeric; i++)
-        add_axis(plots, sweep, &sweep->axes.items[i]);
+        if (i == 0 ||
+            sweep->axes.items[i].distinct > 2) /* two values are read off the first's lines */
+            add_axis(plots, sweep, &sweep->axes.items[i]);
     return plots->count > before;
 }

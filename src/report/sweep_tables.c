@@ -5,6 +5,8 @@
 #include "report/table.h"
 #include "report/words.h"
 
+enum { METRIC_DIGITS = 7 };
+
 /* Either a field, which is shown where it is set, or a text about the run, which may be NULL. */
 typedef struct {
     const char *title;
@@ -119,7 +121,7 @@ static const Column details[] = {
 static char *cell_of(const Column *column, const Run *run) {
     const Metric *metric = metrics_find(run->metrics, column->metric);
     if (column->metric)
-        return metric ? words_for_metric(metric) : NULL;
+        return metric ? words_for_metric(metric, METRIC_DIGITS) : NULL;
     if (column->describe)
         return column->describe(run);
     json_auto_t *value = field_save(&column->field, run);

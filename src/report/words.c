@@ -118,11 +118,12 @@ static Label to_digits(double value, int digits) {
     return label_number(strtod(rounded.text, NULL));
 }
 
-char *words_for_metric(const Metric *metric) {
+char *words_for_metric(const Metric *metric, int digits) {
     if (!(metric->max > metric->min))
-        return text_copy(label_number(metric->median).text);
+        return text_copy(
+            to_digits(metric->median, metric->median == floor(metric->median) ? 17 : digits).text);
     /* Enough digits to show how the repeats differ. */
-    const int digits = (int)fmin(
+    digits = (int)fmin(
         fmax(4, 2 + ceil(log10(fmax(-metric->min, metric->max) / (metric->max - metric->min)))),
         17);
     return text_format("%s (%s to %s)", to_digits(metric->median, digits).text,
@@ -178,7 +179,8 @@ char *words_for_command(const Settings *settings) {
 char *words_for_problem(const Settings *settings) {
     char *text = text_copy("");
     for (const Key *key = settings_own_keys(settings); key->name; key++) {
-        json_auto_t *value = key->never_swept ? NULL : settings_value(settings, key->name);
+        json_auto_t *value =
+            key->never_swept || key->incidental ? NULL : settings_value(settings, key->name);
         json_auto_t *filled =
             key->type == KEY_COMMAND ? with_vars(settings, value) : json_incref(value);
         append_value(&text, key->name, filled, 0);

@@ -47,8 +47,8 @@ const char *words_for_key(const char *key);
 /* "latency (us)"; `unit` may be NULL. */
 char *words_with_unit(const char *name, const char *unit);
 
-/* "1591 (491 to 2462)", or a single sample with all its digits. */
-char *words_for_metric(const Metric *metric);
+/* "1591 (491 to 2462)", or where the repeats agree, their value to so many digits. */
+char *words_for_metric(const Metric *metric, int digits);
 
 /* "1.41 to 1.63"; NULL where there is no interval. */
 char *words_for_interval(double low, double high);
