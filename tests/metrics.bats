@@ -39,7 +39,7 @@ judged() {
         latency: {median: 1591, min: -491, max: 2462, samples: [1591, -491, 2462], unit: "us", better: "lower"}}'
     holds '.runs[0] | .answer.latency == 2462 and .rate == null'
     grep -q 'latency (us)  *1591 (-491 to 2462)$' out/report.txt
-    grep -q ',metric_latency,metric_latency_min,metric_latency_max,metric_latency_spread,metric_latency_unit,' out/results.csv
+    grep -q ',metric_latency,lowest_latency,highest_latency,spread_latency,unit_latency,' out/results.csv
     grep -q ',1591,-491,2462,1.856[0-9]*,us,' out/results.csv
     succeeds --resume out
     succeeds plan out/job.yaml
@@ -90,6 +90,9 @@ judged() {
     judged steady near 0 'within the threshold'
     measured noisy '50 150 400' ', better: lower'
     judged old noisy 0 'within noise'
+    holds '.warnings | any(test("metrics are worse"))'
+    measured always '500 900 9000' ', better: lower'
+    judged noisy always 2 'too few repeats'
     measured negative '-5 -5.1 -4.9' ', better: higher'
     measured zero '0 0 0' ''
     judged zero negative 1 worse
@@ -148,6 +151,11 @@ versions() {
     holds '.findings[1] | test("^Fastest: run 4 \\(command=new .*\\) of those with size=6, at 2.00x the speed of run 2 \\(95% interval 1.9[0-9] to 2.0[0-9]\\).$")'
     succeeds job.yaml 'command=[./{version}]' vars.version=old,new
     near '[.runs[].study.ratio]' '[1, 2]'
+    cp old v1.x && cp new v2.x
+    succeeds job.yaml 'command=[[./v1.x, "{size}"], [./v2.x, "{size}"]]' size=1,2
+    holds '[.runs[].study.ratio_to] == [1, 2, 1, 2]'
+    succeeds job.yaml 'command=[./v{level}.x]' vars.level=1,2
+    near '[.runs[].study.ratio]' '[1, 2]'
     succeeds job.yaml 'command=[[./old, 5], [./old, 6]]'
     holds '[.runs[].study.ratio] == [null, null]'
 }
@@ -159,7 +167,10 @@ versions() {
     succeeds compare before after
     holds '.runs[0] | .verdict == "faster" and .ratio == 0.5'
     holds '.differences | any(test("command"))'
-    succeeds job.yaml command=./new size=6 --out other
-    capture "$CLUSTERRUN" compare before other
-    exited 2
+    holds '.warnings | any(test("two versions"))'
+    for size in 6 large.dat; do
+        succeeds job.yaml command=./new size=$size --out $size
+        capture "$CLUSTERRUN" compare before $size
+        exited 2
+    done
 }

@@ -51,6 +51,16 @@ tick_labels() {
     done
 }
 
+@test "a table that begins at 0 still gets a logarithmic axis" {
+    needs_gnuplot
+    drawn '[run({ranks: 1}; 1 | steady) | .series = {wait: [0, 1, 16, 256, 4096, 65536 | [., 1 + .]]}]'
+    grep -qx 'set logscale x' out/plots/wait.gp
+    grep -q 'point at 0 is off' out/report.html
+    [[ -s out/plots/wait.pdf ]]
+    capture "$CLUSTERRUN" report r.json --format latex
+    prints '4096 & 4097 \\'
+}
+
 @test "a lead within the noise is not called a win" {
     made r.json '[run({ranks: 1}; [1, 2.34, 9]), run({ranks: 2}; [0.5, 1, 4])]'
     succeeds report r.json
@@ -66,12 +76,12 @@ tick_labels() {
 }
 
 @test "the LaTeX table has powers of ten, and users' text as text" {
-    export TEXT='a_b & 100% {c} \input ~^#$ --x'
+    export TEXT='a_b & 100% {c} \input ~^#$ --x μΔ'
     made r.json '[1, 2 | run({ranks: ., terms: 2.5e9, name: (env.TEXT + tostring)}; 4 / . | steady)]' '.name = "x\n\\end"'
     capture "$CLUSTERRUN" report r.json --format latex
     exited 0
     prints '% x \textbackslash{}end'
-    prints 'a\_b \& 100\% \{c\} \textbackslash{}input \textasciitilde{}\textasciicircum{}\#\$ -{}-x2 & 2 & ok'
+    prints 'a\_b \& 100\% \{c\} \textbackslash{}input \textasciitilde{}\textasciicircum{}\#\$ -{}-x $\mu$$\Delta$2 & 2 & '
     prints '$1.25\times10^{9}$ terms/s'
     [[ $(grep ' \\\\$' .out | sed 's/\\&//g' | awk -F '&' '{ print NF }' | sort -u | wc -l) == 1 ]]
     [[ $(sed -n '2s/{[lr]*}$//p;$p' .out) == $'\\begin{tabular}\n\\end{tabular}' ]]

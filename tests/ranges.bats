@@ -41,6 +41,11 @@ END
     holds '.runs | length == 4'
     succeeds plan job.yaml 'size={a,b}'
     holds '[.runs[].settings.vars.size] | unique == ["b}", "{a"]'
+    for text in '{"from": 5}' '{step: 5}'; do
+        succeeds plan job.yaml "size=$text"
+        [[ $(value '.runs[0].settings.vars.size') == "$text" ]]
+    done
+    refuses 'size=[1' plan job.yaml 'size=[1, {from: 4, to: 6}]'
 }
 
 @test "a bad range is refused with its place and the remedy" {

@@ -12,11 +12,11 @@ job() {
 @test "each run gets its own values, and the file's other braces and bytes stay" {
     job 'files: [.]'
     printf '%s\r\n' $'\xef\xbb\xbfn={size} on {ranks}: {text} \xe9' '${size} $(x) {"a": {"b": {size}}} x{3} {{1,2},{3,4}} }{' \
-        '{{size}} ${{HOME}} {{print {size}}}' >data/in.txt
+        '{{size}} ${{HOME}} {{print {size}}} {{1,2}} {{ size }}' >data/in.txt
     cp data/in.txt original
     succeeds job.yaml --out out
     printf '%s\r\n' $'\xef\xbb\xbfn=1e3 on 1: a {b} $c \xe9' '${size} $(x) {"a": {"b": 1e3}} x{3} {{1,2},{3,4}} }{' \
-        '{size} ${HOME} {print 1e3}' | cmp - out/runs/002/seen
+        '{size} ${HOME} {{print 1e3}} {{1,2}} {{ size }}' | cmp - out/runs/002/seen
     grep -aq 'n=5 on' out/runs/001/seen
     cmp original data/in.txt
     [[ $(ls out/runs/001) == seen ]]
@@ -26,6 +26,8 @@ job() {
     job
     printf '#!/bin/sh\necho size {size}\n' >data/run && chmod +x data/run
     succeeds job.yaml templates=data 'command=[sh, -c, data/run]' size=7 'expect=^size 7'
+    succeeds job.yaml templates=data command=data/run size=7 'expect=^size 7'
+    succeeds job.yaml templates=data/run command=./data/run size=7 'expect=^size 7'
 }
 
 @test "an unknown name, or a file that is not text, is refused before anything starts" {

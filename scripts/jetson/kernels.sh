@@ -110,12 +110,14 @@ compiles_with_cuda_10() {
     local folder=$work/kernels/nvrtc
     grep -rhoP '^#include <\K[^>]+' src | sort -u | xargs -I{} install -D /dev/null "$folder/include/{}"
     echo 'typedef struct json_t json_t;' >"$folder/include/jansson.h"
+    echo 'typedef int pid_t;' >"$folder/include/sys/types.h"
     echo '#define INFINITY __int_as_float(0x7f800000)' >"$folder/include/math.h"
     printf 'namespace std { template <class T> T %s(T a, T b) { return a %s b ? a : b; } }\n' \
         min '<' max '>' >"$folder/include/algorithm"
     gcc -o "$folder/nvrtc" scripts/jetson/nvrtc.c -L"$cuda_10/lib" -lnvrtc
     cpp -x c++ -std=c++14 -ffreestanding -nostdinc -Isrc -I"$(gcc -print-file-name=include)" \
-        -I"$folder/include" -D__CUDACC__ -D__CUDA_ARCH__=530 -DCUDART_VERSION=10020 "$1" |
+        -I"$folder/include" -D__CUDACC__ -D__CUDA_ARCH__=530 -DCUDART_VERSION=10020 \
+        -D__null=nullptr "$1" |
         sed -E '/^# 0 /d; s/^# ([0-9]+ "[^"]*").*/#line \1/; s/\(([A-Z]\w*)\)\{/\1{/g' |
         LD_LIBRARY_PATH=$cuda_10/lib "$folder/nvrtc" >"$folder/kernels.ptx"
     grep -q '\.entry' "$folder/kernels.ptx" || fail 'no kernel came out'

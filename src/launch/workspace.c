@@ -111,6 +111,29 @@ static bool stage_program(Agents *agents, Workspaces workspaces, const Key *key,
     return copies != NULL;
 }
 
+/* A script that is also a template runs as its filled copy. */
+static bool run_filled_program(Workspaces workspaces, const Run *run, const json_t *templates,
+                               Error *error) {
+    const Key *key = settings_own_keys(&run->settings);
+    while (key->type != KEY_COMMAND)
+        key++;
+    json_auto_t *words = settings_get(&run->settings, key), *programs = inputs_of(key, words);
+    json_auto_t *files = inputs_by_name(templates, error);
+    const char *name, *program = json_string_value(json_array_get(programs, 0));
+    AUTO_FREE char *real_program = program ? realpath(program, NULL) : NULL;
+    json_t *path;
+    json_object_foreach (real_program ? files : NULL, name, path) {
+        AUTO_FREE char *real = realpath(json_string_value(path), NULL);
+        if (!text_equal(real, real_program))
+            continue;
+        FOR_EACH (workspace, workspaces) {
+            AUTO_FREE char *copy = text_format("%s/%s", workspace->orders.folder, name);
+            workspace_set_word(workspace, key, 0, copy);
+        }
+    }
+    return files != NULL;
+}
+
 bool workspaces_stage(Workspaces workspaces, Agents *agents, const Run *run, Error *error) {
     for (const Key *key = settings_own_keys(&run->settings); key->name; key++) {
         json_auto_t *value = settings_get(&run->settings, key), *paths = inputs_of(key, value);
@@ -120,6 +143,8 @@ bool workspaces_stage(Workspaces workspaces, Agents *agents, const Run *run, Err
         if (first &&
             !(key->type == KEY_COMMAND ? stage_program(agents, workspaces, key, first, error)
                                        : stage_files(agents, workspaces, paths, values, error)))
+            return false;
+        if (values && !run_filled_program(workspaces, run, paths, error))
             return false;
     }
     return true;

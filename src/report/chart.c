@@ -103,6 +103,21 @@ static bool is_spread_by_factors(Reals values) {
     return least > 0 && most >= 8 * least && logarithmic < linear;
 }
 
+/* Tables by message size often begin at 0, which a logarithmic axis has no place for. */
+static bool leave_out_zeros(Reals *values) {
+    Reals rest = {0};
+    FOR_EACH (value, *values)
+        if (*value != 0)
+            LIST_ADD(rest, *value);
+    AUTO_FREE double *sorted =
+        rest.count > 3 && rest.count < values->count ? reals_sorted(rest) : NULL;
+    const bool leaves =
+        sorted && sorted[rest.count - 1] >= 1000 * sorted[0] && is_spread_by_factors(rest);
+    free(leaves ? values->items : rest.items);
+    *values = leaves ? rest : *values;
+    return leaves;
+}
+
 static void add_y_axis(char **script, const Chart *chart, double least, double most,
                        bool x_is_logarithmic) {
     AUTO_FREE char *quoted = gnuplot_quote(chart->y_label);
@@ -177,6 +192,7 @@ static void add_plot(const Chart *chart, Plots *plots, const char *name) {
         add_line(&data, &lines, chart, drawn++, line);
         named += *line != '\0';
     }
+    const bool lacks_zero = !chart->is_continuous && leave_out_zeros(&xs);
     const bool logarithmic = !chart->is_continuous && is_spread_by_factors(xs);
     if (chart->is_continuous)
         text_append(&script, "set xlabel %s\nset xrange [0:*]\nset rmargin 4\n", x_title);
@@ -185,7 +201,8 @@ static void add_plot(const Chart *chart, Plots *plots, const char *name) {
     free(xs.items);
     add_y_axis(&script, chart, least, most, logarithmic);
     text_append(&script, "%s\nplot %s", named ? "set key maxcolumns 1" : "unset key", lines);
-    AUTO_FREE char *caption = text_copy(chart->caption);
+    AUTO_FREE char *caption =
+        text_format("%s%s", chart->caption, lacks_zero ? " The point at 0 is off the axis." : "");
     if (json_object_size(chart->numbers) > CHART_MOST_LINES)
         text_append(&caption, " The first %d of %zu lines.", drawn,
                     json_object_size(chart->numbers));

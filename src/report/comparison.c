@@ -57,7 +57,7 @@ const Schema comparison_schema = {sizeof(Comparison), .fields = comparison_field
 /* How many pairs there are of each kind. */
 typedef struct {
     int pairs, measured, slower, broken, unsure, incomparable;
-    int worse_metrics;
+    int worse_metrics, unsure_metrics;
 } Tally;
 
 /* With what the workload recorded in words, such as the kernels that a library chose. */
@@ -95,22 +95,34 @@ static const char *judge_times(Comparison *comparison, Tally *tally, Ratio ratio
     return "within noise";
 }
 
+/* For a metric that went the wrong way by more than the threshold, but within its noise. */
+static const char *judge_noisy_loss(Comparison *comparison, Tally *tally, bool rose,
+                                    const Metric *old, const Metric *new) {
+    const double old_worst = rose ? old->max : old->min;
+    const double least_loss = rose ? new->min - old_worst : old_worst - new->max;
+    if (least_loss > comparison->threshold * fabs(old_worst)) {
+        tally->unsure_metrics++;
+        return "too few repeats";
+    }
+    json_append_once(comparison->warnings,
+                     "some metrics are worse by more than the threshold, but their noise is larger "
+                     "still; more repeats or quieter nodes would settle it");
+    return "within noise";
+}
+
 /* Only one that says which way is better can fail the comparison. */
-static const char *judge_metric(const Comparison *comparison, Tally *tally,
-                                const ComparedMetric *row) {
+static const char *judge_metric(Comparison *comparison, Tally *tally, const ComparedMetric *row,
+                                const Metric *old, const Metric *new) {
     if (!isfinite(row->low))
         return "too few repeats";
+    const bool rose = row->ratio > 1, gained = rose == (row->better == BETTER_HIGHER);
+    const bool is_loss = row->better && !gained && fabs(row->ratio - 1) > comparison->threshold;
     if (row->low <= 1 && row->high >= 1)
-        return "within noise";
-    const bool rose = row->ratio > 1;
+        return is_loss ? judge_noisy_loss(comparison, tally, rose, old, new) : "within noise";
     if (!row->better)
         return rose ? "higher" : "lower";
-    if (rose == (row->better == BETTER_HIGHER))
-        return "better";
-    if (fabs(row->ratio - 1) <= comparison->threshold)
-        return "within the threshold";
-    tally->worse_metrics++;
-    return "worse";
+    tally->worse_metrics += is_loss;
+    return gained ? "better" : is_loss ? "worse" : "within the threshold";
 }
 
 static void compare_metrics(Comparison *comparison, Tally *tally, ComparedPair *row, Pair pair) {
@@ -136,8 +148,14 @@ static void compare_metrics(Comparison *comparison, Tally *tally, ComparedPair *
                                  .low = ratio.low,
                                  .high = ratio.high};
         text_set(&metric.unit, new->unit ? new->unit : old->unit);
-        metric.verdict = text_copy(judge_metric(comparison, tally, &metric));
+        metric.verdict = text_copy(judge_metric(comparison, tally, &metric, old, new));
         LIST_ADD(row->metrics, metric);
+    }
+    FOR_EACH (old, pair.old->metrics) {
+        if (!old->better || metrics_find(pair.new->metrics, old->name))
+            continue;
+        AUTO_FREE char *warning = text_format("NEW lacks the metric %s", old->name);
+        json_append_once(comparison->warnings, warning);
     }
 }
 
@@ -213,6 +231,9 @@ static void conclude(Comparison *comparison, Tally tally) {
             "Cannot tell: %d pair%s had too few timed repeats. Each side needs %d or more, "
             "and more than that if they are noisy; run both with repeat=5 or higher.",
             tally.unsure, text_plural(tally.unsure), SAMPLES_NEEDED);
+    } else if (tally.unsure_metrics > 0) {
+        text = text_copy("Cannot tell: a metric was worse in every repeat, but is too noisy to "
+                         "call; run both with more repeats.");
     } else if (tally.measured == 0 && tally.incomparable > 0) {
         comparison->status = COMPARISON_OK;
         text = text_copy("What passed in OLD still passes, but no times could be compared.");
@@ -250,7 +271,8 @@ Comparison comparison_make(const Result *old, const Result *new, double threshol
                              .differences = machines_differences(old, new),
                              .warnings = json_array()};
     json_auto_t *varied = keys_varied_in_both(old->runs, new->runs);
-    Pairs pairs = pairs_find(old->runs, new->runs);
+    bool as_versions;
+    Pairs pairs = pairs_find(old->runs, new->runs, &as_versions);
     Tally tally = {0};
     FOR_EACH (pair, pairs) {
         const Settings *settings = pair->old ? &pair->old->settings : &pair->new->settings;
@@ -267,6 +289,10 @@ Comparison comparison_make(const Result *old, const Result *new, double threshol
         LIST_ADD(comparison.runs, row);
     }
     free(pairs.items);
+    if (as_versions && tally.pairs > 0)
+        json_append_text(comparison.warnings,
+                         "no run has the same settings in both results, so they were taken for "
+                         "two versions of one program; see what differs");
     if (are_the_same(old, new))
         json_append_text(comparison.warnings, "OLD and NEW are the same result");
     conclude(&comparison, tally);

@@ -123,13 +123,13 @@ static void print_measures(FILE *stream, const Run *run) {
 static json_t *metric_cells(const Run *run) {
     json_t *cells = json_object();
     FOR_EACH (metric, run->metrics) {
-        static const char *const endings[] = {"", "_min", "_max", "_spread"};
+        static const char *const kinds[] = {"metric", "lowest", "highest", "spread"};
         const double values[] = {metric->median, metric->min, metric->max, metric_spread(metric)};
-        for (size_t i = 0; i < LENGTH(endings); i++) {
-            AUTO_FREE char *title = text_format("%s%s", metric->name, endings[i]);
+        for (size_t i = 0; i < LENGTH(kinds); i++) {
+            AUTO_FREE char *title = text_format("%s_%s", kinds[i], metric->name);
             json_set_real(cells, title, values[i]);
         }
-        AUTO_FREE char *title = text_format("%s_unit", metric->name);
+        AUTO_FREE char *title = text_format("unit_%s", metric->name);
         if (metric->unit)
             json_set_text(cells, title, metric->unit);
     }
@@ -157,7 +157,7 @@ void csv_print(FILE *stream, LabelledResults results) {
     for (size_t i = 0; i < LENGTH(measures); i++)
         fprintf(stream, ",%s", measures[i].title);
     print_titles(stream, answers, "answer_");
-    print_titles(stream, metrics, "metric_");
+    print_titles(stream, metrics, "");
     fputc('\n', stream);
     size_t row = 0;
     FOR_EACH (each, results) {

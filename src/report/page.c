@@ -74,13 +74,14 @@ static json_t *placement_table(Runs runs) {
     return table;
 }
 
-/* A choice of the user's that bears on the figures, or a count of the layout. */
+/* A choice of the user's that bears on the figures, or a count of the layout or the repeats. */
 static bool matters(const Key *key, const json_t *value, bool is_own) {
     Error unused;
     json_auto_t *usual = key->fallback ? key_parse(key, key->fallback, NULL, &unused) : NULL;
     if (key->never_swept || key->incidental || key->type == KEY_COMMAND)
         return false;
-    return (is_own && key->type != KEY_FLAG) || !json_equal(usual, (json_t *)value);
+    return (is_own && key->type != KEY_FLAG) || json_is_integer(value) ||
+           !json_equal(usual, (json_t *)value);
 }
 
 /* What all runs have in common; the table has the rest. */
@@ -173,6 +174,8 @@ static void add_plots(Page page, LabelledResults results, PlotFolder folder) {
                     "RESULT' adds them to a result folder.",
                     error.text);
     page.markup->paragraph(page.stream, remedy);
+    if (folder.with_pdfs)
+        print_safely(stderr, "warning: there are no plots: %s\n", error.text);
 }
 
 void page_print(FILE *stream, const Markup *markup, LabelledResults results,

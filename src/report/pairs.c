@@ -32,7 +32,7 @@ static char *identity_of(const Search *search, const Run *run, int folders) {
     if (folders != EXACT)
         json_object_del(conditions, NAME_OF(Settings, api));
     if (folders == ANY_VERSION)
-        versions_leave_out(run, conditions);
+        versions_leave_out(run, SAME_VARS, conditions);
     const char *key;
     json_t *value;
     json_object_foreach (conditions, key, value) {
@@ -74,7 +74,7 @@ static void pair_up(const Search *search, int folders) {
     }
 }
 
-Pairs pairs_find(Runs old, Runs new) {
+Pairs pairs_find(Runs old, Runs new, bool *as_versions) {
     json_auto_t *old_keys = setting_names(old), *new_keys = setting_names(new);
     AUTO_FREE bool *taken = memory_zeroed(new.count, sizeof *taken);
     Pairs pairs = {0};
@@ -90,7 +90,8 @@ Pairs pairs_find(Runs old, Runs new) {
     bool any_paired = false;
     FOR_EACH (pair, pairs)
         any_paired = any_paired || pair->new;
-    if (!any_paired)
+    *as_versions = !any_paired;
+    if (*as_versions)
         pair_up(&search, ANY_VERSION);
     for (int i = 0; i < new.count; i++)
         if (!taken[i])

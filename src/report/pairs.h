@@ -11,4 +11,4 @@ typedef struct {
 typedef LIST(Pair) Pairs;
 
 /* Every old run in order, and then the new runs that are left. The caller frees `items`. */
-Pairs pairs_find(Runs old, Runs new);
+Pairs pairs_find(Runs old, Runs new, bool *as_versions);

@@ -317,7 +317,7 @@ static void study_versions(const Sweep *sweep) {
             continue;
         json_auto_t *work =
             keep_conditions(&runs[i], json_copy(json_array_get(sweep->settings, i)));
-        versions_leave_out(&runs[i], work);
+        versions_leave_out(&runs[i], SAME_NUMBERS, work);
         AUTO_FREE char *identity = identity_of(work);
         const int first = json_has(firsts, identity) ? (int)json_get_count(firsts, identity) : i;
         json_set_count(firsts, identity, first);

@@ -92,10 +92,11 @@ static bool all_vars_known(const Reading *reading) {
     for (const Entry *entry = layer->entries; entry < layer->entries + layer->count; entry++)
         if (is_var(entry) && !json_has(reading->vars, entry->field) &&
             !json_has(reading->used_vars, entry->field))
-            return fail_at(entry->name, reading->error,
-                           "the job has no var '%.60s', and nothing in it uses {%.60s}; check the "
-                           "name, whose case matters",
-                           entry->field, entry->field);
+            return fail_at(
+                entry->name, reading->error,
+                "the job has no var '%.60s', and nothing in it uses {%.60s}; check the "
+                "name, whose case matters, or declare it under vars if it is for a template",
+                entry->field, entry->field);
     return true;
 }
 

@@ -19,7 +19,11 @@ static void drop_lines(Item *item) {
 static bool parse_yaml(Document *document, const Key *key, const char *text, const char *argument,
                        Item **item, Error *error) {
     const bool is_lists =
-        key && key_holds_list(key) && text[0] == '[' && text[1 + strspn(text + 1, " ")] == '[';
+        text[0] == '[' && (strstr(text, "{from:") ||
+                           (key && key_holds_list(key) && text[1 + strspn(text + 1, " ")] == '['));
+    /* JSON for a program, such as {"step": 5}, stays text. */
+    const bool may_be_range =
+        !(key && key->never_swept) && strcasestr(text, "from") && !strchr(text, '"');
     if (!is_lists && text[0] != '{')
         return true;
     Item *root = document->root;
@@ -29,9 +33,9 @@ static bool parse_yaml(Document *document, const Key *key, const char *text, con
     document->root = root;
     if (!parses || !parsed)
         return !is_lists && !text_starts_with(text, "{from:");
-    if (is_lists || (key && key->type == KEY_MAP && key->fields
-                         ? item_named(parsed, key->fields->name) != NULL
-                         : !(key && key->never_swept) && range_is_meant(parsed)))
+    if (is_lists ||
+        (key && key->type == KEY_MAP && key->fields ? item_named(parsed, key->fields->name) != NULL
+                                                    : may_be_range && range_is_meant(parsed)))
         drop_lines(*item = parsed);
     return true;
 }

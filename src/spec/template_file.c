@@ -1,7 +1,6 @@
 #include "spec/template_file.h"
 
 #include "base/file.h"
-#include "base/list.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "spec/inputs.h"
@@ -13,45 +12,30 @@
 
 enum { MOST_BYTES = 16 << 20, MOST_FILLED_BYTES = 64 << 20 };
 
-/* What stands in the place of a doubled pair's inner braces. No text has it. */
-enum { DROPPED = '\0' };
-
-static void halve_doubled_pairs(char *text, size_t size) {
-    LIST(size_t) open = {0};
-    for (size_t at = 0; at < size; at++) {
-        if (text[at] == '{')
-            LIST_ADD(open, at);
-        if (text[at] != '}' || open.count == 0)
-            continue;
-        const size_t start = open.items[--open.count];
-        if (open.count > 0 && open.items[open.count - 1] + 1 == start && text[at + 1] == '}') {
-            text[start] = text[at++] = DROPPED;
-            open.count--;
-        }
-    }
-    free(open.items);
-}
-
 /* Of the name in the braces that start here, or 0. A count such as x{3} is no name. */
-static size_t name_length(const char *text, size_t at, const json_t *values) {
-    if (text[at] != '{' || (at > 0 && text[at - 1] == '$'))
+static size_t name_length(const char *text, const json_t *values) {
+    const size_t length = *text == '{' ? strspn(text + 1, TEMPLATE_NAME_CHARACTERS) : 0;
+    if (length == 0 || text[1 + length] != '}')
         return 0;
-    const size_t length = strspn(text + at + 1, TEMPLATE_NAME_CHARACTERS);
-    if (text[at + 1 + length] != '}')
-        return 0;
-    AUTO_FREE char *name = text_format("%.*s", (int)length, text + at + 1);
+    AUTO_FREE char *name = text_format("%.*s", (int)length, text + 1);
     return isalpha((unsigned char)*name) || json_has(values, name) ? length : 0;
 }
 
 static bool fill(FILE *stream, const char *text, size_t size, const json_t *values, int *line,
                  Error *error) {
     for (size_t at = 0; at < size; at++) {
-        const size_t length = name_length(text, at, values);
-        *line += text[at] == '\n';
-        if (length == 0 && text[at] != DROPPED)
-            fputc(text[at], stream);
-        if (length == 0)
+        const size_t doubled = text[at] == '{' ? name_length(text + at + 1, values) : 0;
+        if (doubled > 0 && text[at + doubled + 3] == '}') {
+            fwrite(text + at + 1, 1, doubled + 2, stream);
+            at += doubled + 3;
             continue;
+        }
+        const size_t length = at > 0 && text[at - 1] == '$' ? 0 : name_length(text + at, values);
+        *line += text[at] == '\n';
+        if (length == 0) {
+            fputc(text[at], stream);
+            continue;
+        }
         AUTO_FREE char *name = text_format("%.*s", (int)length, text + at + 1);
         if (!json_has(values, name))
             return fail(
@@ -78,7 +62,6 @@ char *template_file_fill(const char *path, const json_t *values, Error *error) {
                   path);
         return NULL;
     }
-    halve_doubled_pairs(text, size);
     char *filled = NULL;
     int line = 1;
     FILE *stream = open_memstream(&filled, &unused);

@@ -1,5 +1,5 @@
 /* An input file in which {name} is filled in. Such files have braces of their own, so only a bare
- * name counts: ${name} and all other braces stay, but for a doubled pair, {{...}}, which is halved.
+ * name counts: ${name} and all other braces stay, and {{name}} gives {name}.
  */
 #pragma once
 
