@@ -3,6 +3,7 @@
 #include "base/library.h"
 
 #include <cublas_v2.h>
+#include <cuda_runtime_api.h>
 
 #define FUNCTIONS(X)                                                                               \
     X(Create_v2)                                                                                   \
