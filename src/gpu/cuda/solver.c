@@ -3,6 +3,7 @@
 #include "base/library.h"
 #include "base/memory.h"
 
+#include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <stdlib.h>
 
