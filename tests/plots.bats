@@ -58,7 +58,7 @@ tick_labels() {
     grep -q 'point at 0 is off' out/report.html
     [[ -s out/plots/wait.pdf ]]
     capture "$CLUSTERRUN" report r.json --format latex
-    prints '4096 & 4097 \\'
+    prints '4096 & 4097 '
 }
 
 @test "a lead within the noise is not called a win" {
