@@ -40,8 +40,7 @@ static bool describe_status(Agent *agent, const AgentRequest *request, Reply *re
 
 static bool claim(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
-    reply->have = claims_take(&agent->claim, request->claim.cpus ? &request->claim : NULL,
-                              request->insists, &reply->claims);
+    reply->have = claims_take(&agent->claim, &request->claim, request->insists, &reply->claims);
     reply->memory_available = node_memory_available();
     return true;
 }
@@ -77,6 +76,7 @@ static Handler *const handlers[] = {
     [DO_PREPARE] = prepare,
     [DO_MPIRUN] = supervise_mpirun,
     [DO_DAEMON] = supervise_daemon,
+    [DO_SUBAGENT] = subagents_spawn,
     [DO_ARRIVED] = clients_confirm_arrival,
     [DO_DISMISS] = clients_dismiss,
     [DO_INPUT] = input_take,
@@ -111,6 +111,8 @@ static void handle_message(Agent *agent, const json_t *message, const char *data
     Chunk chunk;
     AgentRequest request = {0};
     Error error;
+    if (streams_take(&agent->subagents, message, data))
+        return;
     if (chunk_read(&chunk, message, data))
         (agent->workspace.unready ? workspace_store : cache_store)(agent, &chunk);
     else if (!schema_load(&protocol_request_schema, &request, message, &error))
@@ -123,16 +125,18 @@ static void handle_message(Agent *agent, const json_t *message, const char *data
 }
 
 static void poll_once(Agent *agent) {
-    size_t count = 2 + supervise_watch_count(agent);
+    size_t own = 2 + supervise_watch_count(agent), count = own + (size_t)agent->subagents.count;
     AUTO_FREE struct pollfd *watch = memory_zeroed(count, sizeof *watch);
     channel_watch(agent->launcher, watch);
     supervise_watch(agent, watch + 2);
+    streams_watch(&agent->subagents, agent->launcher, watch + own);
     poll(watch, count, 100);
     channel_pump(agent->launcher);
     const char *data;
     for (json_t *message; (message = channel_next(agent->launcher, &data)); json_decref(message))
         handle_message(agent, message, data);
     supervise_pump(agent);
+    streams_pump(&agent->subagents, agent->launcher);
     Error error;
     while (!outbox_pump(&agent->outbox, agent->launcher, &error))
         report_fault(agent, &error);
@@ -193,7 +197,7 @@ static void hang_up_login(void) {
         kill(parent.pid, SIGTERM);
 }
 
-int agent_main(const char *cache) {
+int agent_main(const char *cache, bool is_subagent) {
     signals_enforce();
     signals_catch();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -210,12 +214,14 @@ int agent_main(const char *cache) {
         fprintf(stderr, "%s\n", error.text);
     while (ok && !signals_caught() && !channel_ended(agent.launcher) && !silent) {
         poll_once(&agent);
-        silent = channel_silence(agent.launcher) > SILENCE_SECONDS;
+        /* A subagent leaves that to its parent, which closes the channel. */
+        silent = !is_subagent && channel_silence(agent.launcher) > SILENCE_SECONDS;
     }
     if (signals_caught())
         event_send(agent.launcher, EVENT(EVENT_SIGNAL, .number = signals_caught()));
     agent.run.disposable = true;
     supervise_end(&agent);
+    subagents_end(&agent);
     claims_release(&agent.claim);
     tcp_stop_listening(&agent);
     inbox_free(&agent.inbox);

@@ -3,6 +3,7 @@
 
 #include "agent/sampler.h"
 #include "agent/scratch.h"
+#include "base/streams.h"
 #include "base/transfer.h"
 #include "protocol/events.h"
 #include "protocol/requests.h"
@@ -65,19 +66,23 @@ typedef struct {
     ClaimFile claim;
     Workspace workspace;
     Supervision run;
+    Streams subagents;
+    bool had_subagents;
 } Agent;
 
 /* A handler fills in `reply`, or fails. */
 typedef bool Handler(Agent *agent, const AgentRequest *request, Reply *reply, Error *error);
 
 Handler supervise_prepare, supervise_mpirun, supervise_daemon, supervise_exec, supervise_stop;
-Handler clients_confirm_arrival, clients_dismiss, input_take;
+Handler clients_confirm_arrival, clients_dismiss, input_take, subagents_spawn;
 Handler tcp_listen, tcp_connect, tcp_send, tcp_receive, checkup;
 Handler jobs_query, jobs_keep, jobs_send, jobs_drop;
 Handler cache_offer, cache_sync, cache_check;
 Handler workspace_look, workspace_create, workspace_ready, workspace_gather, workspace_discard;
 
 enum { TCP_IP_HEADER_BYTES = 40 };
+
+void subagents_end(Agent *agent);
 
 /* Frees the ports that DO_LISTEN took. */
 void tcp_stop_listening(Agent *agent);

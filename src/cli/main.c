@@ -50,8 +50,8 @@ int main(int argc, char **argv) {
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
     const char *role = argc > 1 ? argv[1] : "", *agent = getenv(AGENT_VARIABLE);
-    if (text_equal(role, "_agent"))
-        return agent_main(argv[2]);
+    if (text_equal(role, "_agent") || text_equal(role, SUBAGENT_ROLE))
+        return agent_main(argv[2], text_equal(role, SUBAGENT_ROLE));
     if (text_equal(role, "_complete"))
         return cli_complete(argc - 2, argv + 2);
     if (text_equal(role, "_batch"))

@@ -8,6 +8,7 @@
 #include "launch/mpirun.h"
 #include "node/probe.h"
 #include "plan/plan.h"
+#include "plan/reserve.h"
 #include "report/summary.h"
 #include "runner/busy.h"
 #include "slurm/request.h"
@@ -17,6 +18,17 @@
 static void print_plan(const Options *options, const Job *job, const Agents *agents, Runs runs) {
     FOR_EACH (run, runs)
         run->launch = run->status == STATUS_SKIPPED ? NULL : mpirun_command(agents, run);
+    int at_once =
+        runs_are_concurrent(runs) ? reserve_first_runs(runs, agents->nodes, agents->count) : 0;
+    if (at_once > 1)
+        fprintf(stderr,
+                "note: on idle nodes the first %d runs start side by side, as shown; the "
+                "others go wherever there is room when their turn comes\n",
+                at_once);
+    else if (at_once == 1)
+        fprintf(stderr,
+                "note: the first run leaves no room for the second beside it; ask for fewer "
+                "ranks, as with ranks=1\n");
     AUTO_RESULT Result plan = result_create(job->name, agents->nodes, agents->count, runs);
     plan.status = STATUS_QUEUED;
     json_auto_t *document = options->json ? result_plan_json(&plan) : NULL;

@@ -16,6 +16,7 @@ typedef struct {
     Run *run;
     const char *folder;     /* absolute, for the files that the run publishes */
     bool outputs_in_folder; /* as in a sweep; otherwise outputs go where the job says */
+    bool starts_afresh;     /* despite `restart`, since its files are on a node that is lost */
     const char *log_path;
     RunFiles files;         /* its `folder` is NULL if no result is kept */
     const char *job_folder; /* for a run in place */

@@ -98,6 +98,7 @@ void agents_free(Agents *agents) {
             process_wait(agent->pid, agent->local ? 3 : 0.1);
         }
         channel_close(agent->errors);
+        streams_free(&agent->subagents);
         outbox_free(&agent->outbox);
         inbox_free(&agent->inbox);
         json_decref(agent->staged);
@@ -176,7 +177,9 @@ static void take_message(Agents *agents, Connection *agent, const json_t *messag
     Chunk chunk;
     Event event;
     Error error;
-    if (noise) {
+    if (streams_take(&agent->subagents, message, data)) {
+        agent->waited = 0; /* its own reply may be behind their files */
+    } else if (noise) {
         agent->noise = agent->noise ? agent->noise : text_copy(noise);
     } else if (chunk_read(&chunk, message, data)) {
         agent->waited = 0;
@@ -191,10 +194,25 @@ static void take_message(Agents *agents, Connection *agent, const json_t *messag
     }
 }
 
+/* Its parent's silence is noticed first, so that a lost node is reported as one. */
+static void check_subagent(Connection *agent) {
+    const Connection *parent = agent->parent;
+    if (parent->fault)
+        connection_lose(agent, parent->fault, "%s", parent->why.text);
+    else if (channel_ended(agent->channel))
+        connection_lose(agent, FAULT_LOST, "the run's agent %s",
+                        agent->program ? "has gone; it was killed, or ran out of memory"
+                                       : "did not start; check the limits with 'ulimit -a'");
+    else if (channel_silence(agent->channel) > 2 * SILENCE_SECONDS ||
+             (agent->asked && agent->waited > agent->timeout + SILENCE_SECONDS))
+        connection_lose(agent, FAULT_LOST, "the run's agent has stopped answering");
+}
+
 static void pump_one(Agents *agents, Connection *agent, double elapsed) {
     size_t backlog = channel_backlog(agent->channel);
     channel_pump(agent->channel);
-    read_stderr(agent);
+    if (!agent->parent)
+        read_stderr(agent);
     agent->waited = channel_backlog(agent->channel) < backlog ? 0 : agent->waited + elapsed;
     const char *data;
     for (json_t *message; (message = channel_next(agent->channel, &data)); json_decref(message))
@@ -202,8 +220,11 @@ static void pump_one(Agents *agents, Connection *agent, double elapsed) {
     Error error;
     if (agent->program && !outbox_pump(&agent->outbox, agent->channel, &error))
         connection_lose(agent, FAULT_DISK, "%s", error.text);
+    streams_pump(&agent->subagents, agent->channel);
 
-    if (channel_ended(agent->channel)) {
+    if (agent->parent) {
+        check_subagent(agent);
+    } else if (channel_ended(agent->channel)) {
         for (double end = clock_now() + 0.3; !channel_ended(agent->errors) && clock_now() < end;)
             channel_wait(agent->errors, 0.1);
         read_stderr(agent);
@@ -225,7 +246,10 @@ static void pump_one(Agents *agents, Connection *agent, double elapsed) {
 
 void agents_pump(Agents *agents) {
     size_t count = 4 * (size_t)agents->count;
+    FOR_EACH_AGENT (agent, agents)
+        count += agent->fault ? 0 : (size_t)agent->subagents.count;
     AUTO_FREE struct pollfd *watch = memory_zeroed(count + 1, sizeof *watch);
+    struct pollfd *of_streams = watch + 4 * agents->count;
     watch[count] =
         (struct pollfd){.fd = agents->awaits_input ? STDIN_FILENO : -1, .events = POLLIN};
     agents->awaits_input = false;
@@ -234,11 +258,19 @@ void agents_pump(Agents *agents) {
         Connection *agent = &agents->connections[i];
         channel_watch(agent->fault ? NULL : agent->channel, watch + 4 * i);
         channel_watch(agent->fault ? NULL : agent->errors, watch + 4 * i + 2);
+        if (!agent->fault) {
+            streams_watch(&agent->subagents, agent->channel, of_streams);
+            of_streams += agent->subagents.count;
+        }
         sending = sending || (!agent->fault && agent->program && !outbox_is_empty(&agent->outbox) &&
                               channel_backlog(agent->channel) == 0);
     }
     double start = clock_now();
+    if (agents->turn)
+        pthread_mutex_unlock(agents->turn);
     poll(watch, count + 1, sending ? 0 : 100);
+    if (agents->turn)
+        pthread_mutex_lock(agents->turn);
     double elapsed = fmin(clock_now() - start, 1); /* time spent suspended does not count */
     FOR_EACH_AGENT (agent, agents)
         if (!agent->fault)

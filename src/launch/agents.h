@@ -5,6 +5,8 @@
 #include "protocol/events.h"
 #include "spec/cluster.h"
 
+#include <pthread.h>
+
 /* Gets files, and every event that is not about the connection itself. Either may be NULL. */
 typedef struct {
     void (*on_event)(void *context, Connection *agent, const Event *event);
@@ -24,6 +26,7 @@ typedef struct {
     bool refused;      /* a failure was the user's request, not a node's fault */
     bool awaits_input; /* so standard input ends the next wait for news too */
     Listener listener;
+    pthread_mutex_t *turn; /* optional: our thread holds it, except while it waits for news */
 } Agents;
 
 #define FOR_EACH_AGENT(agent, agents)                                                              \

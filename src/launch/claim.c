@@ -1,16 +1,35 @@
 #include "launch/claim.h"
 
+#include "base/clock.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { CLAIM_SECONDS = 20, MOST_RIVALS_NAMED = 4 };
 
+/* It stays the same after --detach has forked. */
+static const char *our_job(void) {
+    static char id[40];
+    if (!*id)
+        snprintf(id, sizeof id, "%d-%.6f", (int)getpid(), clock_now());
+    return id;
+}
+
+static void ask(Connection *agent, Claim claim, bool insists) {
+    claim.job = our_job();
+    connection_ask(agent, REQUEST(DO_CLAIM, .claim = claim, .insists = insists), CLAIM_SECONDS);
+}
+
+void claim_ask_for_others(Connection *agent) {
+    ask(agent, (Claim){0}, false);
+}
+
 bool claim_look(Agents *agents, Error *error) {
     FOR_EACH_AGENT (agent, agents)
-        connection_ask(agent, REQUEST(DO_CLAIM), CLAIM_SECONDS);
+        claim_ask_for_others(agent);
     if (!agents_await(agents, error))
         return false;
     for (int i = 0; i < agents->count; i++)
@@ -107,14 +126,14 @@ char *claim_rivals(const Agents *agents, Runs runs) {
     return words;
 }
 
-bool claim_take(Agents *agents, const char *job_name, Runs runs, bool insists, bool *is_taken,
-                Error *error) {
-    FOR_EACH_AGENT (agent, agents) {
-        Claim need = need_on(agent->host, runs);
-        text_set(&need.name, job_name);
-        need.from = text_format("%s@%s", machine_user(), machine_name());
-        connection_ask(agent, REQUEST(DO_CLAIM, .claim = need, .insists = insists), CLAIM_SECONDS);
-        schema_free(&claim_schema, &need);
+bool claim_take_each(Agents *agents, const char *job_name, const Claim *claims, bool insists,
+                     bool *is_taken, Error *error) {
+    AUTO_FREE char *from = text_format("%s@%s", machine_user(), machine_name());
+    for (int i = 0; i < agents->count; i++) {
+        Claim claim = claims[i];
+        claim.name = job_name;
+        claim.from = from;
+        ask(&agents->connections[i], claim, insists);
     }
     if (!agents_await(agents, error))
         return false;
@@ -122,4 +141,14 @@ bool claim_take(Agents *agents, const char *job_name, Runs runs, bool insists, b
     FOR_EACH_AGENT (agent, agents)
         *is_taken = *is_taken && agent->reply.have;
     return *is_taken || claim_look(agents, error);
+}
+
+bool claim_take(Agents *agents, const char *job_name, Runs runs, bool insists, bool *is_taken,
+                Error *error) {
+    Claims needs = {0};
+    FOR_EACH_AGENT (agent, agents)
+        LIST_ADD(needs, need_on(agent->host, runs));
+    bool ok = claim_take_each(agents, job_name, needs.items, insists, is_taken, error);
+    LIST_FREE(claim_schema, needs);
+    return ok;
 }

@@ -1,6 +1,7 @@
 /* The launcher's connection to one agent. */
 #pragma once
 
+#include "base/streams.h"
 #include "base/transfer.h"
 #include "launch/route.h"
 #include "protocol/requests.h"
@@ -10,7 +11,7 @@
 /* Which check a node failed; `doctor` has a column for each. */
 typedef enum { FAULT_NONE, FAULT_LOGIN, FAULT_PROGRAM, FAULT_DISK, FAULT_LOST } FaultKind;
 
-typedef struct {
+typedef struct Connection {
     char *host;  /* as the user named it, less any USER@ */
     char *login; /* for ssh; NULL where the agent is our own child or srun starts it */
     int slots;
@@ -38,6 +39,12 @@ typedef struct {
     bool asked, replied;
     int stale_replies;      /* still to come, to requests that a signal made us give up */
     double timeout, waited; /* seconds; moving files starts the wait afresh */
+
+    /* See launch/subagents.h. */
+    struct Connection *parent; /* of a subagent; otherwise NULL */
+    Streams subagents;
+    int subagents_started;
+    bool is_being_staged; /* by one of them */
 
     char *address; /* on the network chosen for MPI */
     FaultKind fault;

@@ -68,7 +68,8 @@ static bool open_log(State *state, Error *error) {
 static bool stage_attempt(State *state, Agents *agents, Error *error) {
     Run *run = state->run;
     RunFiles files = state->active->files;
-    if (state->options.restarts && !restart_find(&state->restart, agents, files, error))
+    if (state->options.restarts && !state->active->starts_afresh &&
+        !restart_find(&state->restart, agents, files, error))
         return false;
     run->partial = state->restart.folder ? NO : UNKNOWN;
     attempts_name_home(files);

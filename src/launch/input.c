@@ -8,8 +8,7 @@ enum { PIECE_BYTES = 256 << 10 };
 
 void input_rewind(Input *input) {
     input->is_awaited = input->is_closed = false;
-    if (input->kept)
-        rewind(input->kept);
+    input->offset = 0;
 }
 
 /* Reading the terminal from there would stop us, which the nodes would take for our death. */
@@ -35,7 +34,9 @@ bool input_forward(Input *input, Agents *agents, Error *error) {
     static char piece[PIECE_BYTES];
     if (input->is_awaited || input->is_closed)
         return true;
-    ssize_t size = input->kept ? (ssize_t)fread(piece, 1, sizeof piece, input->kept) : 0;
+    ssize_t size = input->kept && fseek(input->kept, input->offset, SEEK_SET) == 0
+                       ? (ssize_t)fread(piece, 1, sizeof piece, input->kept)
+                       : 0;
     if (size == 0 && (size = read_piece(input, piece)) > 0 && input->kept &&
         (fwrite(piece, 1, (size_t)size, input->kept) != (size_t)size || fflush(input->kept) != 0))
         return fail(error, "cannot keep the input for the later runs: %s", strerror(errno));
@@ -44,6 +45,7 @@ bool input_forward(Input *input, Agents *agents, Error *error) {
         return true;
     }
     connection_tell(agents->connections, REQUEST(DO_INPUT, .data = piece, .bytes = (size_t)size));
+    input->offset += size;
     input->is_awaited = size > 0;
     input->is_closed = size == 0;
     return true;

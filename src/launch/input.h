@@ -5,7 +5,8 @@
 
 /* Starts as {0}. */
 typedef struct {
-    FILE *kept; /* optional: a file for what has been read, so that every launch gets the same */
+    FILE *kept;  /* optional: a file for what has been read, so that every launch gets the same */
+    long offset; /* in that, which runs that are side by side share */
     bool has_ended;
     bool is_awaited, is_closed; /* in this launch: the agent has a piece, or the end */
 } Input;

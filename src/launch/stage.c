@@ -88,12 +88,29 @@ static void send_missing(Connection *agent) {
     ask(agent, DO_SYNC, sent);
 }
 
+static bool others_are_staging(const Agents *agents) {
+    FOR_EACH_AGENT (agent, agents)
+        if (agent->parent && agent->parent->is_being_staged)
+            return true;
+    return false;
+}
+
+static void mark_staging(Agents *agents, bool is_staging) {
+    FOR_EACH_AGENT (agent, agents)
+        if (agent->parent)
+            agent->parent->is_being_staged = is_staging;
+}
+
 /* Returns original -> its path on each node. */
 static json_t *stage(Agents *agents, int count, Files files, Audience audience, Error *error) {
     Connection *first = agents->connections, *end = first + count;
     bool any_remote = false, ok = true;
     for (Connection *agent = first; agent < end; agent++)
         any_remote |= needs_copies(agent, audience);
+    /* Runs that are side by side take turns, so that a file crosses the network once. */
+    while (others_are_staging(agents))
+        agents_pump(agents);
+    mark_staging(agents, true);
     FOR_EACH (file, files)
         ok = ok && (!any_remote || describe(&file->offer, error));
     for (Connection *agent = first; ok && agent < end; agent++)
@@ -119,6 +136,7 @@ static json_t *stage(Agents *agents, int count, Files files, Audience audience, 
     }
     FOR_EACH (file, files)
         text_set(&file->offer.name, NULL);
+    mark_staging(agents, false);
     if (!ok)
         stage_end_run(agents);
     return ok ? json_incref(places) : NULL;

@@ -19,8 +19,13 @@
 
 enum { MOST_BYTES = 1 << 16, TURN_SECONDS = 2 };
 
-static const Field fields[] = {{FIELD(Claim, user)}, {FIELD(Claim, name)}, {FIELD(Claim, from)},
-                               {FIELD(Claim, cpus)}, {TEXTS(Claim, gpus)}, {0}};
+static const Field fields[] = {{FIELD(Claim, user)},
+                               {FIELD(Claim, name)},
+                               {FIELD(Claim, from)},
+                               {FIELD(Claim, cpus)},
+                               {TEXTS(Claim, gpus)},
+                               {FIELD(Claim, job), .if_unset = LEFT_OUT},
+                               {0}};
 const Schema claim_schema = {sizeof(Claim), .fields = fields};
 
 Label claim_gpu_name(const char *uuid, const char *pci, int index) {
@@ -56,16 +61,25 @@ bool claims_overlap(const Claim *a, const Claim *b) {
 }
 
 void claims_mark(Claims claims, Node *node) {
-    FOR_EACH (core, node->topology) {
+    FOR_EACH (core, node->topology)
         core->holders = 0;
-        FOR_EACH (claim, claims)
-            core->holders += holds_any_of(claim, core->cpus);
+    FOR_EACH (gpu, node->gpus)
+        gpu->holders = 0;
+    claims_add_marks(claims, 1, node);
+}
+
+void claims_add_marks(Claims claims, int weight, Node *node) {
+    FOR_EACH (claim, claims) {
+        hwloc_bitmap_t held = cpus_from_text(claim->cpus);
+        FOR_EACH (core, node->topology)
+            core->holders += weight * hwloc_bitmap_intersects(held, core->cpus);
+        hwloc_bitmap_free(held);
     }
     FOR_EACH (gpu, node->gpus) {
         int index = gpu->info.api == GPU_OPENCL ? gpu->opencl_index : (int)(gpu - node->gpus.items);
-        gpu->holders = 0;
         FOR_EACH (claim, claims)
             gpu->holders +=
+                weight *
                 holds_gpu(claim, claim_gpu_name(gpu->info.uuid, gpu->info.pci, index).text);
     }
 }
@@ -110,7 +124,7 @@ static void remove_own(ClaimFile *own) {
 }
 
 /* Anybody may have put anything there. */
-static void read_claim(int folder, const char *name, Claims *claims) {
+static void read_claim(int folder, const char *name, const char *own_job, Claims *claims) {
     int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
@@ -122,7 +136,7 @@ static void read_claim(int folder, const char *name, Claims *claims) {
         Claim claim = {0};
         Error unused;
         if (json && schema_load(&claim_schema, &claim, json, &unused) && claim.user && claim.name &&
-            claim.cpus)
+            claim.cpus && !(own_job && text_equal(claim.job, own_job)))
             LIST_ADD(*claims, claim);
         else
             schema_free(&claim_schema, &claim);
@@ -152,11 +166,11 @@ bool claims_take(ClaimFile *own, const Claim *wanted, bool insists, Claims *othe
         return true;
     for (const struct dirent *entry; (entry = readdir(entries));)
         if (text_starts_with(entry->d_name, PREFIX))
-            read_claim(dirfd(entries), entry->d_name, others);
+            read_claim(dirfd(entries), entry->d_name, wanted->job, others);
     bool is_free = true;
     FOR_EACH (other, *others)
-        is_free = is_free && !(wanted && claims_overlap(other, wanted));
-    if (wanted && (is_free || insists))
+        is_free = is_free && !(wanted->cpus && claims_overlap(other, wanted));
+    if (wanted->cpus && (is_free || insists))
         write_claim(own, folder, *wanted);
     rmdir(folder);
     closedir(entries);

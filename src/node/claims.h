@@ -7,6 +7,7 @@
 typedef struct {
     const char *user, *name; /* the account here, and the job's name */
     const char *from;        /* USER@HOST of its launcher */
+    const char *job;         /* the same in all claims of one job, which never clash; may be NULL */
     const char *cpus;        /* a Linux CPU list */
     json_t *gpus;            /* texts from claim_gpu_name() */
 } Claim;
@@ -23,13 +24,16 @@ bool claims_overlap(const Claim *a, const Claim *b);
 /* Sets `holders` on each of the node's cores and GPUs. */
 void claims_mark(Claims claims, Node *node);
 
+/* Adds `weight` to them for each of these claims. */
+void claims_add_marks(Claims claims, int weight, Node *node);
+
 /* Our own file. Starts as {0}. */
 typedef struct {
     char *path;
     int lock;
 } ClaimFile;
 
-/* Gives up what `own` held, lists the other jobs, and takes `wanted` unless that is NULL. False if
+/* Gives up what `own` held, lists the other jobs, and takes `wanted` if it has `cpus`. False if
  * it overlaps one of them and we do not insist. Where no file can be made, the job goes unmarked.
  */
 bool claims_take(ClaimFile *own, const Claim *wanted, bool insists, Claims *others);

@@ -77,5 +77,5 @@ void node_status_read(NodeStatus *status) {
     nvml_close(nvml);
     rails_close(rails);
     schema_free(&board_schema, &board);
-    claims_take(&(ClaimFile){0}, NULL, false, &status->jobs);
+    claims_take(&(ClaimFile){0}, &(Claim){0}, false, &status->jobs);
 }

@@ -66,6 +66,7 @@ void draft_settle_balance(Draft *draft) {
         return;
     }
     if (settings->balance == BALANCE_AUTO) {
+        run->balance_is_auto = settings->concurrent;
         bool differs = hardware_differs(draft);
         settings->balance = differs ? BALANCE_MEASURED : BALANCE_EVEN;
         if (differs && settings->device != DEVICE_HYBRID)

@@ -234,6 +234,33 @@ void draft_place(Draft *draft, const Placement *placement, bool may_start_mps) {
     draft->placement = NULL;
 }
 
+bool draft_move(Draft *draft, const Placement *placement) {
+    Run *run = &draft->run;
+    AUTO_FREE double *shares = memory_zeroed((size_t)placement->ranks, sizeof *shares);
+    bool keeps_shares = run->shares_fixed;
+    draft->placement = placement;
+    FOR_EACH (seat, run->ranks) {
+        Seat moved = seat_of(draft, seat->rank);
+        keeps_shares = keeps_shares && text_equal(seat->host, moved.host);
+        shares[seat->rank] = seat->share;
+        schema_free(&seat_schema, seat);
+        *seat = moved;
+    }
+    run->shares_fixed = false;
+    if (run->balance_is_auto)
+        run->settings.balance = BALANCE_AUTO;
+    if (run->sharing_is_auto)
+        run->settings.sharing = SHARING_AUTO;
+    draft_settle_balance(draft);
+    if (keeps_shares)
+        run_fix_shares(run, shares);
+    json_object_clear(run->memory);
+    Error unused;
+    bool ok = settle_sharing(draft, true, &unused) && draft_check_memory(draft, &unused);
+    draft->placement = NULL;
+    return ok;
+}
+
 Drafts drafts_begin(Runs *runs) {
     *runs = (Runs){0};
     return (Drafts){runs, json_object()};

@@ -49,6 +49,9 @@ PlaceRequest draft_request(const Draft *draft, int node_count);
 void draft_place(Draft *draft, const Placement *placement, bool may_start_mps);
 void draft_skip(Draft *draft, const char *reason);
 
+/* For one that was placed before: the same ranks, elsewhere. False if they cannot run there. */
+bool draft_move(Draft *draft, const Placement *placement);
+
 Drafts drafts_begin(Runs *runs);
 
 /* Takes the draft over. False past the limit on runs. */

@@ -165,19 +165,26 @@ bool resume_merge(Result *result, const Result *earlier, const char *folder, boo
     return true;
 }
 
+bool resume_keep_run_files(Run *run, RunFiles old, Error *error) {
+    if (!attempts_close(old, error))
+        return false;
+    json_decref(run->files_left);
+    run->files_left = json_incref(old.run->files_left);
+    LIST_FREE(earlier_attempt_schema, run->earlier_attempts);
+    FOR_EACH (attempt, old.run->earlier_attempts) {
+        EarlierAttempt copy;
+        schema_copy(&earlier_attempt_schema, &copy, attempt);
+        LIST_ADD(run->earlier_attempts, copy);
+    }
+    return true;
+}
+
 bool resume_keep_files(Result *result, Result *earlier, const char *folder, Error *error) {
     for (int i = 0; i < earlier->runs.count; i++) {
-        Run *run = &result->runs.items[i], *old = &earlier->runs.items[i];
-        if (run_is_finished(run))
-            continue;
-        if (!attempts_close((RunFiles){old, folder, i}, error))
+        Run *run = &result->runs.items[i];
+        if (!run_is_finished(run) &&
+            !resume_keep_run_files(run, (RunFiles){&earlier->runs.items[i], folder, i}, error))
             return fail_within(error, "run %d", i + 1);
-        run->files_left = json_incref(old->files_left);
-        FOR_EACH (attempt, old->earlier_attempts) {
-            EarlierAttempt copy;
-            schema_copy(&earlier_attempt_schema, &copy, attempt);
-            LIST_ADD(run->earlier_attempts, copy);
-        }
     }
     return true;
 }

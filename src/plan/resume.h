@@ -1,6 +1,6 @@
 #pragma once
 
-#include "result/result.h"
+#include "result/attempts.h"
 
 /* Brings into a freshly planned result the runs that `earlier` finished, and the checkpoints and
  * measured shares of those it did not. The layout may have changed and files may have moved, but
@@ -10,3 +10,6 @@ bool resume_merge(Result *result, const Result *earlier, const char *folder, boo
 
 /* Once nothing can refuse the resume: sets aside the files of the runs that will be tried again. */
 bool resume_keep_files(Result *result, Result *earlier, const char *folder, Error *error);
+
+/* The same for one run that is to be tried again. */
+bool resume_keep_run_files(Run *run, RunFiles old, Error *error);

@@ -100,6 +100,7 @@ static const Field request_fields[] = {
     {ASKED(insists)},
     {NESTED(AgentRequest, claim, claim_schema)},
     {ASKED(umask)},
+    {ASKED(stream_id)},
     {ASKED(command)},
     {ASKED(folder)},
     {ASKED(token)},

@@ -76,7 +76,8 @@ extern const Schema protocol_input_schema;
     "probe listen connect send receive checkup status exec claim offer sync job_query job_keep "   \
     "job_send "                                                                                    \
     "job_drop "                                                                                    \
-    "prepare mpirun daemon arrived dismiss input stop look workspace ready gather discard"
+    "prepare mpirun daemon subagent arrived dismiss input stop look workspace ready gather "       \
+    "discard"
 
 /* Each names the request's members, and after the arrow the reply's. All but those from DO_MPIRUN
  * to DO_INPUT get one reply, with `error` on a failure. */
@@ -98,14 +99,15 @@ typedef enum {
     DO_JOB_SEND,  /* the `wanted`, and all but `except` if given; unless_size if by_size */
     DO_JOB_DROP,
     /* DO_PREPARE and DO_STOP also take the `offers` in use, and reply which have `changed`. */
-    DO_PREPARE, /* orders, endpoint -> mps_failed, cause of a start that may fail */
-    DO_MPIRUN,  /* argv, environment: on the run's first node */
-    DO_DAEMON,  /* command: starts Open MPI's daemon, on the others */
-    DO_ARRIVED, /* the file of the last EVENT_PUBLISHED is in the result folder */
-    DO_DISMISS, /* rank 0 has ended, so the others end their programs, which is no fault */
-    DO_INPUT,   /* data: for rank 0's standard input, which ends if there is none */
-    DO_STOP,    /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
-    DO_LOOK,    /* folder, mark, stamp -> shares_folder: see launch/in_place.c */
+    DO_PREPARE,  /* orders, endpoint -> mps_failed, cause of a start that may fail */
+    DO_MPIRUN,   /* argv, environment: on the run's first node */
+    DO_DAEMON,   /* command: starts Open MPI's daemon, on the others */
+    DO_SUBAGENT, /* stream_id: starts one at the end of that stream; see agent/subagents.c */
+    DO_ARRIVED,  /* the file of the last EVENT_PUBLISHED is in the result folder */
+    DO_DISMISS,  /* rank 0 has ended, so the others end their programs, which is no fault */
+    DO_INPUT,    /* data: for rank 0's standard input, which ends if there is none */
+    DO_STOP,     /* disposable -> sensors. Ends the processes, and sends the files to `collect` */
+    DO_LOOK,     /* folder, mark, stamp -> shares_folder: see launch/in_place.c */
     /* For the `folder` in which an attempt at a run writes its files: see result/manifest.h. */
     DO_WORKSPACE, /* inputs, umask, replace: makes it. If it `awaits_files`, they follow */
     DO_READY,     /* after those files */
@@ -118,7 +120,7 @@ typedef struct {
     GpuSearch gpus;
     bool mpirun, disposable, by_size, replace, awaits_files, insists;
     Claim claim;
-    int umask;
+    int umask, stream_id;
     const char *command, *folder, *token, *mark, *stamp, *attempt, *program;
     int64_t size, unless_size;
     Endpoint endpoint;

@@ -160,6 +160,10 @@ static void compare_metrics(Comparison *comparison, Tally *tally, ComparedPair *
 }
 
 static bool times_are_comparable(Comparison *comparison, Pair pair) {
+    if (pair.old->shared_nodes || pair.new->shared_nodes)
+        json_append_once(comparison->warnings,
+                         "some times were taken on shared nodes, where runs can slow each other; "
+                         "run with concurrent=false for times to rely on");
     const char *old = settings_predate(&pair.old->settings);
     const char *new = settings_predate(&pair.new->settings);
     if (old == new)

@@ -43,7 +43,20 @@ static void set_total(Run *run, double watts, const json_t *sources) {
     run_note(run, "the energy source shows less than the power at the wall");
 }
 
+/* A sensor cannot tell one run's power from its neighbours'. */
+static void drop_power(Run *run) {
+    FOR_EACH (node, run->sensors) {
+        node->watts = node->least_seconds = NAN;
+        text_set(&node->source, NULL);
+        text_set(&node->why_no_watts, NULL);
+    }
+    run_note(run, "times were taken on shared nodes, beside other runs, so they may be longer than "
+                  "alone, and there is no energy figure");
+}
+
 void energy_record(Run *run) {
+    if (run->shared_nodes)
+        drop_power(run);
     json_auto_t *sources = json_array();
     FOR_EACH (node, run->sensors)
         if (node->source)

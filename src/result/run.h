@@ -131,6 +131,8 @@ typedef struct {
     LIST(NodeTraffic) network;
     Seats ranks;
     bool cores_shared, sharing_is_auto, shares_fixed;
+    bool shared_nodes;    /* it was one of a sweep's runs that went side by side */
+    bool balance_is_auto; /* of a concurrent run, which is settled again where it is placed */
     json_t *memory;       /* host -> bytes */
     json_t *for_one_rank; /* under weak scaling: the key that grew -> its stated value */
     json_t *swept;        /* texts: the keys for which the job gave several values */

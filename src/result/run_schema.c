@@ -145,6 +145,8 @@ static const Field run_fields[] = {
     {LIST_OF(Run, ranks, seat_schema), .if_unset = AS_EMPTY},
     {FIELD(Run, cores_shared)},
     {FIELD(Run, sharing_is_auto)},
+    {FIELD(Run, shared_nodes), .if_unset = LEFT_OUT},
+    {FIELD(Run, balance_is_auto), .if_unset = LEFT_OUT},
     {MAP(Run, memory), .if_unset = AS_EMPTY},
     {FIELD(Run, checkpoint), .measured = true},
     {TEXTS(Run, notes), .if_unset = AS_EMPTY},

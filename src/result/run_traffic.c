@@ -21,7 +21,7 @@ static NodeTraffic add_up_node(const Run *run, RankReports reports, const char *
                          fmax(last.received, report->link_after.received)};
         link_rate = fmin(link_rate, report->link_rate);
     }
-    if (isnan(own.sent))
+    if (isnan(own.sent) && !run->shared_nodes)
         own = (Traffic){last.sent - first.sent, last.received - first.received};
     return (NodeTraffic){text_copy(host), round(own.sent), round(own.received),
                          .link_rate = link_rate};

@@ -31,15 +31,12 @@ static json_t *main_fields(json_t *map, const Key *key) {
 
 /* `all` is the run's settings_json(), which this turns into its conditions. */
 static json_t *keep_conditions(const Run *run, json_t *all) {
-    static const char *const incidental[] = {NAME_OF(Settings, name),
-                                             NAME_OF(Settings, repeat),
-                                             NAME_OF(Settings, warmup),
-                                             NAME_OF(Settings, timeout),
-                                             NAME_OF(Settings, ranks_per_node),
-                                             NAME_OF(Settings, ranks_per_gpu),
-                                             NAME_OF(Settings, oversubscribe),
-                                             NAME_OF(Settings, memory_check),
-                                             NAME_OF(Settings, busy)};
+    static const char *const incidental[] = {
+        NAME_OF(Settings, name),           NAME_OF(Settings, repeat),
+        NAME_OF(Settings, warmup),         NAME_OF(Settings, timeout),
+        NAME_OF(Settings, ranks_per_node), NAME_OF(Settings, ranks_per_gpu),
+        NAME_OF(Settings, oversubscribe),  NAME_OF(Settings, memory_check),
+        NAME_OF(Settings, busy),           NAME_OF(Settings, concurrent)};
     settings_add_later_keys(&run->settings, all);
     for (size_t i = 0; i < LENGTH(incidental); i++)
         json_object_del(all, incidental[i]);

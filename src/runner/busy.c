@@ -89,8 +89,7 @@ static void warn_of_sharing(const Agents *agents, Runs runs, const char *rivals)
     }
 }
 
-/* Cases may differ, and the most cautious decides. */
-static Busy choice_of(Runs runs) {
+Busy busy_choice(Runs runs) {
     Busy choice = BUSY_SHARE;
     FOR_EACH (run, runs)
         choice = run->settings.busy > choice ? run->settings.busy : choice;
@@ -123,7 +122,7 @@ int busy_plan_and_take(Runs *runs, const Job *job, Agents *agents, Waiter waiter
         if (code == EXIT_FAILED || (code == EXIT_REFUSED && !plan_for_later(runs, job, agents)))
             return code;
         AUTO_FREE char *rivals = claim_rivals(agents, *runs);
-        Busy choice = choice_of(*runs);
+        Busy choice = busy_choice(*runs);
         bool ok = true, is_taken = false;
         if (!rivals || choice == BUSY_SHARE) {
             if (rivals)

@@ -8,6 +8,9 @@
 /* Only plans, for what is free now. The agents may change their order. Returns an exit code. */
 int busy_plan(Runs *runs, const Job *job, Agents *agents, Error *error);
 
+/* Cases may differ, and the most cautious decides. */
+Busy busy_choice(Runs runs);
+
 typedef struct {
     /* Optional: called once, before any waiting. A failure ends it. */
     bool (*before_waiting)(void *context, Error *error);

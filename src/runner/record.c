@@ -128,9 +128,10 @@ static bool note_saving(Record *record, bool saved, const Error *error) {
 }
 
 static bool save_run(void *opaque) {
-    Record *record = opaque;
+    const OpenRun *open = opaque;
+    Record *record = open->record;
     Error error;
-    bool saved = journal_add(&record->journal, &record->result, record->current,
+    bool saved = journal_add(&record->journal, &record->result, open->active.files.index,
                              record->files.dropped, record->folder, &error);
     json_object_clear(record->files.dropped);
     return note_saving(record, saved, &error);
@@ -148,8 +149,9 @@ void record_bring_files(Record *record, Agents *agents) {
 }
 
 static bool show_output(void *opaque, const Event *output, Error *error) {
-    Record *record = opaque;
-    const Run *run = record->active.run;
+    const OpenRun *open = opaque;
+    Record *record = open->record;
+    const Run *run = open->active.run;
     EchoChoice choice = run_program_options(run).echo;
     if (choice == ECHO_NONE || (choice == ECHO_FIRST && output->rank > 0) ||
         (choice == ECHO_AUTO && is_sweep(record) && !record->options.attached))
@@ -164,7 +166,7 @@ static bool show_output(void *opaque, const Event *output, Error *error) {
 /* Runs that give no sign of their progress are taken to be as long as the finished ones. */
 static Standing reckon(const Record *record, double fraction, double left) {
     Runs runs = record->result.runs;
-    double spent = 0, elapsed = clock_now() - record->began;
+    double spent = 0, elapsed = clock_now() - record->open.began;
     int finished = 0, queued = 0;
     FOR_EACH (run, runs) {
         queued += run->status == STATUS_QUEUED;
@@ -174,9 +176,9 @@ static Standing reckon(const Record *record, double fraction, double left) {
     double each = finished ? spent / finished : elapsed + left;
     if (isnan(left) && each > elapsed)
         left = each - elapsed;
-    return (Standing){.run = record->current + 1,
+    return (Standing){.run = record->open.active.files.index + 1,
                       .runs = runs.count,
-                      .keys = words_for_keys(&record->active.run->settings, record->varied),
+                      .keys = words_for_keys(&record->open.active.run->settings, record->varied),
                       .fraction = fraction,
                       .elapsed = elapsed,
                       .left = left,
@@ -188,35 +190,74 @@ static bool saves_standing(const Record *record) {
     return record->options.is_batch || record->options.detachment;
 }
 
-static void show_progress(void *opaque, double fraction) {
-    Record *record = opaque;
-    if (record->options.attached && is_one_launch(record))
-        return;
-    double left = progress_note(&record->progress, fraction);
-    AUTO_FREE char *label = is_sweep(record) ? text_format("run %d of %d ", record->current + 1,
-                                                           record->result.runs.count)
-                                             : text_copy("");
-    if (!record->has_echoed)
-        progress_draw(&record->progress, label, fraction, left);
-    bool prints = !record->echo.in_mid_line[true] && progress_wants_line(&record->progress);
-    bool saves = saves_standing(record) && clock_now() >= record->standing_due;
-    if (!prints && !saves)
-        return;
-    Standing standing = reckon(record, fraction, left);
+static bool standing_is_due(const Record *record) {
+    return saves_standing(record) && clock_now() >= record->standing_due;
+}
+
+/* Takes it over. */
+static void publish_standing(Record *record, Standing standing, bool prints) {
     AUTO_FREE char *words = standing_words(&standing);
     if (prints)
         print_safely(stderr, "%s\n", words);
-    if (saves) { /* more rarely in a long run, since it may be written to an SD card */
+    if (standing_is_due(record)) { /* more rarely in a long run, since it may go to an SD card */
         standing_save(&standing, record->folder);
         record->standing_due = clock_now() + fmin(1 + standing.elapsed / 20, 30);
     }
     schema_free(&standing_schema, &standing);
 }
 
+static void show_progress(void *opaque, double fraction) {
+    const OpenRun *open = opaque;
+    Record *record = open->record;
+    if (record->options.attached && is_one_launch(record))
+        return;
+    double left = progress_note(&record->progress, fraction);
+    AUTO_FREE char *label =
+        is_sweep(record)
+            ? text_format("run %d of %d ", open->active.files.index + 1, record->result.runs.count)
+            : text_copy("");
+    if (!record->has_echoed)
+        progress_draw(&record->progress, label, fraction, left);
+    bool prints = !record->echo.in_mid_line[true] && progress_wants_line(&record->progress);
+    if (prints || standing_is_due(record))
+        publish_standing(record, reckon(record, fraction, left), prints);
+}
+
+void record_show_side_by_side(Record *record, int running) {
+    Runs runs = record->result.runs;
+    int to_do = 0;
+    FOR_EACH (run, runs)
+        to_do += run->status == STATUS_QUEUED || run->status == STATUS_RUNNING;
+    int done = runs.count - to_do;
+    progress_note(&record->progress, 0);
+    double fraction = (double)done / runs.count, elapsed = clock_now() - record->progress.began;
+    double left = record->ended ? elapsed * to_do / record->ended : NAN;
+    AUTO_FREE char *label = text_format("%d of %d done, %d running ", done, runs.count, running);
+    if (!record->has_echoed)
+        progress_draw(&record->progress, label, fraction, left);
+    bool prints = !record->echo.in_mid_line[true] && progress_wants_line(&record->progress);
+    if (prints || standing_is_due(record))
+        publish_standing(record,
+                         (Standing){.run = done + (to_do > 0),
+                                    .runs = runs.count,
+                                    .keys = text_format("%d side by side", running),
+                                    .fraction = fraction,
+                                    .elapsed = elapsed,
+                                    .left = left,
+                                    .job_left = left},
+                         prints);
+}
+
+void record_say(Record *record, const char *line) {
+    progress_clear(&record->progress);
+    echo_end_line(&record->echo);
+    print_safely(stderr, "%s\n", line);
+}
+
 static Run *next_queued(Record *record) {
-    for (; record->current < record->result.runs.count; record->current++)
-        if (record->result.runs.items[record->current].status == STATUS_QUEUED)
-            return &record->result.runs.items[record->current];
+    for (; record->first_queued < record->result.runs.count; record->first_queued++)
+        if (record->result.runs.items[record->first_queued].status == STATUS_QUEUED)
+            return &record->result.runs.items[record->first_queued];
     return NULL;
 }
 
@@ -227,49 +268,84 @@ void record_stop(Record *record, const Error *why) {
     print_safely(stderr, "clusterrun: %s\n", why->text);
 }
 
-bool record_begin_run(Record *record) {
-    Run *run = next_queued(record);
-    if (!run)
-        return false;
+bool record_begin(Record *record, int index, OpenRun *open) {
+    Run *run = &record->result.runs.items[index];
     Error error;
     if (!fingerprints_check_before(&record->files, run, &error)) {
-        record_stop(record, &error);
+        if (!record->result.error)
+            record_stop(record, &error);
         return false;
     }
+    bool is_alone = open == &record->open;
+    Attachment *attachment = is_alone ? &record->attachment : &open->attachment;
     run->status = STATUS_RUNNING;
-    record->began = clock_now();
-    record->has_echoed = false;
-    record->active = (ActiveRun){
-        .run = run,
-        .folder = result_folder_of_run(record->folder, &record->result, record->current),
-        .outputs_in_folder = is_sweep(record),
-        .log_path = text_format("%s/logs/%03d.log", record->folder, record->current + 1),
-        .files = {run, record->folder, record->current},
-        .job_folder = record->job_folder,
-        .attachment = record->options.attached ? &record->attachment : NULL,
-        .on_output = show_output,
-        .on_progress = show_progress,
-        .save = save_run,
-        .context = record};
+    *open = (OpenRun){.record = record, .attachment = record->attachment, .began = clock_now()};
+    open->active =
+        (ActiveRun){.run = run,
+                    .folder = result_folder_of_run(record->folder, &record->result, index),
+                    .outputs_in_folder = is_sweep(record),
+                    .log_path = text_format("%s/logs/%03d.log", record->folder, index + 1),
+                    .files = {run, record->folder, index},
+                    .job_folder = record->job_folder,
+                    .attachment = record->options.attached ? attachment : NULL,
+                    .on_output = show_output,
+                    .on_progress = is_alone ? show_progress : NULL,
+                    .save = save_run,
+                    .context = open};
     return true;
 }
 
-void record_end_run(Record *record) {
-    Run *run = record->active.run;
-    run->phases.total = clock_now() - record->began;
-    if (is_sweep(record))
-        rmdir(record->active.folder); /* if the run wrote nothing */
-    text_set(&record->active.folder, NULL);
-    text_set(&record->active.log_path, NULL);
-    record->active.run = NULL;
-    progress_clear(&record->progress);
+bool record_begin_next(Record *record) {
+    record->has_echoed = false;
     record->progress = (Progress){0};
+    return next_queued(record) && record_begin(record, record->first_queued, &record->open);
+}
+
+static void close_run(OpenRun *open) {
+    if (is_sweep(open->record))
+        rmdir(open->active.folder); /* if the run wrote nothing */
+    text_set(&open->active.folder, NULL);
+    text_set(&open->active.log_path, NULL);
+    open->active.run = NULL;
+}
+
+bool record_queue_again(OpenRun *open, const Run *planned, const char *lost_host) {
+    Record *record = open->record;
+    RunFiles files = open->active.files;
+    Run again = run_copy(planned);
+    Error error;
+    if (!resume_keep_run_files(&again, files, &error)) {
+        run_warn(files.run, "%s", error.text);
+        run_free(&again);
+        return false;
+    }
+    text_set(&again.checkpoint, files.run->checkpoint);
+    run_note(&again, "it was tried again, since %s was lost", lost_host);
+    run_free(files.run);
+    *files.run = again;
+    close_run(open);
+    if (files.index < record->first_queued)
+        record->first_queued = files.index;
+    save_run(open);
+    AUTO_FREE char *label = run_label(record, files.run);
+    AUTO_FREE char *line = text_format("%swill be tried again, since %s is lost", label, lost_host);
+    record_say(record, line);
+    return true;
+}
+
+void record_end(OpenRun *open) {
+    Record *record = open->record;
+    Run *run = open->active.run;
+    run->phases.total = clock_now() - open->began;
+    close_run(open);
+    record->ended++;
+    progress_clear(&record->progress);
     record->standing_due = fmin(record->standing_due, clock_now() + 1);
     echo_end_line(&record->echo);
     pictures_drop_spare_frames(record->result.runs, run);
     fingerprints_check_after(&record->files, run);
     if (is_sweep(record)) /* a single run is saved in a moment, by record_close() */
-        save_run(record);
+        save_run(open);
     AUTO_FREE char *label = run_label(record, run);
     if (signals_caught() == SIGPIPE) /* as in `| head`, where no program says a word */
         return;

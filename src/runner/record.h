@@ -19,7 +19,17 @@ typedef struct {
     Detachment *detachment; /* NULL without --detach */
 } RecordOptions;
 
+typedef struct Record Record;
+
+/* From record_begin() until record_end(). */
 typedef struct {
+    Record *record;
+    ActiveRun active;      /* its `run` is NULL otherwise */
+    Attachment attachment; /* its own, if it is one of several side by side */
+    double began;
+} OpenRun;
+
+struct Record {
     RecordOptions options;
     Result result;
     json_t *varied;   /* the keys that tell the runs apart */
@@ -32,13 +42,13 @@ typedef struct {
     bool has_echoed; /* in this run */
     int lock;        /* held on the folder, so that two jobs cannot go on with one result */
     Journal journal;
-    ActiveRun active; /* its `run` is NULL between runs */
-    int current;
-    double began;
+    OpenRun open;     /* where runs are done in turn */
+    int first_queued; /* none before it is */
+    int ended;        /* runs, since it was opened */
     Progress progress;
     double standing_due; /* when progress.json is next renewed */
     bool unsaved;        /* the last attempt to save failed */
-} Record;
+};
 
 /* Takes over `runs`. Makes the folder or takes up the one to resume; announces skipped runs. */
 bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
@@ -47,10 +57,22 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
 /* Brings home what a resumed result has left on these nodes. */
 void record_bring_files(Record *record, Agents *agents);
 
-/* Marks the next queued run as running, and makes it the active one. False at the end, and if
- * one of its files has changed. */
-bool record_begin_run(Record *record);
-void record_end_run(Record *record);
+/* Marks a queued run as running. False if one of its files has changed. */
+bool record_begin(Record *record, int index, OpenRun *open);
+void record_end(OpenRun *open);
+
+/* Begins the next queued run, as the record's own `open`. Also false at the end. */
+bool record_begin_next(Record *record);
+
+/* In place of record_end(), for a run that was on a lost node: it is queued again as `planned`, and
+ * keeps its files as an earlier attempt's. False if those cannot be set aside. */
+bool record_queue_again(OpenRun *open, const Run *planned, const char *lost_host);
+
+/* How far a concurrent sweep has come. To be called often. */
+void record_show_side_by_side(Record *record, int running);
+
+/* A line on standard error, in place of the progress bar. */
+void record_say(Record *record, const char *line);
 
 /* Says why the runs that are still queued, if there are any, will not be done. */
 void record_stop(Record *record, const Error *why);

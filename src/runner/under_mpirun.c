@@ -73,9 +73,9 @@ static int refuse_unconnected(bool json) {
 
 /* With the lock held. An active run ends with this status. Returns the exit code. */
 static int close_record(Status status, const char *reason) {
-    if (record.active.run) {
-        run_end(record.active.run, status, reason);
-        record_end_run(&record);
+    if (record.open.active.run) {
+        run_end(record.open.active.run, status, reason);
+        record_end(&record.open);
     }
     is_open = false;
     int code = record_close(&record);
@@ -85,15 +85,15 @@ static int close_record(Status status, const char *reason) {
 
 static void on_heartbeat(double fraction) {
     pthread_mutex_lock(&lock);
-    const Run *run = record.active.run;
-    if (run && clock_now() > record.began + run->settings.timeout) {
+    const Run *run = record.open.active.run;
+    if (run && clock_now() > record.open.began + run->settings.timeout) {
         /* The ranks cannot be started again, so this ends the rest of a sweep too. */
         Error reason;
         error_set(&reason, "the timeout of %s passed", label_seconds(run->settings.timeout).text);
         _exit(close_record(STATUS_FAILED, reason.text));
     }
     if (run)
-        record.active.on_progress(&record, fraction);
+        record.open.active.on_progress(&record.open, fraction);
     pthread_mutex_unlock(&lock);
 }
 
@@ -112,16 +112,16 @@ static void on_signal(int signal) {
 static void publish(Task *task, const char *name, bool is_checkpoint) {
     (void)task;
     pthread_mutex_lock(&lock);
-    if (is_checkpoint && record.active.run)
-        active_run_keep_checkpoint(&record.active, name);
+    if (is_checkpoint && record.open.active.run)
+        active_run_keep_checkpoint(&record.open.active, name);
     pthread_mutex_unlock(&lock);
 }
 
 static void keep_shares(Task *task, Reals shares) {
     (void)task;
     pthread_mutex_lock(&lock);
-    if (record.active.run)
-        active_run_keep_shares(&record.active, shares.items);
+    if (record.open.active.run)
+        active_run_keep_shares(&record.open.active, shares.items);
     pthread_mutex_unlock(&lock);
 }
 
@@ -168,10 +168,10 @@ static json_t *gather_views(Task *task, GpuSearch search) {
 static json_t *begin_run(void) {
     json_t *json = json_null();
     pthread_mutex_lock(&lock);
-    if (is_open && record_begin_run(&record)) {
+    if (is_open && record_begin_next(&record)) {
         Error unused; /* whatever writes there will say so */
-        folder_make(record.active.folder, &unused);
-        Orders orders = active_run_orders(&record.active, NULL);
+        folder_make(record.open.active.folder, &unused);
+        Orders orders = active_run_orders(&record.open.active, NULL);
         json = schema_save(&orders_schema, &orders);
         orders_free(&orders);
     }
@@ -181,13 +181,15 @@ static json_t *begin_run(void) {
 
 static void end_run(RankReports reports) {
     pthread_mutex_lock(&lock);
-    Run *run = record.active.run;
+    Run *run = record.open.active.run;
     if (run) {
         run_complete(run, reports);
+        if (run->settings.concurrent)
+            run_note(run, "concurrent does not apply, since clusterrun did not start the ranks");
         if (run_gpu_count(run) > 0 || record.result.nodes.items[0].board.model)
             run_note(run, "no energy figure, since sensors are read only when clusterrun starts "
                           "the ranks itself");
-        record_end_run(&record);
+        record_end(&record.open);
     }
     pthread_mutex_unlock(&lock);
 }

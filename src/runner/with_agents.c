@@ -1,53 +1,29 @@
 #include "runner/runner.h"
 
 #include "base/file.h"
-#include "base/fingerprint.h"
 #include "base/memory.h"
 #include "base/signals.h"
-#include "base/text.h"
 #include "launch/check.h"
 #include "launch/launch.h"
 #include "plan/plan.h"
+#include "plan/reserve.h"
 #include "report/console.h"
 #include "report/table.h"
 #include "runner/busy.h"
-
-#include <sys/stat.h>
-
-#define SELF "/proc/self/exe"
-
-/* The ranks on this machine are started from `path`; other nodes have copies. The file of a running
- * program cannot be written, only replaced. */
-static bool is_still_us(const char *path, const Agents *agents) {
-    bool is_used = false;
-    FOR_EACH_AGENT (agent, agents)
-        is_used |= text_equal(agent->program, path);
-    struct stat there, ours;
-    if (!is_used || stat(SELF, &ours) != 0 ||
-        (stat(path, &there) == 0 && there.st_dev == ours.st_dev && there.st_ino == ours.st_ino))
-        return true;
-    Error unused;
-    AUTO_FREE char *now = fingerprint_of(path, &unused), *before = fingerprint_of(SELF, &unused);
-    return text_equal(now, before) || signals_caught();
-}
+#include "runner/concurrent.h"
+#include "runner/self.h"
 
 /* False if no other run can follow. */
 static bool do_run(Record *record, Agents *agents, const char *self) {
-    Run *run = record->active.run;
-    bool can_go_on = launch_run(agents, &record->active), is_same = is_still_us(self, agents);
-    if (!is_same)
-        run_warn(run, "%s changed while this run was under way", self);
-    record_end_run(record);
-    Error error;
+    Run *run = record->open.active.run;
+    Error changed, error;
+    bool can_go_on = launch_run(agents, &record->open.active);
+    bool is_same = self_is_unchanged(self, agents, run, &changed);
+    record_end(&record->open);
     if (!signals_caught() && !run->reason && !agents_are_healthy(agents, &error))
         print_safely(stderr, "clusterrun: %s\n", error.text);
-    if (!is_same) {
-        error_set(&error,
-                  "%s has changed since the job began, so the job stops here; --resume goes on "
-                  "with the new version",
-                  self);
-        record_stop(record, &error);
-    }
+    if (!is_same)
+        record_stop(record, &changed);
     return can_go_on && is_same;
 }
 
@@ -75,10 +51,14 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents) {
         busy_plan_and_take(&runs, job, agents, (Waiter){detach_before_waiting, &pending}, &error);
     if (code != EXIT_OK)
         return console_fail(options.json, code, &error);
+    bool is_concurrent =
+        runs_are_concurrent(runs); /* as asked now, whatever a resumed result says */
     if (!record_open(&record, options, job, agents->nodes, agents->count, runs, &error))
         return console_fail(options.json, EXIT_REFUSED, &error);
     record_bring_files(&record, agents);
-    while (record_begin_run(&record) && do_run(&record, agents, self))
+    if (is_concurrent)
+        concurrent_do_runs(&record, agents, self);
+    while (!is_concurrent && record_begin_next(&record) && do_run(&record, agents, self))
         continue;
     return record_close(&record);
 }

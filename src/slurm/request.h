@@ -17,6 +17,7 @@ typedef struct {
     /* From request_size(). */
     Nodes nodes;             /* one for each node to ask for: what the job was sized with */
     const char *why_so_many; /* a constant, if a run may use fewer nodes; otherwise NULL */
+    bool outlives_nodes;     /* the job goes on when one of them fails */
     int cpus;                /* on each of them, where they are not exclusive */
 } SlurmRequest;
 

@@ -41,6 +41,8 @@ static json_t *resources_of(const SlurmRequest *request) {
         json_object_set_new(options, "cpus-per-task", json_sprintf("%d", request->cpus));
     json_set_text(options, "mem",
                   settings->exclusive && !request_has_option(request, "--mem") ? "0" : NULL);
+    if (request->outlives_nodes)
+        json_object_set_new(options, "no-kill", json_true());
     json_set_text(options, "gres", settings->gres);
     long minutes = isnan(settings->time) ? 0 : lround(ceil(settings->time / 60));
     if (minutes > 0)

@@ -7,6 +7,7 @@
 #include "node/probe.h"
 #include "node/topology.h"
 #include "plan/plan.h"
+#include "plan/reserve.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ typedef struct {
     int nodes, cores; /* the most that any run takes: in all, and on one node */
     int fewest_nodes; /* that any run takes */
     const char *why_so_many;
+    bool is_concurrent;
 } Need;
 
 /* The usable nodes, or some of them. */
@@ -112,6 +114,32 @@ static void add_run(Need *need, const Run *run) {
     need->placed += run->status != STATUS_SKIPPED;
 }
 
+static double part_taken(int own, int all) {
+    return own == 0 ? 0 : own >= all ? 1 : 1.0 / floor((double)all / own);
+}
+
+/* Room for all the runs at once, as far as there are nodes. The smallest node is the measure. */
+static void add_room_side_by_side(Need *need, Runs runs, Nodes nodes) {
+    const Node *smallest = nodes.items;
+    FOR_EACH (node, nodes)
+        smallest = node->cores < smallest->cores ? node : smallest;
+    double whole_nodes = 0, cores = 0;
+    FOR_EACH (run, runs) {
+        Need own = {0};
+        add_run(&own, run);
+        int gpus = own.nodes ? (run_gpu_count(run) + own.nodes - 1) / own.nodes : 0;
+        whole_nodes += own.nodes * fmax(part_taken(own.cores, smallest->cores),
+                                        part_taken(gpus, smallest->gpus.count));
+        cores += own.cores;
+    }
+    int wanted = (int)fmin(ceil(whole_nodes - 1e-6), nodes.count);
+    if (wanted > need->nodes)
+        need->why_so_many = "its runs go side by side; --hosts with fewer nodes asks for fewer";
+    need->nodes = larger(need->nodes, wanted);
+    need->cores = larger(need->cores, (int)fmin(cores, smallest->cores));
+    need->is_concurrent = true;
+}
+
 /* Takes over `nodes`. */
 static Need need_of_plan(const Job *job, Nodes nodes, Error *error) {
     Runs runs = {0};
@@ -121,6 +149,8 @@ static Need need_of_plan(const Job *job, Nodes nodes, Error *error) {
         add_run(&need, run);
     if (need.fewest_nodes < need.nodes)
         need.why_so_many = "the largest run needs them, and a job keeps all its nodes to its end";
+    if (runs_are_concurrent(runs))
+        add_room_side_by_side(&need, runs, nodes);
     LIST_FREE(run_schema, runs);
     LIST_FREE(node_schema, nodes);
     return need;
@@ -138,6 +168,7 @@ static Need need_on(const SlurmRequest *request, const Job *job, Candidates node
                                                       "need that many; device=cpu asks for fewer"
                                                     : "device is auto, and on CPUs the ranks would "
                                                       "need that many; device=gpu asks for fewer";
+    need.is_concurrent |= other.is_concurrent;
     need.placed = larger(need.placed, other.placed);
     need.nodes = larger(need.nodes, other.nodes);
     need.cores = larger(need.cores, other.cores);
@@ -183,6 +214,7 @@ bool request_size(SlurmRequest *request, const Job *job, Error *error) {
                            request->partition.name, most, text_plural(most));
     nodes.count = need.nodes < nodes.count ? need.nodes : nodes.count;
     request->why_so_many = need.why_so_many;
+    request->outlives_nodes = need.is_concurrent;
     int cores = nodes.items[0]->cores;
     request->cpus = (cores && cores < need.cores ? cores : need.cores) *
                     larger(nodes.items[0]->threads_per_core, 1);

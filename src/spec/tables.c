@@ -48,6 +48,8 @@ const Key common_keys[] = {
     {KEY(Settings, busy), .type = KEY_CHOICE, .words = "share wait refuse", .fallback = "share",
      .formerly = "share", .never_swept = true,
      .help = "what to do when other clusterrun jobs leave too few cores or GPUs free"},
+    {KEY(Settings, concurrent), .type = KEY_FLAG, .fallback = "false", .formerly = "false",
+     .never_swept = true, .help = "do a sweep's runs side by side, on whatever is free"},
     {0},
 };
 

@@ -32,6 +32,7 @@ typedef struct {
     double timeout;
     bool memory_check;
     Busy busy;
+    bool concurrent;
 
     void *own;      /* the workload's settings struct; NULL for one that this release lacks */
     json_t *loaded; /* keeps the keys' order, and those that this release lacks */
