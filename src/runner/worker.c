@@ -50,7 +50,8 @@ static WorkerState do_run(Worker *worker) {
                                     worker->shares, &is_taken, &error);
     if (!answered)
         await_news_of_nodes(agents);
-    if (signals_caught() || has_lost_node(agents) || (answered && !is_taken) || !begin(worker))
+    bool job_has_stopped = signals_caught() || worker->record->result.error;
+    if (job_has_stopped || has_lost_node(agents) || (answered && !is_taken) || !begin(worker))
         return WORKER_NOT_BEGUN;
     if (!answered) {
         run_end(worker->open.active.run, STATUS_FAILED, error.text);

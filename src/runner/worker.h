@@ -7,7 +7,7 @@
 
 typedef enum {
     WORKER_BUSY,
-    WORKER_NOT_BEGUN, /* another job took the cores first, a node was lost, or a signal came */
+    WORKER_NOT_BEGUN, /* another job took the cores first, a node was lost, or the job stopped */
     WORKER_ENDED,     /* the run awaits record_end() */
 } WorkerState;
 

@@ -17,7 +17,7 @@ job() {
 
 # Ends all of a node's processes at once, as a reset would, but so that the head hears of it.
 crash() {
-    vc root "$1" sh -c 'kill -STOP "$@"; kill -KILL "$@"' sh $(vc root "$1" pgrep -U tester)
+    vc root "$1" sh -c 'pids=$(pgrep -U tester); kill -STOP $pids; kill -KILL $pids; true'
 }
 
 @test "no core is ever given to two runs, whatever their shapes, and each node has one login" {
@@ -31,7 +31,7 @@ crash() {
             while IFS=- read -r from to; do seq -f /tmp/cpu%g $from ${to:-$from}; done)
         mkdir $cpus
         echo + $2 >>$1/events; sleep $2; echo - $2 >>$1/events
-        rmdir $cpus' 'vars: {n: 0}' "cases: [${cases%, }]" 'oversubscribe: false'
+        rmdir $cpus' 'vars: {n: 0}' "cases: [${cases%, }]"
     printf '%s\n' '#!/bin/sh' 'case "$*" in *_agent*) echo >>~/logins ;; esac; exec /usr/bin/ssh "$@"' | put spy/ssh
     on_head sh -c 'chmod +x spy/ssh; PATH=$PWD/spy:$PATH clusterrun job.yaml --hosts n1:2,n2:2,n3:2 --json'
     holds '.runs | any(.status == "ok") and all(.status == "ok" or .status == "skipped")'
@@ -42,7 +42,7 @@ crash() {
 }
 
 @test "large files go out and come home for runs that are side by side" {
-    job 'test $2 != 0; cat data data >copy; echo $2 >>copy' 'ranks: 1' 'vars: {n: [1, 2, 3, 4]}'
+    job 'cat data data >copy; echo $2 >>copy' 'ranks: 1' 'vars: {n: [1, 2, 3, 4]}'
     on head 'head -c 6000000 /dev/urandom >data; sed -i "s/\[script\]/[script, data]/" job.yaml'
     succeeds job.yaml --hosts n1 --out out
     on head 'for n in 1 2 3 4; do (cat data data; echo $n) | cmp - out/runs/00$n/copy; done'
