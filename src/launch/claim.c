@@ -145,9 +145,9 @@ bool claim_take_each(Agents *agents, const char *job_name, const Claim *claims, 
 
 bool claim_take(Agents *agents, const char *job_name, Runs runs, bool insists, bool *is_taken,
                 Error *error) {
-    Claims needs = {0};
-    FOR_EACH_AGENT (agent, agents)
-        LIST_ADD(needs, need_on(agent->host, runs));
+    Claims needs = {memory_zeroed((size_t)agents->count, sizeof(Claim)), agents->count, 0};
+    for (int i = 0; i < needs.count; i++)
+        needs.items[i] = need_on(agents->connections[i].host, runs);
     bool ok = claim_take_each(agents, job_name, needs.items, insists, is_taken, error);
     LIST_FREE(claim_schema, needs);
     return ok;
