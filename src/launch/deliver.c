@@ -13,6 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+typedef struct {
+    Run *run;
+    Destination to;
+    const char *home; /* where the files have come to */
+    char *replaced;   /* this run's folder below REPLACED_FOLDER, once it is needed */
+} Delivery;
+
 static bool may_replace(const char *path, struct timespec began) {
     struct stat status;
     if (lstat(path, &status) != 0)
@@ -58,12 +65,47 @@ static bool move(const char *from, const char *to, Error *error) {
     return true;
 }
 
-static bool deliver_file(Run *run, const char *from, const char *to, struct timespec began,
+static bool was_copied(const Delivery *delivery, const char *name, const char *real) {
+    const char *original = json_get_text(delivery->to.originals, name);
+    AUTO_FREE char *real_original = original ? realpath(original, NULL) : NULL;
+    return real_original && text_equal(real_original, real);
+}
+
+static bool make_replaced_folder(Delivery *delivery, Error *error) {
+    AUTO_FREE char *parent = path_absolute(delivery->to.folder, REPLACED_FOLDER);
+    if (!folder_make(parent, error))
+        return false;
+    for (int number = 1;; number++) {
+        AUTO_FREE char *folder = text_format("%s/%d", parent, number);
+        if (mkdir(folder, 0777) == 0) {
+            delivery->replaced = text_copy(folder);
+            run_note(delivery->run, DELIVERY_NOTE REPLACED_FOLDER "/%d", number);
+            return true;
+        }
+        if (errno != EEXIST)
+            return fail(error, "cannot make the folder %s: %s", folder, strerror(errno));
+    }
+}
+
+/* A program that had no copy of the file may have meant to add to it, or to leave it alone. */
+static bool keep_if_unseen(Delivery *delivery, const char *name, const char *from, const char *real,
+                           Error *error) {
+    if (!is_plain(real) || was_copied(delivery, name, real) || have_same_content(from, real))
+        return true;
+    if (!delivery->replaced && !make_replaced_folder(delivery, error))
+        return false;
+    AUTO_FREE char *kept = text_format("%s/%s", delivery->replaced, name),
+                   *parent = path_folder(kept);
+    return folder_make(parent, error) && (link(real, kept) == 0 || file_copy(real, kept, error));
+}
+
+static bool deliver_file(Delivery *delivery, const char *name, const char *from, const char *to,
                          Error *error) {
     /* A program writes through a link, and so do we. */
     AUTO_FREE char *real = is_plain(from) ? realpath(to, NULL) : NULL;
-    if (may_replace(real ? real : to, began))
-        return move(from, real ? real : to, error);
+    if (may_replace(real ? real : to, delivery->to.began))
+        return keep_if_unseen(delivery, name, from, real ? real : to, error) &&
+               move(from, real ? real : to, error);
     if (have_same_content(from, real ? real : to)) {
         unlink(from);
         return true;
@@ -72,7 +114,7 @@ static bool deliver_file(Run *run, const char *from, const char *to, struct time
         AUTO_FREE char *beside = text_format("%s.%d", to, number);
         if (path_exists(beside))
             continue;
-        run_warn(run,
+        run_warn(delivery->run,
                  DELIVERY_WARNING
                  "%s, which was changed meanwhile or is not writable; the node's version is %s",
                  to, path_name(beside));
@@ -88,8 +130,9 @@ static const char *name_if_second(const Run *run, const char *name) {
     return NULL;
 }
 
-static bool deliver_entry(Run *run, const char *home, const char *folder, const char *name,
-                          struct timespec began, Error *error) {
+static bool deliver_entry(Delivery *delivery, const char *name, Error *error) {
+    Run *run = delivery->run;
+    const char *home = delivery->home, *folder = delivery->to.folder;
     AUTO_FREE char *from = path_absolute(home, name), *to = path_absolute(folder, name);
     const char *own_name = name_if_second(run, name);
     if (text_ends_with(name, "/")) {
@@ -105,16 +148,17 @@ static bool deliver_entry(Run *run, const char *home, const char *folder, const 
                  (int)(own_name - name), name);
     }
     AUTO_FREE char *parent = path_folder(to);
-    return folder_make(parent, error) && deliver_file(run, from, to, began, error);
+    return folder_make(parent, error) && deliver_file(delivery, name, from, to, error);
 }
 
-bool deliver_files(RunFiles files, const char *folder, struct timespec began, Error *error) {
+bool deliver_files(RunFiles files, Destination to, Error *error) {
     AUTO_FREE char *home = attempts_folder(files, attempts_present(files.run));
+    Delivery delivery = {files.run, to, home, NULL};
     json_auto_t *names = path_exists(home) ? tree_list(home, SIZE_MAX, error) : json_array();
     bool ok = names != NULL;
     for (size_t i = 0; ok && i < json_array_size(names); i++)
-        ok = deliver_entry(files.run, home, folder, json_string_value(json_array_get(names, i)),
-                           began, error);
+        ok = deliver_entry(&delivery, json_string_value(json_array_get(names, i)), error);
+    free(delivery.replaced);
     if (ok)
         folder_remove(home);
     attempts_name_files(files);

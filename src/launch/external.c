@@ -265,14 +265,21 @@ static void add_failure(Run *run, const Error *error) {
         run_warn(run, "%s", error->text);
 }
 
+static bool deliver(const State *state, Error *error) {
+    json_auto_t *originals = json_object();
+    FOR_EACH (workspace, state->workspaces)
+        json_object_update(originals, workspace->originals);
+    return deliver_files(state->active->files,
+                         (Destination){state->active->job_folder, state->began, originals}, error);
+}
+
 static void end(void *opaque, Agents *agents) {
     State *state = opaque;
     Run *run = state->run;
     Error error;
     if (!gather_run(agents, state->active->files, &error))
         add_failure(run, &error);
-    if (state->began.tv_sec &&
-        !deliver_files(state->active->files, state->active->job_folder, state->began, &error))
+    if (state->began.tv_sec && !deliver(state, &error))
         add_failure(run, &error);
     attempts_prune(state->active->files);
     if (state->log)

@@ -35,7 +35,7 @@ bool workspaces_name(Workspaces *workspaces, const Agents *agents, int count,
                         "an earlier attempt's files are still on %s; 'clusterrun fetch' brings "
                         "them, or says why it cannot",
                         agent->host);
-        Workspace workspace = {orders_create(run, agent->host), json_object()};
+        Workspace workspace = {orders_create(run, agent->host), json_object(), json_object()};
         AUTO_FREE char *folder = agent->cache ? path_absolute(agent->cache, name) : NULL;
         text_set(&workspace.orders.folder, folder ? folder : home);
         LIST_ADD(*workspaces, workspace);
@@ -63,6 +63,7 @@ void workspace_add_input(Workspace *workspace, const char *name, const char *our
     int mode = (int)(status.st_mode & 0777) | (access(ours, X_OK) == 0 ? 0700 : 0600);
     WorkspaceInput input = {json_string_value(there), mode, NULL};
     json_object_set_new(workspace->inputs, name, schema_save(&protocol_input_schema, &input));
+    json_set_text(workspace->originals, name, ours);
 }
 
 /* `values` is NULL unless the files are templates. */
@@ -154,6 +155,7 @@ void workspaces_free(Workspaces *workspaces) {
     FOR_EACH (workspace, *workspaces) {
         orders_free(&workspace->orders);
         json_decref(workspace->inputs);
+        json_decref(workspace->originals);
     }
     free(workspaces->items);
     *workspaces = (Workspaces){0};

@@ -5,8 +5,9 @@
 #include "launch/restart.h"
 
 typedef struct {
-    Orders orders;  /* with paths as they are on the node */
-    json_t *inputs; /* name -> WorkspaceInput */
+    Orders orders;     /* with paths as they are on the node */
+    json_t *inputs;    /* name -> WorkspaceInput */
+    json_t *originals; /* name -> our path */
 } Workspace;
 
 typedef LIST(Workspace) Workspaces;

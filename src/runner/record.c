@@ -364,14 +364,21 @@ static void print_briefly(const Record *record) {
         if (run->status != STATUS_OK || text_starts_with(warning, DELIVERY_WARNING))
             print_safely(stderr, "warning: %s\n", warning);
     }
+    const char *replaced = NULL;
+    for (size_t i = 0; i < json_array_size(run->notes); i++)
+        if (text_starts_with(json_string_value(json_array_get(run->notes, i)), DELIVERY_NOTE))
+            replaced = json_string_value(json_array_get(run->notes, i));
+    if (replaced && run->status != STATUS_OK)
+        print_safely(stderr, "clusterrun: %s\n", replaced);
     AUTO_FREE char *layout = words_for_layout(run), *answer = words_for_setting(run->answer, 0);
     bool has_answer = json_object_size(run->answer) > 0,
          is_saved = record->is_kept && !record->unsaved;
     if (run->status == STATUS_OK)
-        print_safely(stderr, "clusterrun: %s took %s with %s%s%s%s%s\n", record->result.name,
+        print_safely(stderr, "clusterrun: %s took %s with %s%s%s%s%s%s%s\n", record->result.name,
                      label_seconds(run->seconds.median).text, layout, has_answer ? ": " : "",
                      has_answer ? answer : "", is_saved ? "; saved in " : "",
-                     is_saved ? record->folder : "");
+                     is_saved ? record->folder : "", replaced ? "; " : "",
+                     replaced ? replaced : "");
     else if (is_saved)
         print_safely(stderr, "Saved in %s\n", record->folder);
 }

@@ -21,9 +21,24 @@ END
     exited 0
     prints_only 'n1 inner outer inner typed' 'n2 inner outer inner'
     [[ $(wc -l <"$WORK/.err") == 1 ]] || die 'not one line of ours'
-    [[ $(on head 'cd work; echo $(ls -A) $(cat out/0 out/1 old data/in)') == 'data old out program n1 n2 new inner more' ]]
+    [[ $(on head 'cd work; echo $(ls -A) $(cat out/0 out/1 old data/in)') == '.replaced data old out program n1 n2 new inner more' ]]
     [[ -z $(on head 'ls -A .cache/clusterrun/.unsaved') ]]
     no_process_is_left
+}
+
+@test "a file that the program had no copy of is kept when its namesake comes back" {
+    on head 'mkdir -p work/sub; cd work; echo precious >log; echo deep >sub/log; echo x >same; echo mine >table; echo other >../table'
+    local in_work=(env -C work clusterrun --hosts n1 "${EACH[@]}")
+    on_head "${in_work[@]}" files=../table -- sh -c 'mkdir sub; echo one | tee -a log sub/log table; echo x >same'
+    exited 0
+    [[ $(wc -l <"$WORK/.err") == 1 ]] && complains 'replaced are in .replaced/1'
+    [[ $(on head 'cd work/.replaced/1; echo $(ls) $(cat log sub/log table ../../log)') == 'log sub table precious deep mine one' ]]
+    on_head "${in_work[@]}" files=log vars.n=2,3 -- sh -c 'echo {n} >>log'
+    exited 0
+    [[ $(on head 'cd work; echo $(ls .replaced) $(cat log)') == '1 one 2 3' ]]
+    on_head "${in_work[@]}" vars.n=4,5 -- sh -c 'echo {n} >>log'
+    complains 'replaced are in .replaced/'
+    [[ $(on head 'cd work; echo $(cat .replaced/[23]/log log)') == 'one 2 3 4 5' ]]
 }
 
 @test "a file that was changed meanwhile stays, and a lost node's files can be fetched" {
