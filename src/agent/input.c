@@ -1,4 +1,4 @@
-/* The user's standard input, on its last step to rank 0's program: a named pipe. The launcher sends
+/* The user's standard input, on its last step to rank 0's program: a pipe. The launcher sends
  * a piece only when the one before it has been taken, so little is ever held. */
 #include "agent/state.h"
 
@@ -7,18 +7,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
-/* Opened for reading too, so that neither side's open() waits for the other. */
+/* The rank opens it through /proc. With a named pipe, a program that opened /dev/stdin after the
+ * input had ended would wait for ever. */
 bool input_open(Agent *agent, Error *error) {
     Supervision *run = &agent->run;
     if (!run->orders.attached || !orders_seat(&run->orders, 0))
         return true;
-    const char *path = run->orders.input = path_absolute(agent->run_scratch, "input");
-    int fd = mkfifo(path, 0600) == 0 ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return fail(error, "cannot make the pipe %s: %s", path, strerror(errno));
-    run->input = channel_open(fd, fd);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %s", strerror(errno));
+    run->orders.input = text_format("/proc/%d/fd/%d", (int)getpid(), ends[0]);
+    run->input = channel_open(ends[0], ends[1]);
     return true;
 }
 

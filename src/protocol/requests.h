@@ -22,7 +22,7 @@ typedef struct {
     bool attached, shows_prompts;
     Peers peers;
     /* Added by the agent: a folder for Open MPI, the user's own search paths, and for rank 0 of an
-     * attached program the named pipe of its input. */
+     * attached program the path of its input. */
     const char *shared_memory, *path, *library_path, *input;
 } Orders;
 
