@@ -94,6 +94,15 @@ static const char *folder_of_claims(void) {
                                                                          : "/tmp/.clusterrun-locks";
 }
 
+/* Anybody may have put a link there, and we remove files in it. */
+static DIR *open_folder(const char *folder) {
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+    if (fd >= 0 && !entries)
+        close(fd);
+    return entries;
+}
+
 /* Jobs take turns at the folder, by a lock on it, and the last to leave removes it. One that was
  * stopped in its turn must not hold up the rest. */
 static DIR *open_in_turn(const char *folder) {
@@ -101,7 +110,7 @@ static DIR *open_in_turn(const char *folder) {
         mode_t ours = umask(0);
         bool exists = mkdir(folder, 01777) == 0 || errno == EEXIST, is_late = clock_now() > end;
         umask(ours);
-        DIR *entries = opendir(folder);
+        DIR *entries = open_folder(folder);
         if (is_late || (!entries && (!exists || errno != ENOENT)))
             return entries;
         if (!entries)
