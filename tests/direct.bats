@@ -57,6 +57,21 @@ in_shell() {
     prints_only again again again again
 }
 
+@test "a program can open /dev/stdin after the input has ended" {
+    PATIENCE=30 in_shell 'echo typed | run -n 1 sh -c "sleep 1; cat /dev/stdin"'
+    exited 0
+    prints_only typed
+}
+
+@test "a timeout ends the job even while nobody reads its output" {
+    mkfifo unread
+    # shellcheck disable=SC2094
+    PATIENCE=30 in_shell 'run -n 1 timeout=2 yes 1<>unread'
+    exited 3
+    complains 'the timeout of 2 s passed while nobody read the output'
+    nothing_is_left
+}
+
 @test "lines stay whole, a reader that leaves ends the job, and a full disk fails it" {
     runs -n 3 sh -c 'printf "a%s" $OMPI_COMM_WORLD_RANK; sleep 0.3; printf "%09000d\nend" 0'
     [[ $(grep -cE '^a[012]0{9000}$' .out) == 3 && $(grep -cx end .out) == 3 ]] || die 'lines are mixed'
@@ -115,6 +130,14 @@ in_shell() {
     refuses 'is a job file, not a program' -n 2 "$JOBS/pi.yaml"
     refuses '-n is not an option' doctor -n 2
     nothing_is_left
+}
+
+@test "a link in place of the folder of marks costs nobody a file" {
+    mkdir mine
+    echo precious >mine/job-1.yaml
+    ln -s "$WORK/mine" "$CLUSTERRUN_LOCKS"
+    runs -n 1 true
+    [[ $(ls mine) == job-1.yaml ]]
 }
 
 @test "a workload needs no file, and what was a job file is one still" {

@@ -24,8 +24,9 @@ typedef struct {
 
     /* Optional. Called about ten times a second once the ranks have started. */
     void (*on_progress)(void *context, double fraction);
-    /* Optional: gets what a program printed. A failure ends the run. */
-    bool (*on_output)(void *context, const Event *output, Error *error);
+    /* Optional: gets what a program printed. A failure ends the run. Nothing else is watched
+     * meanwhile, so it must not wait much past `deadline`, which is when the timeout passes. */
+    bool (*on_output)(void *context, const Event *output, double deadline, Error *error);
     bool (*save)(void *context); /* optional; see active_run_save() */
     void *context;
 } ActiveRun;

@@ -2,6 +2,7 @@
  * a launch of its own. */
 #include "launch/run_kind.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/tail.h"
 #include "base/text.h"
@@ -22,6 +23,7 @@ typedef struct {
     Run *run;
     ProgramOptions options;
     struct timespec began; /* of a run in place, once it is staged */
+    double deadline;       /* of its timeout, by clock_now() */
     int launch, launches;  /* the one under way, of warm-ups and repeats together */
     Workspaces workspaces;
     bool owes_dismissal; /* rank 0 is done, and its servers have yet to be told */
@@ -113,6 +115,8 @@ static bool finish_staging(void *opaque, Agents *agents, Error *error) {
     const Restart *restart = state->launch == 0 && state->restart.folder ? &state->restart : NULL;
     if (!workspaces_create(agents, state->workspaces, restart, state->launch > 0, error))
         return false;
+    if (state->launch == 0)
+        state->deadline = clock_now() + state->run->settings.timeout;
     if (!restart)
         return true;
     state->run->partial = YES;
@@ -142,7 +146,7 @@ static bool take_event(void *opaque, const Event *event, Error *error) {
     tail_add(&state->last, event->data, event->bytes);
     if (state->log)
         add_to_log(state, event->data, event->bytes);
-    return !active->on_output || active->on_output(active->context, event, error);
+    return !active->on_output || active->on_output(active->context, event, state->deadline, error);
 }
 
 static bool attend(void *opaque, Agents *agents, Error *error) {

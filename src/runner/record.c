@@ -148,7 +148,7 @@ void record_bring_files(Record *record, Agents *agents) {
                 &error);
 }
 
-static bool show_output(void *opaque, const Event *output, Error *error) {
+static bool show_output(void *opaque, const Event *output, double deadline, Error *error) {
     const OpenRun *open = opaque;
     Record *record = open->record;
     const Run *run = open->active.run;
@@ -159,8 +159,14 @@ static bool show_output(void *opaque, const Event *output, Error *error) {
     if (!record->has_echoed)
         progress_clear(&record->progress);
     record->has_echoed = true;
-    return echo_write(&record->echo, &run->ranks.items[output->rank], output->on_stderr,
-                      output->data, output->bytes, error);
+    record->echo.deadline = deadline;
+    if (echo_write(&record->echo, &run->ranks.items[output->rank], output->on_stderr, output->data,
+                   output->bytes, error))
+        return true;
+    if (record->echo.is_given_up[false] || record->echo.is_given_up[true])
+        error_set(error, "the timeout of %s passed while nobody read the output",
+                  label_seconds(run->settings.timeout).text);
+    return false;
 }
 
 /* Runs that give no sign of their progress are taken to be as long as the finished ones. */
