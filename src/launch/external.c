@@ -22,7 +22,7 @@ typedef struct {
     const ActiveRun *active;
     Run *run;
     ProgramOptions options;
-    struct timespec began; /* of a run in place, once it is staged */
+    struct timespec began; /* of a run in place, from before it is staged */
     double deadline;       /* of its timeout, by clock_now() */
     int launch, launches;  /* the one under way, of warm-ups and repeats together */
     Workspaces workspaces;
@@ -77,9 +77,12 @@ static bool stage_attempt(State *state, Agents *agents, Error *error) {
     attempts_name_home(files);
     return open_log(state, error) &&
            workspaces_name(&state->workspaces, agents, run->settings.nodes, state->active, error) &&
+           (!state->options.in_place ||
+            in_place_look(agents, run->settings.nodes, state->active->job_folder, &state->began,
+                          error)) &&
            workspaces_stage(state->workspaces, agents, run, error) &&
            (!state->options.in_place ||
-            in_place_stage(state->workspaces, agents, state->active, &state->began, error));
+            in_place_stage(state->workspaces, agents, state->active, error));
 }
 
 static void forget_output(State *state) {

@@ -15,8 +15,8 @@ enum { LOOK_SECONDS = 20 };
 
 /* The same path proves nothing, since every board has a /home/ubuntu. So the nodes look for a file
  * that we have just made or, in a folder that cannot be written, compare its stamp. */
-static bool ask_who_sees(Agents *agents, int count, const char *folder, struct timespec *began,
-                         Error *error) {
+bool in_place_look(Agents *agents, int count, const char *folder, struct timespec *began,
+                   Error *error) {
     AUTO_FREE char *mark = path_absolute(folder, ".clusterrun-XXXXXX");
     int fd = mkstemp(mark);
     struct stat status;
@@ -148,14 +148,11 @@ static bool stage_arguments(const Staging *staging, const Settings *settings, Er
     return true;
 }
 
-bool in_place_stage(Workspaces workspaces, Agents *agents, const ActiveRun *active,
-                    struct timespec *began, Error *error) {
+bool in_place_stage(Workspaces workspaces, Agents *agents, const ActiveRun *active, Error *error) {
     Staging staging = {workspaces, agents, active->job_folder,
                        settings_own_keys(&active->run->settings)};
     while (staging.key->type != KEY_COMMAND)
         staging.key++;
-    if (!ask_who_sees(agents, workspaces.count, staging.folder, began, error))
-        return false;
     bool all_see = true;
     for (int i = 0; i < workspaces.count; i++) {
         if (agents->connections[i].sees_workdir)

@@ -7,6 +7,10 @@
 
 #include <time.h>
 
-/* After workspaces_stage(). `began` is the time by the clock of the folder's own file system. */
-bool in_place_stage(Workspaces workspaces, Agents *agents, const ActiveRun *active,
-                    struct timespec *began, Error *error);
+/* Finds which of the first `count` nodes see the folder. `began` is the time by the clock of its
+ * own file system, so call this before anything is copied: a later edit must count as a change. */
+bool in_place_look(Agents *agents, int count, const char *folder, struct timespec *began,
+                   Error *error);
+
+/* After that and workspaces_stage(). */
+bool in_place_stage(Workspaces workspaces, Agents *agents, const ActiveRun *active, Error *error);

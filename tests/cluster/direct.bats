@@ -31,7 +31,8 @@ END
     local in_work=(env -C work clusterrun --hosts n1 "${EACH[@]}")
     on_head "${in_work[@]}" files=../table -- sh -c 'mkdir sub; echo one | tee -a log sub/log table; echo x >same'
     exited 0
-    [[ $(wc -l <"$WORK/.err") == 1 ]] && complains 'replaced are in .replaced/1'
+    complains 'with 1 CPU rank; the older files that it replaced are in .replaced/1'
+    complains "table, which is outside this folder; the node's version is table"
     [[ $(on head 'cd work/.replaced/1; echo $(ls) $(cat log sub/log table ../../log)') == 'log sub table precious deep mine one' ]]
     on_head "${in_work[@]}" files=log vars.n=2,3 -- sh -c 'echo {n} >>log'
     exited 0
@@ -65,6 +66,16 @@ END
     folder=$(sed -n "s/.*'clusterrun fetch \(.*\)' brings them$/\1/p" "$WORK/.err" | tail -n 1)
     succeeds fetch "$folder"
     [[ $(on head "cat $folder/runs/001/only") == precious ]]
+}
+
+@test "a file that is edited while the copies are under way stays" {
+    on head 'echo first >notes; head -c 4000000 /dev/urandom >large'
+    vc rate 10mbit
+    start --hosts n1 "${EACH[@]}" files=notes,large -- sh -c 'echo node >>notes'
+    within 60 on n1 'find .cache -name notes | grep .'
+    on head 'echo edited >notes'
+    finish
+    [[ $(on head 'cat notes') == edited ]] || die 'the edit is lost'
 }
 
 @test "a shared folder is used in place, over ssh, in an allocation and through the queue" {
