@@ -18,7 +18,7 @@ board_is() {
 plan_as_a_user() {
     local become=()
     if ((EUID == 0)); then become=(setpriv --reuid 65534 --regid 65534 --clear-groups); fi
-    cp "$CLUSTERRUN" "$JOBS/pi.yaml" .
+    cp -f "$CLUSTERRUN" "$JOBS/pi.yaml" .
     chmod a+rwx . .home && chmod a+r pi.yaml .home/hosts
     "${become[@]}" ./clusterrun --version || skip 'its libraries are for root alone'
     CUDA_VISIBLE_DEVICES='' capture "${become[@]}" ./clusterrun plan pi.yaml "$@"

@@ -19,8 +19,8 @@ sums_are_exact() {
 @test "the example job runs, verifies and is summarised" {
     capture "$CLUSTERRUN" "$JOBS/pi.yaml"
     exited 0
-    prints 'pi     3.14159265258979'
-    prints 'check  passed'
+    grep -q '^  pi  *3.14159265258979' .out
+    grep -q '^  check  *passed' .out
     prints 'terms/s'
     prints 'rank  host'
     prints 'device auto took the'

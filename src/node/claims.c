@@ -189,6 +189,6 @@ bool claims_take(ClaimFile *own, const Claim *wanted, bool insists, Claims *othe
 void claims_release(ClaimFile *own) {
     Claims others = {0};
     if (own->path)
-        claims_take(own, NULL, false, &others);
+        claims_take(own, &(Claim){0}, false, &others);
     LIST_FREE(claim_schema, others);
 }
