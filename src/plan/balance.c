@@ -59,7 +59,7 @@ void draft_settle_balance(Draft *draft) {
     int gpu_ranks = run_gpu_rank_count(run);
     if (settings->device == DEVICE_HYBRID && gpu_ranks == run->ranks.count)
         run_note(run, "device is hybrid, but the layout leaves no rank for the CPU");
-    if (!draft->workload->run) {
+    if (draft->workload->program || draft->workload->is_indivisible) {
         if (settings->balance == BALANCE_MEASURED)
             run_note(run, "balance does not apply, since this work cannot be split");
         settings->balance = BALANCE_UNSET;

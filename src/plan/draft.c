@@ -97,6 +97,11 @@ bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *n
         return false;
     const Workload *workload = draft->workload = settings_workload(settings);
     note_swept_keys(draft);
+    if (workload->cpu_only && settings->device == DEVICE_AUTO)
+        settings->device = DEVICE_CPU;
+    if (workload->cpu_only && settings->device != DEVICE_CPU)
+        return fail(error, "%s: %s runs only on the CPU; leave out device",
+                    KEY_PLACE(from_job->given, Settings, device), workload->name);
     narrow_gpus(draft, nodes, node_count);
     if (settings->device == DEVICE_AUTO)
         choose_device(draft, considered);
@@ -228,8 +233,10 @@ void draft_place(Draft *draft, const Placement *placement, bool may_start_mps) {
     Error reason;
     bool grown = draft_grow(draft, placement->ranks, &reason);
     draft_settle_balance(draft);
-    if (!grown || !settle_sharing(draft, may_start_mps, &reason) ||
-        !draft_check_memory(draft, &reason))
+    const Workload *workload = draft->workload;
+    if (!grown ||
+        (workload->accepts_ranks && !workload->accepts_ranks(placement->ranks, &reason)) ||
+        !settle_sharing(draft, may_start_mps, &reason) || !draft_check_memory(draft, &reason))
         draft_skip(draft, reason.text);
     draft->placement = NULL;
 }

@@ -58,7 +58,7 @@ bool plan_has_device(const Job *job, Device device) {
 static GpuSearch search_for(const json_t *settings) {
     const char *api = NAME_OF(Settings, api), *device = NAME_OF(Settings, device);
     const Workload *workload = workload_find(json_get_text(settings, NAME_OF(Settings, workload)));
-    if (json_says(settings, device, "cpu"))
+    if (workload->cpu_only || json_says(settings, device, "cpu"))
         return SEARCH_NO_GPUS;
     if (json_says(settings, api, "opencl"))
         return SEARCH_ALL;
@@ -96,9 +96,19 @@ static void fit_to_work(const Planner *planner, const Draft *draft, PlaceRequest
     }
 }
 
+static void span_nodes(const Planner *planner, const Draft *draft, PlaceRequest *request) {
+    if (!draft->workload->spans_nodes || !ranks_are_unset(draft))
+        return;
+    if ((request->nodes ? request->nodes : planner->node_count) > 1)
+        request->ranks_per_node = 1;
+    else
+        request->ranks = 2;
+}
+
 static bool place_run(Planner *planner, Draft *draft) {
     PlaceRequest request = draft_request(draft, planner->node_count);
     fit_to_work(planner, draft, &request);
+    span_nodes(planner, draft, &request);
     Placement placement;
     Error reason;
     if (place(draft->nodes, planner->node_count, request, &placement, &reason))

@@ -76,6 +76,11 @@ static bool check_answer(const Workload *workload, void *state, Task *task, Rank
         return false;
     report->check_seconds = clock_now() - start;
     report->bytes = verdict.bytes;
+    Measurements curves = {0};
+    measurements_add(&curves, &verdict.measures, true);
+    report->series = measurements_series(&curves);
+    report->series_axes = json_incref(curves.axes);
+    measurements_free(&curves);
     text_set(&report->wrong, verdict.passed ? NULL : verdict.why_not.text);
     text_set(&report->check_remark, *verdict.remark.text ? verdict.remark.text : NULL);
     return true;
@@ -201,6 +206,7 @@ bool rank_execute(Task task, const Orders *orders, RankReports *reports, Error *
     schema_init(&run_report_schema, &report);
     *reports = (RankReports){0};
     task.settings = &orders->settings;
+    task.host = seat->host;
     task.threads = orders->settings.threads;
     task.shares = shares.items;
     task.warnings = report.warnings;

@@ -220,7 +220,6 @@ int managed_rank_main(const char *socket) {
         gpus[i] = orders.seats.items[i].gpu;
     Surroundings surroundings = {.workdir = orders.workdir,
                                  .peers = orders.peers,
-                                 .host = seat->host,
                                  .local_rank = (int)(seat - orders.seats.items),
                                  .local_ranks = orders.seats.count,
                                  .local_gpus = gpus,

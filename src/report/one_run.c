@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_GRID_SIDE = 64 };
+
 /* From a map of seconds, such as those of a pipeline's stages. */
 static char *words_for_times(const json_t *times) {
     char *text = text_copy("");
@@ -116,18 +118,67 @@ static void add_measures(json_t *table, const Run *run) {
     add_row(table, "total", words_for_phases(&run->phases));
 }
 
+char *one_run_answer_with_unit(const Run *run, const char *field) {
+    const Workload *workload = settings_workload(&run->settings);
+    const json_t *value = json_object_get(run->answer, field);
+    const AnswerUnit *known = workload && json_is_number(value) ? workload->answer_units : NULL;
+    while (known && known->field && !text_equal(known->field, field))
+        known++;
+    if (!known || !known->field)
+        return NULL;
+    const double number = json_number_value(value);
+    return text_equal(known->unit, "s") ? text_copy(label_seconds(number).text)
+           : number < 1e9               ? text_format("%.3g M%s", number / 1e6, known->unit)
+                                        : text_format("%.4g G%s", number / 1e9, known->unit);
+}
+
+static json_t *tabulate_grid(const Grid *grid, const json_t *names, const json_t *rows) {
+    json_t *table = json_array(), *name;
+    size_t row;
+    table_heading(table, grid->unit);
+    json_array_foreach (names, row, name)
+        table_cell(table, "%s", json_is_string(name) ? json_string_value(name) : "-");
+    for (row = 0; row < json_array_size(names) && row < json_array_size(rows); row++) {
+        table_row(table);
+        table_cell(table, "%s",
+                   json_string_value(json_array_get(json_array_get(table, 0), row + 1)));
+        for (size_t column = 0; column < json_array_size(names); column++) {
+            const json_t *cell = json_array_get(json_array_get(rows, row), column);
+            table_cell(table, json_is_number(cell) ? "%.1f" : "-",
+                       grid->scale * json_number_value(cell));
+        }
+    }
+    return table;
+}
+
+json_t *one_run_grids(const Run *run) {
+    const Workload *workload = settings_workload(&run->settings);
+    json_auto_t *fields = run_workload_fields(run);
+    json_t *tables = json_array();
+    for (const Grid *grid = workload ? workload->grids : NULL; grid && grid->field; grid++) {
+        const json_t *names = json_object_get(fields, grid->names_field);
+        if (json_array_size(names) > 0 && json_array_size(names) <= MOST_GRID_SIDE)
+            json_array_append_new(tables,
+                                  tabulate_grid(grid, names, json_object_get(fields, grid->field)));
+    }
+    return tables;
+}
+
 json_t *one_run_facts(const Run *run) {
     static const char *const checks[] = {[UNKNOWN] = "none", [NO] = "FAILED", [YES] = "passed"};
     json_t *table = json_array(), *value;
     const char *name, *remark = run->check_remark;
-    json_object_foreach (run->answer, name, value)
-        if (!metrics_find(run->metrics, name))
-            add_row(table, name, words_for_fact(name, value, true));
+    json_object_foreach (run->answer, name, value) {
+        if (metrics_find(run->metrics, name))
+            continue;
+        char *with_unit = one_run_answer_with_unit(run, name);
+        add_row(table, name, with_unit ? with_unit : words_for_fact(name, value, true));
+    }
     FOR_EACH (metric, run->metrics) {
         AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
         add_row(table, title, words_for_metric(metric, 17));
     }
-    json_object_foreach (run->series, name, value)
+    json_object_foreach (run_is_external(run) ? run->series : NULL, name, value)
         add_row(table, name,
                 text_format("a series of %zu point%s", json_array_size(value),
                             text_plural((long long)json_array_size(value))));

@@ -6,5 +6,11 @@
 /* Its answer and times, a row for each, without titles. */
 json_t *one_run_facts(const Run *run);
 
+/* NULL unless its workload gives that field of the answer a unit. The caller frees it. */
+char *one_run_answer_with_unit(const Run *run, const char *field);
+
+/* An array of tables: its workload's grids. */
+json_t *one_run_grids(const Run *run);
+
 /* Its first ranks. */
 json_t *one_run_ranks(const Result *result, const Run *run, int most);

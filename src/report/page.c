@@ -121,6 +121,17 @@ static void add_introduction(Page page, const Result *result) {
         page.markup->paragraph(page.stream, line);
 }
 
+static void add_grids(Page page, Runs runs) {
+    for (int number = 1; number <= runs.count; number++) {
+        json_auto_t *grids = one_run_grids(&runs.items[number - 1]);
+        AUTO_FREE char *title = text_format("Run %d:", number);
+        if (runs.count > 1 && json_array_size(grids) > 0)
+            page.markup->paragraph(page.stream, title);
+        for (size_t i = 0; i < json_array_size(grids); i++)
+            page.markup->table(page.stream, json_array_get(grids, i));
+    }
+}
+
 static void add_outcome(Page page, const Result *result) {
     add_introduction(page, result);
     if (result->runs.count == 1) {
@@ -131,6 +142,7 @@ static void add_outcome(Page page, const Result *result) {
         add_table(page, tabulate_speeds(result));
         add_lines(page, findings_of(result));
     }
+    add_grids(page, result->runs);
     add_lines(page, remarks_on_failures(result));
     add_lines(page, remarks_of(result));
 }

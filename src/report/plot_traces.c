@@ -14,7 +14,7 @@ static void add_series(Plots *plots, const Sweep *sweep, const char *name, const
     const char *against = json_get_text(axes, NAME_OF(Measure, against));
     AUTO_FREE char *label = words_with_unit(name, json_get_text(axes, NAME_OF(Measure, unit)));
     Chart chart = {.title = name,
-                   .caption = "As the program printed it; of several repeats, the median.",
+                   .caption = "Of several repeats, the median.",
                    .x_label = against ? against : "x",
                    .y_label = label};
     FOR_EACH (each, sweep->runs) {

@@ -26,11 +26,22 @@ static void print_title(FILE *stream, const Run *run) {
                  run->status == STATUS_SKIPPED ? "skipped" : layout);
 }
 
+static void print_grids(FILE *stream, const Run *run, int number) {
+    json_auto_t *grids = one_run_grids(run);
+    if (number > 0 && json_array_size(grids) > 0)
+        fprintf(stream, "\nRun %d:\n", number);
+    for (size_t i = 0; i < json_array_size(grids); i++) {
+        fputc('\n', stream);
+        table_print(stream, json_array_get(grids, i), "  ");
+    }
+}
+
 static void print_run(FILE *stream, const Result *result, const Run *run) {
     json_auto_t *table = one_run_facts(run);
     print_title(stream, run);
     fputc('\n', stream);
     table_print(stream, table, "  ");
+    print_grids(stream, run, 0);
     print_ranks(stream, result, run, MOST_RANKS_SHOWN);
 }
 
@@ -44,6 +55,8 @@ static void print_sweep(FILE *stream, const Result *result, bool with_skips) {
     if (json_array_size(details) > 0)
         fputc('\n', stream);
     table_print(stream, details, "  ");
+    for (int i = 0; i < result->runs.count; i++)
+        print_grids(stream, &result->runs.items[i], i + 1);
     print_lines(stream, findings);
 }
 

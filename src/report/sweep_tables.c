@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/one_run.h"
 #include "report/table.h"
 #include "report/words.h"
 
@@ -77,10 +78,11 @@ static char *answer_of(const Run *run) {
     char *text = NULL;
     json_t *value;
     json_object_foreach (run->answer, name, value) {
+        AUTO_FREE char *words = one_run_answer_with_unit(run, name);
         if (text_equal(name, SECONDS_METRIC) || metrics_find(run->metrics, name) ||
-            (text && run->rate.unit) || (only && !text_equal(name, only)))
+            (text && run->rate.unit && !words) || (only && !text_equal(name, only)))
             continue;
-        AUTO_FREE char *words = words_for_value(value);
+        words = words ? words : words_for_value(value);
         text_append(&text, "%s%s %s", text ? ", " : "", name, words);
     }
     return text;

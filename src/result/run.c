@@ -163,6 +163,10 @@ void run_complete(Run *run, RankReports reports) {
     run->verified = run->reason ? NO : YES;
     text_set(&run->check_remark, run->reason ? NULL : first->check_remark);
     run->answer = json_incref(first->answer);
+    if (first->series) {
+        run->series = json_incref(first->series);
+        run->series_axes = json_incref(first->series_axes);
+    }
     run->seconds = run_summarise_times(first->samples);
     if (workload->rate_unit)
         set_rate(&run->rate, work / run->seconds.median, workload->rate_unit);

@@ -176,7 +176,7 @@ typedef struct {
     Reals samples;
     double skipped_work, bytes;
     const char *check_remark;
-    json_t *answer, *extra;
+    json_t *answer, *extra, *series, *series_axes;
 } RankReport;
 
 typedef LIST(RankReport) RankReports;

@@ -222,6 +222,8 @@ static const Field rank_report_fields[] = {
     {FIELD(RankReport, check_remark)},
     {MAP(RankReport, answer)},
     {MAP(RankReport, extra)},
+    {MAP(RankReport, series)},
+    {MAP(RankReport, series_axes)},
     {0},
 };
 const Schema run_report_schema = {sizeof(RankReport), .fields = rank_report_fields};

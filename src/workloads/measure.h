@@ -1,4 +1,4 @@
-/* Numbers that a user's program printed, as one start of it gave them. */
+/* Numbers that one start of a user's program printed, or curves that a workload measured. */
 #pragma once
 
 #include "base/json.h"

@@ -28,7 +28,6 @@ typedef struct {
      * `shows_prompts`, so is an unfinished line, after a pause. */
     bool attached, shows_prompts;
     Peers peers;
-    const char *host;
     int local_rank, local_ranks; /* among those on this node */
     const int *local_gpus;       /* for each of those, as in Seat.gpu */
     bool (*is_dismissed)(void);  /* as a server, whose client has ended; may be NULL */
@@ -39,6 +38,7 @@ typedef struct {
 typedef struct Task {
     const Settings *settings; /* resolved; file keys hold paths on this node */
     int rank, ranks;
+    const char *host;     /* as the cluster file names it */
     int threads;          /* OpenMP's default team size is already this */
     const double *shares; /* of the work, for every rank; they sum to 1 */
     TrialSlice *trial;    /* NULL in a real run; `check` is not called in a trial */

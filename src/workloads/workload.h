@@ -24,7 +24,7 @@ typedef struct {
     json_t *answer; /* an empty object to fill in; rank 0's is kept */
     json_t *extra;  /* likewise: further fields of the run, which the summary prints too */
     double bytes;   /* the least that a repeat must move through memory, if bandwidth is of use */
-    Measures measures; /* of an external program, for the caller to free */
+    Measures measures; /* for the caller to free; of a built-in workload, only rank 0's series */
 } Verdict;
 
 /* What `resolve` has besides the settings. */
@@ -63,6 +63,18 @@ typedef struct {
 } ExternalProgram;
 
 typedef struct {
+    const char *field, *unit; /* "s" or "B/s" */
+} AnswerUnit;
+
+/* A square table for the report. Its rows, and the names that both its sides have, are fields of
+ * Verdict.extra. */
+typedef struct {
+    const char *field, *names_field;
+    const char *unit;
+    double scale; /* from the stored numbers to that unit */
+} Grid;
+
+typedef struct {
     const char *name;
     const char *summary;
     const Key *keys;
@@ -86,7 +98,12 @@ typedef struct {
     struct {
         const char *key, *preferred, *low_memory;
     } by_memory;
-    const Picture *pictures; /* optional; ends with one that has no field */
+    const Picture *pictures;        /* optional; ends with one that has no field */
+    const Grid *grids;              /* likewise */
+    const AnswerUnit *answer_units; /* likewise */
+    bool cpu_only;
+    bool is_indivisible; /* the ranks' parts are its own affair, so `balance` does not apply */
+    bool spans_nodes; /* unless the job says otherwise: one rank a node, or two on a single one */
 
     /* Planning: on the launcher, before anything starts. Only `work` and `memory` are required. */
 
@@ -95,6 +112,8 @@ typedef struct {
     /* How many ranks the work can keep busy. Where `ranks` and `threads` are left unset, spare
      * cores then become threads. */
     int64_t (*most_ranks)(const Settings *settings);
+    /* A run with another count is skipped. */
+    bool (*accepts_ranks)(int ranks, Error *why_not);
     /* Whether it can use this GPU through the driver that `gpu` names. Without this, any will do.
      */
     bool (*runs_on)(const Settings *settings, const GpuInfo *gpu, Error *why_not);

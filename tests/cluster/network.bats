@@ -86,3 +86,18 @@ three_megabytes_were_counted() {
         steps=4 nodes=8 ranks_per_node=1,4
     holds '[.runs[].study.most_sent / 16384 / 4] | .[0] > 8 and max <= 11 and .[1] <= 1.02 * .[0]'
 }
+
+@test "the network workload times every pair of nodes, and names the one on a slow cable" {
+    vc root n3 tc qdisc add dev eth0 root tbf rate 20mbit burst 32kb limit 4mb
+    succeeds network --hosts 'n[1-3]' smallest=2^20 largest=2^20 warmup=0 --out out
+    holds '.runs[0] | .verified and [.ranks[].host] == ["n1", "n2", "n3"] and .pair_hosts == [.ranks[].host]'
+    # Only one way is slowed, so the mean of both is at most twice its 2.5 MB/s.
+    holds '.runs[0] | .pair_bandwidth as $grid | $grid == ($grid | transpose) and $grid[0][0] == null
+        and ($grid[2][:2] | max < 5.5e6) and .answer.bandwidth == ($grid[2][:2] | min)'
+    holds '.runs[0].warnings | any(startswith("n3 reaches at most"))'
+    holds '.runs[0] | ([.network[].sent] | add) / .work | . >= 1 and . < 1.01'
+    on head 'grep -q "^  MB/s  *n1  *n2  *n3" out/report.txt && grep -q ">MB/s<" out/report.html'
+    vc root n3 tc qdisc del dev eth0 root
+    succeeds network --hosts 'n[1-3]' pattern=allreduce,alltoall largest=64 warmup=0
+    holds '[.runs[] | .verified and .settings.nodes == 3] == [true, true]'
+}

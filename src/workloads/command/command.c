@@ -196,9 +196,9 @@ static bool start(Task *task, json_t *for_gpu, json_t **finds, double *seconds, 
     const CommandSettings *own = task->settings->own;
     json_auto_t *settings = settings_json(task->settings), *values = template_values(settings);
     Surroundings *surroundings = task->surroundings;
-    template_add_placeholders(values, (Placeholders){task->rank, surroundings->host,
-                                                     surroundings->peers.hosts,
-                                                     surroundings->peers.master});
+    template_add_placeholders(values,
+                              (Placeholders){task->rank, task->host, surroundings->peers.hosts,
+                                             surroundings->peers.master});
     json_auto_t *argv = make_argv(own, values);
     json_auto_t *environment = make_environment(task, for_gpu, values);
     Readers readers = {.surroundings = surroundings,

@@ -1,0 +1,26 @@
+/* One pattern of messages at one size: timed, and with what arrives verified. */
+#pragma once
+
+#include "workloads/task.h"
+
+#define PATTERN_WORDS "pingpong allreduce alltoall"
+typedef enum { PATTERN_PINGPONG = 1, PATTERN_ALLREDUCE, PATTERN_ALLTOALL } Pattern;
+
+typedef struct {
+    Pattern pattern;
+    size_t size;       /* of one message */
+    int first, second; /* the ranks of a ping-pong */
+} Exchange;
+
+typedef struct {
+    unsigned char *out, *in; /* each of exchange_buffer_bytes() */
+    Error fault;             /* the first; empty while all is well */
+} Messages;
+
+size_t exchange_buffer_bytes(Pattern pattern, size_t size, int ranks);
+
+/* What all ranks send in all its rounds, counting an allreduce as one message from each. */
+double exchange_bytes(Pattern pattern, size_t size, int ranks);
+
+/* All ranks call it, and get the seconds of the median round: for a ping-pong, one way. */
+double exchange_time(Task *task, Exchange exchange, Messages *messages);
