@@ -84,6 +84,15 @@ job() {
     within 10 nothing_is_left
 }
 
+@test "a run that fits beside another job starts, although a later one has to wait" {
+    job 'touch $0/up{threads}' 'vars: {n: 1}'
+    "$CLUSTERRUN" device=cpu name=other --hosts localhost -n "$(($("$CLUSTERRUN" plan pi device=cpu --json | jq '.nodes[0].cores') - 1))" \
+        -- sh -c 'touch held; until test -e up1; do sleep 0.05; done' &>other.log </dev/null 3>&- &
+    within 60 test -e held
+    succeeds job.yaml busy=wait threads=1,2
+    [[ -e up2 ]]
+}
+
 @test "every run of a program from the command line gets all of the input" {
     head -c 3000000 /dev/zero | "$CLUSTERRUN" -n 1 device=cpu concurrent=true repeat=1,2 -- wc -c >counts 3>&-
     [[ $(xargs <counts) == '3000000 3000000 3000000' ]]

@@ -23,6 +23,11 @@ SMALL=(network oversubscribe=true repeat=1 warmup=0)
     holds '.runs[2] | .answer.bandwidth * .series.latency[3][1] / (2 * 16) - 1 | fabs < 1e-9'
 }
 
+@test "a sweep over its ranks claims no speed-up" {
+    succeeds "${SMALL[@]}" pattern=alltoall ranks=2,3 largest=8
+    holds '[.runs[] | .verified and .speedup == null] == [true, true]'
+}
+
 @test "what it cannot do is refused" {
     refuses 'two ranks or more' network ranks=1
     refuses 'runs only on the CPU' network device=gpu

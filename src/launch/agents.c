@@ -162,8 +162,9 @@ static void take_event(Agents *agents, Connection *agent, const Event *event) {
     } else if (event->event == EVENT_REPLY && agent->asked) {
         take_reply(agent, event->reply);
     } else if (event->event == EVENT_SIGNAL) {
-        /* Slurm ends a job by signalling all of it, and we may not be the first to hear. */
-        if (agents->cluster->in_allocation)
+        /* Slurm ends a job by signalling all of it, and we may not be the first to hear. But
+         * runs side by side outlive a node that shuts down, so they wait for our own signal. */
+        if (agents->cluster->in_allocation && !agents->turn)
             signals_note(event->number);
         connection_lose(agent, FAULT_LOST, "its agent was ended by signal %d", event->number);
     } else if (agents->listener.on_event) {
@@ -319,12 +320,17 @@ static void explain_if_ssh_failed(Connection *agent) {
         ssh_failure_explain(agent);
 }
 
+void agents_allow_many_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 bool agents_probe(Agents *agents, GpuSearch search, Error *error) {
     if (agents->cluster->in_allocation && !agents->granted)
         agents->granted = allocation_describe();
-    struct rlimit files;
-    if (agents->count > 256 && getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (agents->count > 256)
+        agents_allow_many_files();
     agents_locate(agents);
     FOR_EACH_AGENT (agent, agents) {
         json_auto_t *srun_words = allocation_srun_words(agents->granted, agent->host);

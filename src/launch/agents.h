@@ -60,3 +60,6 @@ bool agents_are_healthy(const Agents *agents, Error *error);
 
 /* After agents_probe(): whether that node has no IPv4 address for others to reach it at. */
 bool agents_is_ipv6_only(const Agents *agents, int index);
+
+/* Raises our own limit, for the sockets of many nodes or runs. */
+void agents_allow_many_files(void);

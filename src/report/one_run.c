@@ -128,7 +128,7 @@ char *one_run_answer_with_unit(const Run *run, const char *field) {
         return NULL;
     const double number = json_number_value(value);
     return text_equal(known->unit, "s") ? text_copy(label_seconds(number).text)
-           : number < 1e9               ? text_format("%.3g M%s", number / 1e6, known->unit)
+           : number < 999.5e6           ? text_format("%.3g M%s", number / 1e6, known->unit)
                                         : text_format("%.4g G%s", number / 1e9, known->unit);
 }
 

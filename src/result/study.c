@@ -207,7 +207,8 @@ static void study_scaling(const Sweep *sweep) {
         bool has_larger; /* it is the baseline of a larger run */
     } *found = memory_zeroed(count, sizeof *found);
     for (int i = 0; i < count; i++) {
-        if (runs[i].study.hardware == NONE)
+        const Workload *workload = settings_workload(&runs[i].settings);
+        if (runs[i].study.hardware == NONE || (workload && workload->has_no_speedup))
             continue;
         AUTO_FREE char *series = identity_of(json_array_get(sweep->problems, i));
         if (!json_has(smallest, series) ||

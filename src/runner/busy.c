@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "launch/claim.h"
 #include "plan/plan.h"
+#include "plan/reserve.h"
 #include "report/table.h"
 #include "result/result.h"
 
@@ -121,8 +122,11 @@ int busy_plan_and_take(Runs *runs, const Job *job, Agents *agents, Waiter waiter
         int code = busy_plan(runs, job, agents, error);
         if (code == EXIT_FAILED || (code == EXIT_REFUSED && !plan_for_later(runs, job, agents)))
             return code;
-        AUTO_FREE char *rivals = claim_rivals(agents, *runs);
         Busy choice = busy_choice(*runs);
+        /* Each of those waits or shares for itself. */
+        if (code == EXIT_OK && choice != BUSY_REFUSE && runs_are_concurrent(*runs))
+            return EXIT_OK;
+        AUTO_FREE char *rivals = claim_rivals(agents, *runs);
         bool ok = true, is_taken = false;
         if (!rivals || choice == BUSY_SHARE) {
             if (rivals)

@@ -249,6 +249,7 @@ void concurrent_do_runs(Record *record, Agents *agents, const char *self) {
                            .entries = entries,
                            .has_news = true};
     scheduler.pool = (Pool){agents->nodes, uses, agents->count};
+    agents_allow_many_files();
     /* From now on each run holds its own cores, and the job none. */
     FOR_EACH_AGENT (agent, agents)
         claim_ask_for_others(agent);

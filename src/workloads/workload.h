@@ -103,6 +103,7 @@ typedef struct {
     const AnswerUnit *answer_units; /* likewise */
     bool cpu_only;
     bool is_indivisible; /* the ranks' parts are its own affair, so `balance` does not apply */
+    bool has_no_speedup; /* more ranks do other work, and not the same work sooner */
     bool spans_nodes; /* unless the job says otherwise: one rank a node, or two on a single one */
 
     /* Planning: on the launcher, before anything starts. Only `work` and `memory` are required. */

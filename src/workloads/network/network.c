@@ -18,7 +18,8 @@ static const Key keys[] = {
     {KEY(NetworkSettings, smallest), .type = KEY_COUNT, .least = 1, .most = MOST_BYTES,
      .fallback = "1", .help = "bytes in the first message, which gives the latency"},
     {KEY(NetworkSettings, largest), .type = KEY_COUNT, .least = 1, .most = MOST_BYTES,
-     .fallback = "2^22", .help = "bytes in the last, which gives the bandwidth; sizes double up to it"},
+     .fallback = "2^22",
+     .help = "bytes in the last, which gives the bandwidth; sizes double up to it"},
     {0},
 };
 
@@ -63,9 +64,9 @@ static double work(const Settings *settings) {
     for (int i = 0; i < sizes.count; i++)
         bytes += exchange_bytes(own->pattern, sizes.bytes[i], settings->ranks);
     if (own->pattern == PATTERN_PINGPONG)
-        bytes += pairs_count(settings->nodes) *
-                 (exchange_bytes(own->pattern, (size_t)own->smallest, 2) +
-                  exchange_bytes(own->pattern, (size_t)own->largest, 2));
+        bytes +=
+            pairs_count(settings->nodes) * (exchange_bytes(own->pattern, (size_t)own->smallest, 2) +
+                                            exchange_bytes(own->pattern, (size_t)own->largest, 2));
     return bytes;
 }
 
@@ -120,8 +121,10 @@ static bool run(void *opaque, Task *task, Error *error) {
     if (state->repeats++ == task->settings->warmup)
         forget_warm_ups(state);
     FOR_EACH (pair, pairs->pairs) {
-        const double shortest = exchange_time(task, pairs_exchange(pairs, pair, smallest), &state->messages);
-        const double longest = exchange_time(task, pairs_exchange(pairs, pair, largest), &state->messages);
+        const double shortest =
+            exchange_time(task, pairs_exchange(pairs, pair, smallest), &state->messages);
+        const double longest =
+            exchange_time(task, pairs_exchange(pairs, pair, largest), &state->messages);
         LIST_ADD(pair->latencies, shortest);
         LIST_ADD(pair->bandwidths, (double)largest / longest);
         task->progress(task, ++done / steps);
@@ -145,11 +148,14 @@ static double bandwidth_at(const State *state, const Task *task, int size) {
 
 static void add_curves(const State *state, const Task *task, Measures *measures) {
     Measure latency = {.name = "latency", .unit = "s", .against = "bytes", .points = json_array()};
-    Measure bandwidth = {.name = "bandwidth", .unit = "B/s", .against = "bytes", .points = json_array()};
+    Measure bandwidth = {
+        .name = "bandwidth", .unit = "B/s", .against = "bytes", .points = json_array()};
     for (int i = 0; i < state->sizes.count; i++) {
         const double size = (double)state->sizes.bytes[i];
-        json_array_append_new(latency.points, json_pack("[ff]", size, reals_median(state->seconds[i])));
-        json_array_append_new(bandwidth.points, json_pack("[ff]", size, bandwidth_at(state, task, i)));
+        json_array_append_new(latency.points,
+                              json_pack("[ff]", size, reals_median(state->seconds[i])));
+        json_array_append_new(bandwidth.points,
+                              json_pack("[ff]", size, bandwidth_at(state, task, i)));
     }
     LIST_ADD(*measures, latency);
     LIST_ADD(*measures, bandwidth);
@@ -194,6 +200,7 @@ const Workload network_workload = {
     .grids = grids,
     .cpu_only = true,
     .is_indivisible = true,
+    .has_no_speedup = true,
     .spans_nodes = true,
     .resolve = resolve,
     .accepts_ranks = accepts_ranks,

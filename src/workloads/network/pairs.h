@@ -8,7 +8,7 @@
 #define PAIR_BANDWIDTH_FIELD "pair_bandwidth"
 
 typedef struct {
-    int first, second;          /* places in Pairs.ranks */
+    int first, second;           /* places in NodePairs.ranks */
     Reals latencies, bandwidths; /* of each timed repeat */
 } NodePair;
 
@@ -20,15 +20,15 @@ typedef struct {
 
 /* All ranks call it. */
 NodePairs pairs_of_nodes(Task *task);
-void pairs_free(NodePairs *pairs);
+void pairs_free(NodePairs *all);
 
 int pairs_count(int nodes);
 
-Exchange pairs_exchange(const NodePairs *pairs, const NodePair *pair, size_t size);
+Exchange pairs_exchange(const NodePairs *all, const NodePair *pair, size_t size);
 
 /* By the medians so far. */
-const NodePair *pairs_least_bandwidth(const NodePairs *pairs);
-double pairs_most_latency(const NodePairs *pairs);
+const NodePair *pairs_least_bandwidth(const NodePairs *all);
+double pairs_most_latency(const NodePairs *all);
 
 /* Adds the grids to `extra`, and warns of links that are much slower than the best. */
-void pairs_report(const NodePairs *pairs, Task *task, json_t *extra);
+void pairs_report(const NodePairs *all, Task *task, json_t *extra);
