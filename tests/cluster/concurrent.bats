@@ -99,3 +99,22 @@ crash() {
     holds '.status == "ok" and ([.runs[].ranks[].host] | unique == ["n1", "n2", "n3"])'
     within 30 no_process_is_left
 }
+
+@test "in a Slurm job, a node that shuts down costs only its run, and cancel interrupts the rest" {
+    vc slurm >/dev/null
+    job 'touch $1/up$2 $1/$(hostname); until test -e $1/go; do sleep 0.05; done' 'ranks: 1' 'threads: all' \
+        'vars: {n: [1, 2, 3]}'
+    succeeds submit job.yaml --out out
+    within 60 test -e "$SHARED/n1" -a -e "$SHARED/n2" -a -e "$SHARED/n3"
+    vc root n3 pkill -TERM -U tester -f '^[^ ]*clusterrun _agent'
+    touch "$SHARED/go"
+    capture "$CLUSTERRUN" fetch out --wait --json
+    holds '[.runs[].status] == ["ok", "ok", "ok"]'
+    rm "$SHARED"/{go,n?}
+    vc slurm >/dev/null
+    succeeds submit job.yaml --out cancelled
+    within 60 test -e "$SHARED/n1" -a -e "$SHARED/n2" -a -e "$SHARED/n3"
+    capture "$CLUSTERRUN" cancel cancelled
+    capture "$CLUSTERRUN" fetch cancelled --wait --json
+    holds '.status == "interrupted"'
+}
