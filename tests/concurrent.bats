@@ -85,7 +85,7 @@ job() {
 }
 
 @test "a run that fits beside another job starts, although a later one has to wait" {
-    job 'touch $0/up{threads}' 'vars: {n: 1}'
+    job 'touch $0/up$OMP_NUM_THREADS' 'vars: {n: 1}'
     "$CLUSTERRUN" device=cpu name=other --hosts localhost -n "$(($("$CLUSTERRUN" plan pi device=cpu --json | jq '.nodes[0].cores') - 1))" \
         -- sh -c 'touch held; until test -e up1; do sleep 0.05; done' &>other.log </dev/null 3>&- &
     within 60 test -e held
