@@ -33,15 +33,15 @@ json_t *section_read_text(const Key *key, const char *name, const Item *item, co
 json_t *section_read_entry(const Key *key, const char *name, const Item *item, Error *error) {
     if (!key->fields || item->kind != ITEM_MAP)
         return section_read_text(key, name, item, NULL, error);
-    const Item *main = item_named(item, key->fields->name);
-    if (!main || main->is_null) {
+    const Item *first = item_named(item, key->fields->name);
+    if (!first || first->is_null) {
         error_set(
             error, "%s needs a %s, as in {%s: '...', %s: ...}; braces in the %s itself need quotes",
             name, key->fields->name, key->fields->name, key->fields[1].name, key->fields->name);
         item_blame(item, error);
         return NULL;
     }
-    json_auto_t *checked = section_read_text(key, name, main, NULL, error);
+    json_auto_t *checked = section_read_text(key, name, first, NULL, error);
     return checked ? section_read(key->fields, item, NULL, error) : NULL;
 }
 
