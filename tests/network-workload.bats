@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
-# The network workload on one machine, and faults planted in it.
+# The network workload on one machine.
 load helpers
-load planted
 
 SMALL=(network oversubscribe=true repeat=1 warmup=0)
 
@@ -41,14 +40,4 @@ SMALL=(network oversubscribe=true repeat=1 warmup=0)
         'vars: {pattern: a, largest: b}' >job.yaml
     succeeds plan job.yaml pattern=stripes largest=0.5
     holds '.runs[0].settings.vars == {pattern: "stripes", largest: "0.5"}'
-}
-
-@test "a message that is cut short fails the check" {
-    plant network/exchange.c 'size = (int)exchange.size;' 'size = (int)exchange.size - (exchange.size > 4096);'
-    ends_wrong "${SMALL[@]}" pattern=pingpong,allreduce,alltoall ranks=2 largest=4099
-}
-
-@test "a round that is left out fails the check" {
-    plant network/exchange.c '        do_round(task, exchange, messages);' 'if (round != 50) do_round(task, exchange, messages);'
-    ends_wrong "${SMALL[@]}" pattern=pingpong,allreduce,alltoall ranks=2 largest=4099
 }

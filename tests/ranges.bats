@@ -63,10 +63,13 @@ END
 {from: 1, to: 5, step: 1, times: 2}|keep one
 {from: 1, to: 5, by: 2}|but no 'by'
 {from: 1, to: many}|must be a plain number
-{from:1, to:5}|a colon and a space
 {from: 1, to: 1e15}|limit of 10,000 runs
 {from: 1, to: 3, step: 0.5}|whole number
 END
+    # Older libyaml refuses this itself.
+    printf 'workload: pi\nterms: {from:1, to:5}\n' >job.yaml
+    refuses job.yaml:2: job.yaml
+    grep -q "a colon and a space\|unexpected ':'" .err
 }
 
 @test "a list of lists sweeps the command from the command line" {
