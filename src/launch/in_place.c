@@ -150,9 +150,7 @@ static bool stage_arguments(const Staging *staging, const Settings *settings, Er
 
 bool in_place_stage(Workspaces workspaces, Agents *agents, const ActiveRun *active, Error *error) {
     Staging staging = {workspaces, agents, active->job_folder,
-                       settings_own_keys(&active->run->settings)};
-    while (staging.key->type != KEY_COMMAND)
-        staging.key++;
+                       settings_command_key(&active->run->settings)};
     bool all_see = true;
     for (int i = 0; i < workspaces.count; i++) {
         if (agents->connections[i].sees_workdir)

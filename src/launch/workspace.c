@@ -115,9 +115,7 @@ static bool stage_program(Agents *agents, Workspaces workspaces, const Key *key,
 /* A script that is also a template runs as its filled copy. */
 static bool run_filled_program(Workspaces workspaces, const Run *run, const json_t *templates,
                                Error *error) {
-    const Key *key = settings_own_keys(&run->settings);
-    while (key->type != KEY_COMMAND)
-        key++;
+    const Key *key = settings_command_key(&run->settings);
     json_auto_t *words = settings_get(&run->settings, key), *programs = inputs_of(key, words);
     json_auto_t *files = inputs_by_name(templates, error);
     const char *name, *program = json_string_value(json_array_get(programs, 0));

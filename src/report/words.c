@@ -162,10 +162,8 @@ static json_t *with_vars(const Settings *settings, json_t *words) {
 }
 
 char *words_for_command(const Settings *settings) {
-    const Key *key = settings_own_keys(settings);
-    while (key->name && key->type != KEY_COMMAND)
-        key++;
-    json_auto_t *words = key->name ? settings_value(settings, key->name) : NULL,
+    const Key *key = settings_command_key(settings);
+    json_auto_t *words = key ? settings_value(settings, key->name) : NULL,
                 *filled = with_vars(settings, words);
     char *line = NULL;
     for (size_t i = 0; i < json_array_size(filled); i++) {

@@ -161,3 +161,10 @@ const char *settings_predate(const Settings *settings) {
             return key->name;
     return NULL;
 }
+
+const Key *settings_command_key(const Settings *settings) {
+    for (const Key *key = settings_own_keys(settings); key->name; key++)
+        if (key->type == KEY_COMMAND)
+            return key;
+    return NULL;
+}

@@ -39,3 +39,6 @@ void settings_add_later_keys(const Settings *settings, json_t *json);
 
 /* The name of a key that is newer than the run and came with a change of speed, or NULL. */
 const char *settings_predate(const Settings *settings);
+
+/* The key that holds the program and its arguments; NULL for a built-in workload. */
+const Key *settings_command_key(const Settings *settings);
