@@ -7,6 +7,7 @@
 #include "doctor/slurm.h"
 #include "doctor/trials.h"
 #include "launch/check.h"
+#include "launch/launch.h"
 #include "launch/mca.h"
 #include "launch/network.h"
 #include "node/interfaces.h"
@@ -176,6 +177,23 @@ static bool check_network(DoctorReport *report, Agents *passing) {
     return passing->networks;
 }
 
+static void check_meter(DoctorReport *report, const Cluster *cluster) {
+    const PowerCommand command = launch_power_command(cluster);
+    double watts;
+    Error error;
+    if (!command.words)
+        return;
+    if (wall_meter_read(command, &watts, &error))
+        finding_add(&report->findings, NULL, "meter", FINDING_NOTE,
+                    "power_command shows %g W at the wall%s", watts,
+                    json_has(cluster->settings, "slurm")
+                        ? "; a batch job runs it on its first node, so it has to work there too"
+                        : "");
+    else
+        finding_add(&report->findings, NULL, "meter", FINDING_FAULT,
+                    "power_command gives no watts, so runs get no energy figure: %s", error.text);
+}
+
 DoctorReport doctor_check(const Cluster *cluster) {
     DoctorReport report = {0};
     Agents agents = agents_create(cluster);
@@ -187,6 +205,7 @@ DoctorReport doctor_check(const Cluster *cluster) {
     Agents passing = agents;
     if (json_has(cluster->settings, "slurm") || cluster->in_allocation)
         doctor_check_slurm(&report, cluster);
+    check_meter(&report, cluster);
     if (!signals_caught())
         check_each(&report, &passing);
     if (!signals_caught()) {

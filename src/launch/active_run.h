@@ -17,6 +17,7 @@ typedef struct {
     const char *folder;     /* absolute, for the files that the run publishes */
     bool outputs_in_folder; /* as in a sweep; otherwise outputs go where the job says */
     bool starts_afresh;     /* despite `restart`, since its files are on a node that is lost */
+    bool is_metered;        /* by the cluster's `power_command`, if it has one */
     const char *log_path;
     RunFiles files;         /* its `folder` is NULL if no result is kept */
     const char *job_folder; /* for a run in place */

@@ -8,14 +8,42 @@
 #include "launch/stage.h"
 #include "result/energy.h"
 
-static void record_energy(const MpiLaunch *mpi) {
+PowerCommand launch_power_command(const Cluster *cluster) {
+    const json_t *words = json_object_get(cluster->settings, CLUSTER_POWER_COMMAND);
+    return (PowerCommand){json_is_array(words) ? words : NULL, cluster->folder};
+}
+
+/* The timed work of the rank that had most of it, moved from its node's clock to ours. */
+static void tell_meter(const MpiLaunch *mpi, WallMeter *meter) {
+    int longest = 0;
+    double most = 0;
+    for (int rank = 0; rank < mpi->ranks; rank++) {
+        double seconds = 0;
+        FOR_EACH (stretch, mpi->reports.items[rank].stretches)
+            seconds += stretch->to - stretch->from;
+        if (seconds > most)
+            longest = rank, most = seconds;
+    }
+    for (int i = 0; i < mpi->nodes; i++) {
+        const double gap = mpi->clock_gaps[i];
+        if (text_equal(mpi->agents->connections[i].host, mpi->run->ranks.items[longest].host))
+            FOR_EACH (stretch, mpi->reports.items[longest].stretches)
+                wall_meter_add_stretch(meter, (Stretch){stretch->from + gap, stretch->to + gap});
+    }
+}
+
+static void record_energy(const MpiLaunch *mpi, WallMeter **meter) {
     for (int i = 0; i < mpi->nodes; i++) {
         Sensors sensors;
         schema_copy(&sensors_schema, &sensors, &mpi->agents->connections[i].reply.sensors);
         text_set(&sensors.host, mpi->agents->connections[i].host);
         LIST_ADD(mpi->run->sensors, sensors);
     }
-    energy_record(mpi->run);
+    const WallPower wall = *meter ? wall_meter_finish(*meter) : (WallPower){0};
+    energy_record(mpi->run, *meter ? &wall : NULL);
+    *meter = NULL;
+    if (energy_is_at_wall(&mpi->run->energy) && mpi->nodes < mpi->agents->count)
+        run_note(mpi->run, "the wall power includes any idle nodes that are on the same meter");
 }
 
 static void end_interrupted(MpiLaunch *mpi) {
@@ -74,11 +102,13 @@ static void end_failed(const MpiLaunch *mpi) {
 }
 
 /* True if the run needs another launch. */
-static bool conclude(MpiLaunch *mpi) {
+static bool conclude(MpiLaunch *mpi, WallMeter **meter) {
     if (mpi->done == mpi->ranks && !mpi->failed) {
+        if (*meter && mpi->index >= mpi->count - mpi->run->settings.repeat) /* not a warm-up */
+            tell_meter(mpi, *meter);
         bool again = mpi->kind->take_reports(mpi->state, mpi->reports);
         if (mpi->run->seconds.samples.count > 0)
-            record_energy(mpi);
+            record_energy(mpi, meter);
         return again;
     }
     /* Slurm may signal the ranks a moment before us. */
@@ -95,15 +125,19 @@ bool launch_run(Agents *agents, const ActiveRun *active) {
     const RunKind *kind = run_is_external(active->run) ? &external_run_kind : &builtin_run_kind;
     MpiLaunch next = {.agents = agents, .active = active, .kind = kind};
     next.state = kind->begin(active, &next.count);
+    WallMeter *meter =
+        active->is_metered ? wall_meter_start(launch_power_command(agents->cluster)) : NULL;
     bool has_inputs = true;
     for (bool again = true; again; next.index++) {
         MpiLaunch mpi = next;
         mpi_launch_run(&mpi);
         has_inputs = stage_note_changes(agents, active->run, mpi.began);
-        again = conclude(&mpi);
+        again = conclude(&mpi, &meter);
         next.earlier_age += mpi.age;
         mpi_launch_free(&mpi);
     }
+    if (meter) /* of a run that failed */
+        wall_meter_finish(meter);
     stage_end_run(agents);
     kind->end(next.state, agents);
     Error error;

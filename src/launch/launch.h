@@ -3,7 +3,11 @@
 
 #include "launch/active_run.h"
 #include "launch/agents.h"
+#include "node/wall_meter.h"
 
 /* Always ends the run, as ok, wrong, failed or interrupted. False when no further run can follow,
  * because of a signal or a lost node. */
 bool launch_run(Agents *agents, const ActiveRun *active);
+
+/* Without words if the cluster has none. */
+PowerCommand launch_power_command(const Cluster *cluster);

@@ -5,6 +5,7 @@
 #include "report/machines.h"
 #include "report/pairs.h"
 #include "report/words.h"
+#include "result/energy.h"
 #include "result/samples.h"
 #include "result/study.h"
 
@@ -176,6 +177,19 @@ static bool times_are_comparable(Comparison *comparison, Pair pair) {
     return false;
 }
 
+bool comparison_has_like_energy(Comparison *comparison, const Run *old, const Run *new) {
+    if (!old->energy.source || !new->energy.source)
+        return false;
+    if (energy_is_at_wall(&old->energy) == energy_is_at_wall(&new->energy))
+        return true;
+    AUTO_FREE char *warning = text_format(
+        "the energy in %s is wall power, and in the other from the nodes' sensors, which show "
+        "less; the two cannot be compared",
+        energy_is_at_wall(&old->energy) ? "OLD" : "NEW");
+    json_append_once(comparison->warnings, warning);
+    return false;
+}
+
 static const char *judge(Comparison *comparison, Tally *tally, ComparedPair *row, Pair pair) {
     if (!pair.old)
         return "only in NEW";
@@ -186,6 +200,7 @@ static const char *judge(Comparison *comparison, Tally *tally, ComparedPair *row
         tally->broken++;
         return status == STATUS_WRONG ? "wrong" : status == STATUS_FAILED ? "failed" : "missing";
     }
+    comparison_has_like_energy(comparison, pair.old, pair.new);
     if (!times_are_comparable(comparison, pair)) {
         tally->incomparable++;
         return "not comparable";

@@ -46,4 +46,7 @@ extern const Schema comparison_schema;
 /* Free it with schema_free(). */
 Comparison comparison_make(const Result *old, const Result *new, double threshold);
 
+/* Whether both have an energy figure, of one kind. Warns of wall power beside a sensor's. */
+bool comparison_has_like_energy(Comparison *comparison, const Run *old, const Run *new);
+
 void comparison_print(FILE *stream, const Comparison *comparison);

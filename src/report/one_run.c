@@ -5,6 +5,7 @@
 #include "report/machines.h"
 #include "report/table.h"
 #include "report/words.h"
+#include "result/energy.h"
 #include "result/traffic.h"
 
 #include <stdlib.h>
@@ -55,7 +56,8 @@ static char *words_for_energy(const Energy *energy, const char *rate_unit) {
         return NULL;
     char *text = text_format("%s J", label_rate(energy->joules).text);
     if (isfinite(energy->watts))
-        text_append(&text, " at %s W", label_rate(energy->watts).text);
+        text_append(&text, " at %s W%s", label_rate(energy->watts).text,
+                    energy_is_at_wall(energy) ? " of wall power" : "");
     if (!isfinite(energy->work_per_joule) || !rate_unit)
         return text;
     const bool per_second = text_ends_with(rate_unit, "/s");

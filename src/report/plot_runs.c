@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/pictures.h"
 #include "report/words.h"
+#include "result/energy.h"
 
 #include <stdlib.h>
 
@@ -114,7 +115,10 @@ static void add_bars(Plots *plots, const Bars *kind, NamedRuns named) {
             kind->metric ? metric_numbers(each->run, kind->metric) : kind->numbers(each->run);
         if (!numbers || ++count > MOST_BARS)
             continue;
-        AUTO_FREE char *quoted = gnuplot_quote(each->name);
+        const bool at_wall =
+            kind->numbers == energy_numbers && energy_is_at_wall(&each->run->energy);
+        AUTO_FREE char *name = text_format("%s%s", each->name, at_wall ? " (wall power)" : "");
+        AUTO_FREE char *quoted = gnuplot_quote(name);
         text_append(&data, "%d %s %s\n", count, quoted, numbers);
     }
     if (count < 2)

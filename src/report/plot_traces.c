@@ -65,7 +65,7 @@ void plots_add_sensors(Plots *plots, const Sweep *sweep) {
                   .y_label = "°C",
                   .is_continuous = true};
     Chart power = {.title = "Power",
-                   .caption = "From the launch on; the notes name the sensor.",
+                   .caption = "Each node's own sensor, from the launch on.",
                    .x_label = "seconds",
                    .y_label = "watts",
                    .from_zero = true,

@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#define WALL_SOURCE "wall power, from power_command"
+enum { ENOUGH_READINGS = 5 };
+
 #define SHORTEST_STRETCH 0.25
 /* A pause between repeats may be this fraction of a repeat, and still count as part of them. */
 #define LONGEST_PAUSE 0.1
@@ -27,20 +30,48 @@ static void explain_absence(Run *run, Sensors *node, bool others_have) {
         run_note(run, "no energy figure for %s: %s", node->host, node->why_no_watts);
     else if (isnan(node->watts) && others_have)
         run_note(run, "no energy figure for %s: it has no power sensor for this run", node->host);
-    node->least_seconds = NAN;
-    text_set(&node->why_no_watts, NULL);
 }
 
-static void set_total(Run *run, double watts, const json_t *sources) {
-    AUTO_FREE char *source = NULL;
-    for (size_t i = 0; i < json_array_size(sources); i++)
-        text_append(&source, "%s%s", i ? "; " : "", json_string_value(json_array_get(sources, i)));
+static void set_total(Run *run, double watts, const char *source) {
     run->energy.watts = watts;
     run->energy.joules = watts * run->seconds.median;
     run->energy.work_per_joule =
         isnan(run->work) ? run->rate.value / watts : run->work / run->energy.joules;
     text_set(&run->energy.source, source);
+}
+
+static void take_sensors(Run *run, double watts, const json_t *sources) {
+    AUTO_FREE char *source = NULL;
+    for (size_t i = 0; i < json_array_size(sources); i++)
+        text_append(&source, "%s%s", i ? "; " : "", json_string_value(json_array_get(sources, i)));
+    set_total(run, watts, source);
     run_note(run, "the energy source shows less than the power at the wall");
+}
+
+static void take_wall(Run *run, const WallPower *wall) {
+    if (*wall->fault.text)
+        run_warn(run, "%s power_command: %s",
+                 isnan(wall->watts) ? "no energy figure from" : "some readings are missing from",
+                 wall->fault.text);
+    else if (isnan(wall->watts))
+        run_note(run,
+                 "no energy figure, since the run is too short for power_command: it needs a "
+                 "reading within %s or more of unbroken timed work, so make the job larger or "
+                 "raise repeat",
+                 label_seconds(WALL_LEAST_SECONDS).text);
+    if (isnan(wall->watts))
+        return;
+    set_total(run, wall->watts, WALL_SOURCE);
+    run->energy.readings = wall->readings;
+    if (wall->readings < ENOUGH_READINGS)
+        run_note(run,
+                 "the wall power is from fewer than %d readings, and meters lag; a longer run "
+                 "gives a surer figure",
+                 ENOUGH_READINGS);
+}
+
+bool energy_is_at_wall(const Energy *energy) {
+    return text_equal(energy->source, WALL_SOURCE);
 }
 
 /* A sensor cannot tell one run's power from its neighbours'. */
@@ -54,7 +85,7 @@ static void drop_power(Run *run) {
                   "alone, and there is no energy figure");
 }
 
-void energy_record(Run *run) {
+void energy_record(Run *run, const WallPower *wall) {
     if (run->shared_nodes)
         drop_power(run);
     json_auto_t *sources = json_array();
@@ -65,7 +96,10 @@ void energy_record(Run *run) {
     FOR_EACH (node, run->sensors) {
         total += node->watts;
         node->joules = node->watts * run->seconds.median;
-        explain_absence(run, node, json_array_size(sources) > 0);
+        if (!wall)
+            explain_absence(run, node, json_array_size(sources) > 0);
+        node->least_seconds = NAN;
+        text_set(&node->why_no_watts, NULL);
         if (node->throttled_by == THROTTLED_BY_HEAT)
             run_warn(run, "%s throttled from heat, so its times are too long; check its cooling",
                      node->host);
@@ -77,7 +111,10 @@ void energy_record(Run *run) {
         else if (node->throttled_by == THROTTLED_BY_POWER)
             run_warn(run, "%s throttled to stay within its power limit", node->host);
     }
-    /* NAN if any node has no watts: part of a cluster's energy would be mistaken for the whole. */
-    if (total > 0)
-        set_total(run, total, sources);
+    /* The total is NAN if any node has no watts: part of a cluster's energy would be mistaken for
+     * the whole. */
+    if (wall)
+        take_wall(run, wall);
+    else if (total > 0)
+        take_sensors(run, total, sources);
 }

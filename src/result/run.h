@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     double joules, watts, work_per_joule;
     const char *source;
+    int readings; /* of the wall meter */
     Stored stored;
 } Energy;
 

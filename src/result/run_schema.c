@@ -20,9 +20,13 @@ static const Field rate_fields[] = {
     {FIELD(Rate, value)}, {FIELD(Rate, unit), .required = true}, {FIELD(Rate, stored)}, {0}};
 static const Schema rate_schema = {sizeof(Rate), .fields = rate_fields};
 
-static const Field energy_fields[] = {{FIELD(Energy, joules)},         {FIELD(Energy, watts)},
-                                      {FIELD(Energy, work_per_joule)}, {FIELD(Energy, source)},
-                                      {FIELD(Energy, stored)},         {0}};
+static const Field energy_fields[] = {{FIELD(Energy, joules)},
+                                      {FIELD(Energy, watts)},
+                                      {FIELD(Energy, work_per_joule)},
+                                      {FIELD(Energy, source)},
+                                      {FIELD(Energy, readings), .if_unset = LEFT_OUT},
+                                      {FIELD(Energy, stored)},
+                                      {0}};
 static const Schema energy_schema = {sizeof(Energy), .fields = energy_fields};
 
 static const Field history_fields[] = {

@@ -290,6 +290,7 @@ bool record_begin(Record *record, int index, OpenRun *open) {
         (ActiveRun){.run = run,
                     .folder = result_folder_of_run(record->folder, &record->result, index),
                     .outputs_in_folder = is_sweep(record),
+                    .is_metered = is_alone,
                     .log_path = text_format("%s/logs/%03d.log", record->folder, index + 1),
                     .files = {run, record->folder, index},
                     .job_folder = record->job_folder,

@@ -95,6 +95,7 @@ bool cluster_find(Cluster *cluster, ClusterChoice choice, Error *error) {
 }
 
 void cluster_free(Cluster *cluster) {
+    free(cluster->folder);
     free(cluster->source);
     json_decref(cluster->hosts);
     json_decref(cluster->settings);

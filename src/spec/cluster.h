@@ -7,8 +7,10 @@
 
 /* In `settings`, though no key of the file: host, less any USER@ -> a hostfile's port for ssh. */
 #define CLUSTER_PORTS "ports"
+#define CLUSTER_POWER_COMMAND "power_command"
 
 typedef struct {
+    char *folder;       /* its file's, absolute; NULL if it has none */
     char *source;       /* where it came from, for messages; NULL for this machine by default */
     json_t *hosts;      /* an object, in order: name -> its slots, or null for all cores */
     json_t *settings;   /* the other cluster_keys that are set; "slurm" is there only if it is */

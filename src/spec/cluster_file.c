@@ -1,6 +1,7 @@
 /* Reading a cluster file, or an Open MPI hostfile. */
 #include "spec/cluster.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -111,6 +112,25 @@ static bool take_words(Reading *reading, const char *key, const Item *item, Erro
     return false;
 }
 
+/* The program's path becomes absolute, since a batch job reads a copy of this file. */
+static bool settle_power_command(const Cluster *cluster, const Item *map, Error *error) {
+    json_t *words = json_object_get(cluster->settings, CLUSTER_POWER_COMMAND);
+    if (!json_is_array(words))
+        return true;
+    const Item *item = item_named(map, CLUSTER_POWER_COMMAND);
+    const char *program = json_string_value(json_array_get(words, 0));
+    if (!program || !*program)
+        return fail_at(item, error, "power_command names no program; give one, or leave it out");
+    AUTO_FREE char *path = key_path(program, cluster->folder);
+    if (strchr(program, ' ') && !path_exists(path))
+        return fail_at(item, error,
+                       "make each word of power_command an item of its own, as in [./plug, "
+                       "--watts], or use a shell: [sh, -c, \"...\"]");
+    if (strchr(program, '/'))
+        json_array_set_new(words, 0, json_text(path));
+    return true;
+}
+
 static bool read_map(Reading *reading, const Item *map, Error *error) {
     if (!map)
         return true;
@@ -122,7 +142,8 @@ static bool read_map(Reading *reading, const Item *map, Error *error) {
         if (!value->is_null && !take_words(reading, name->text, value, error))
             return false;
     }
-    return settings && json_object_update(reading->cluster->settings, settings) == 0;
+    return settings && json_object_update(reading->cluster->settings, settings) == 0 &&
+           settle_power_command(reading->cluster, map, error);
 }
 
 /* Whatever its case, and with '-' for '_'. `names` has a space at each end. */
@@ -224,6 +245,8 @@ static bool is_yaml(const char *text) {
 }
 
 bool cluster_read_file(Cluster *cluster, const char *path, Error *error) {
+    AUTO_FREE char *absolute = path_absolute(NULL, path);
+    cluster->folder = path_folder(absolute);
     cluster->source = text_copy(path);
     AUTO_FREE char *text = text_file_read(path, DOCUMENT_MOST_BYTES, error);
     if (!text)

@@ -77,7 +77,7 @@ static Run run_with_node_b(double watts, const char *source) {
     run.work = 600;
     add_sensors(&run, "a", 10, "x");
     add_sensors(&run, "b", watts, source);
-    energy_record(&run);
+    energy_record(&run, NULL);
     return run;
 }
 
