@@ -14,7 +14,10 @@ Gpu *gpu_open(GpuApi api, int index, int stream_count, Error *error) {
     }
     Gpu *gpu = memory_zeroed(1, sizeof *gpu);
     gpu->calls = driver->calls;
-    if (gpu->calls->open(gpu, index, stream_count, error))
+    bool ok = gpu->calls->open(gpu, index, error);
+    while (ok && gpu->stream_count < stream_count)
+        ok = gpu->calls->add_stream(gpu, false, error);
+    if (ok)
         return gpu;
     gpu_close(gpu);
     return NULL;

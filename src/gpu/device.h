@@ -19,20 +19,24 @@ static inline GpuPointer gpu_advance(GpuPointer pointer, size_t bytes) {
     return pointer;
 }
 
+enum { GPU_MOST_ADDED_STREAMS = 3 };
+
 typedef struct {
     GpuInfo info;
     const struct GpuCalls *calls;
     void *context;    /* the driver's own */
     bool outside_mps; /* for certain: CUDA can tell only from 12.3 on */
     int stream_count;
-    GpuStream streams[GPU_MOST_STREAMS];
+    GpuStream streams[GPU_MOST_STREAMS + GPU_MOST_ADDED_STREAMS];
 } Gpu;
 
 /* Whatever takes a stream is queued on it, and host memory must stay until it is done. */
 typedef struct GpuCalls {
     /* Fills in the Gpu, and makes the device this thread's. Close also follows a failure. */
-    bool (*open)(Gpu *gpu, int index, int stream_count, Error *error);
+    bool (*open)(Gpu *gpu, int index, Error *error);
     void (*close)(Gpu *gpu);
+    /* One more in `streams`. Where the driver has priorities, an urgent one's kernels go first. */
+    bool (*add_stream)(Gpu *gpu, bool is_urgent, Error *error);
     bool (*wait)(const Gpu *gpu, Error *error); /* for all streams */
     bool (*wait_for_stream)(GpuStream stream, Error *error);
 

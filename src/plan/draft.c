@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -219,6 +220,18 @@ static bool cores_are_shared(const Node *nodes, const Placement *placement) {
     return false;
 }
 
+static void estimate_time(Draft *draft) {
+    Run *run = &draft->run;
+    const int gpus = run_gpu_count(run), sharing = gpus ? run_gpu_rank_count(run) / gpus : 1;
+    for (int rank = 0; rank < draft->placement->ranks; rank++) {
+        const GpuInfo *gpu = draft_gpu_of(draft, rank);
+        const char *isa = draft->nodes[draft->placement->assignments[rank].node].isa;
+        run->rough_seconds =
+            fmax(run->rough_seconds,
+                 draft->workload->rough_seconds(&run->settings, gpu, isa) * (gpu ? sharing : 1));
+    }
+}
+
 void draft_place(Draft *draft, const Placement *placement, bool may_start_mps) {
     Run *run = &draft->run;
     draft->placement = placement;
@@ -234,10 +247,11 @@ void draft_place(Draft *draft, const Placement *placement, bool may_start_mps) {
     bool grown = draft_grow(draft, placement->ranks, &reason);
     draft_settle_balance(draft);
     const Workload *workload = draft->workload;
-    if (!grown ||
-        (workload->accepts_ranks && !workload->accepts_ranks(placement->ranks, &reason)) ||
+    if (!grown || (workload->accepts_ranks && !workload->accepts_ranks(&run->settings, &reason)) ||
         !settle_sharing(draft, may_start_mps, &reason) || !draft_check_memory(draft, &reason))
         draft_skip(draft, reason.text);
+    else if (workload->rough_seconds && draft_has_size(draft))
+        estimate_time(draft);
     draft->placement = NULL;
 }
 

@@ -71,3 +71,6 @@ void draft_settle_balance(Draft *draft);
  * measured share. False, naming a size that would fit, if one has too little; without
  * `memory_check`, that is a warning. */
 bool draft_check_memory(Draft *draft, Error *error);
+
+/* False while it is `auto`, as it stays on nodes whose memory is not known yet. */
+bool draft_has_size(const Draft *draft);

@@ -103,9 +103,8 @@ static bool fits_with(Draft *draft, const char *key, json_t *value) {
 }
 
 /* 0 if none does. */
-static int64_t size_that_fits(Draft *draft, const char *key) {
-    json_auto_t *stated = get_setting(draft, key);
-    int64_t fitting = 0, too_large = json_integer_value(stated);
+static int64_t largest_that_fits(Draft *draft, const char *key, int64_t too_large) {
+    int64_t fitting = 0;
     while (fitting + 1 < too_large) {
         int64_t size = fitting + (too_large - fitting) / 2;
         if (fits_with(draft, key, json_integer(size)))
@@ -113,7 +112,34 @@ static int64_t size_that_fits(Draft *draft, const char *key) {
         else
             too_large = size;
     }
-    return with_margin(fitting);
+    return fitting;
+}
+
+static int64_t size_that_fits(Draft *draft, const char *key) {
+    json_auto_t *stated = get_setting(draft, key);
+    return with_margin(largest_that_fits(draft, key, json_integer_value(stated)));
+}
+
+bool draft_has_size(const Draft *draft) {
+    json_auto_t *size =
+        draft->workload->fills_memory ? get_setting(draft, draft->workload->size_key) : NULL;
+    return !json_is_string(size);
+}
+
+/* A board has no swap to speak of, and its desktop, page tables and files need room too. With the
+ * margin, a square matrix takes about four fifths of what is available. */
+static void fill_memory(Draft *draft) {
+    const char *key = draft->workload->size_key;
+    FOR_EACH (seat, draft->run.ranks)
+        if (isnan(draft->nodes[draft->placement->assignments[seat->rank].node].memory_available))
+            return;
+    const int64_t most = (int64_t)key_find(draft->workload->keys, key)->most;
+    const int64_t largest = largest_that_fits(draft, key, most + 1),
+                  size = with_margin(largest - largest / 20);
+    set_setting(draft, key, json_integer(size > 0 ? size : 1));
+    draft->run.size_is_auto = true;
+    run_note(&draft->run, "%s auto took %lld, the largest that safely fits in memory", key,
+             (long long)size);
 }
 
 static char *suggest_remedy(Draft *draft) {
@@ -161,6 +187,10 @@ bool draft_check_memory(Draft *draft, Error *error) {
         if (!fits(draft, NULL, 0, NULL, NULL))
             set_setting(draft, choice, json_string(workload->by_memory.low_memory));
     }
+    if (!draft_has_size(draft))
+        fill_memory(draft);
+    if (!draft_has_size(draft))
+        return true;
     Shortage shortage;
     if (fits(draft, NULL, 0, draft->run.memory, &shortage)) {
         if (run_needs_measuring(&draft->run))

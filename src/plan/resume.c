@@ -64,8 +64,10 @@ static bool same_problem(const Run *run, const Run *old_run, const char *folder,
     for (const Key *key = settings_own_keys(&run->settings); key->name; key++) {
         json_auto_t *old = without_places(key, json_object_get(before, key->name));
         json_auto_t *new = without_places(key, json_object_get(now, key->name));
+        const bool follows_memory =
+            run->size_is_auto && text_equal(key->name, settings_workload(&run->settings)->size_key);
         /* A key may be newer than the result. */
-        if (!old || key->type == KEY_OUTPUT || key->incidental || key->gpu_only ||
+        if (!old || follows_memory || key->type == KEY_OUTPUT || key->incidental || key->gpu_only ||
             json_equal(new, old))
             continue;
         if (!key->extends_with)

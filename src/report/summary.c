@@ -91,6 +91,10 @@ static void print_planned_run(FILE *stream, const Result *plan, const Run *run) 
             fprintf(stream, " of %s available", label_bytes(node->memory_available).text);
         fputc('\n', stream);
     }
+    if (isfinite(run->rough_seconds))
+        fprintf(stream, "  time: roughly %s%s, from nominal speeds\n",
+                label_seconds(run->rough_seconds).text,
+                run->settings.repeat > 1 ? " a repeat" : "");
     fputs("  launch:", stream);
     size_t i;
     json_array_foreach (run->launch, i, value) {

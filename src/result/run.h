@@ -134,6 +134,8 @@ typedef struct {
     bool cores_shared, sharing_is_auto, shares_fixed;
     bool shared_nodes;    /* it was one of a sweep's runs that went side by side */
     bool balance_is_auto; /* of a concurrent run, which is settled again where it is placed */
+    bool size_is_auto;    /* the size followed from the memory that was free */
+    double rough_seconds; /* that planning expects of a repeat, where the workload can tell */
     json_t *memory;       /* host -> bytes */
     json_t *for_one_rank; /* under weak scaling: the key that grew -> its stated value */
     json_t *swept;        /* texts: the keys for which the job gave several values */

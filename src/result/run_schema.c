@@ -151,6 +151,8 @@ static const Field run_fields[] = {
     {FIELD(Run, sharing_is_auto)},
     {FIELD(Run, shared_nodes), .if_unset = LEFT_OUT},
     {FIELD(Run, balance_is_auto), .if_unset = LEFT_OUT},
+    {FIELD(Run, size_is_auto), .if_unset = LEFT_OUT},
+    {FIELD(Run, rough_seconds), .if_unset = LEFT_OUT},
     {MAP(Run, memory), .if_unset = AS_EMPTY},
     {FIELD(Run, checkpoint), .measured = true},
     {TEXTS(Run, notes), .if_unset = AS_EMPTY},

@@ -7,16 +7,12 @@ extern const Workload matmul_workload;
 extern const Workload eigen_workload;
 extern const Workload nbody_workload;
 extern const Workload network_workload;
+extern const Workload linpack_workload;
 extern const Workload command_workload;
 
 const Workload *const workloads[] = {
-    &pi_workload,
-    &matmul_workload,
-    &eigen_workload,
-    &nbody_workload,
-    &network_workload,
-    &command_workload,
-    NULL,
+    &pi_workload,      &matmul_workload,  &eigen_workload,   &nbody_workload,
+    &network_workload, &linpack_workload, &command_workload, NULL,
 };
 
 const Workload *workload_find(const char *name) {

@@ -102,6 +102,7 @@ typedef struct {
     const Grid *grids;              /* likewise */
     const AnswerUnit *answer_units; /* likewise */
     bool cpu_only;
+    bool fills_memory;   /* `size_key` may be auto, which becomes the largest that safely fits */
     bool is_indivisible; /* the ranks' parts are its own affair, so `balance` does not apply */
     bool has_no_speedup; /* more ranks do other work, and not the same work sooner */
     bool spans_nodes; /* unless the job says otherwise: one rank a node, or two on a single one */
@@ -114,7 +115,7 @@ typedef struct {
      * cores then become threads. */
     int64_t (*most_ranks)(const Settings *settings);
     /* A run with another count is skipped. */
-    bool (*accepts_ranks)(int ranks, Error *why_not);
+    bool (*accepts_ranks)(const Settings *settings, Error *why_not);
     /* Whether it can use this GPU through the driver that `gpu` names. Without this, any will do.
      */
     bool (*runs_on)(const Settings *settings, const GpuInfo *gpu, Error *why_not);
@@ -122,6 +123,9 @@ typedef struct {
     MemoryNeed (*memory)(const Settings *settings, double share, const GpuInfo *gpu);
     /* In the rate's unit, for one repeat. */
     double (*work)(const Settings *settings);
+    /* For `plan`: one repeat's time, were all ranks like one that has `gpu` to itself or (NULL) is
+     * on cores with this `isa`. */
+    double (*rough_seconds)(const Settings *settings, const GpuInfo *gpu, const char *isa);
 
     /* Running: on every rank, in this order. A rank that fails ends the whole run, so it need not
      * tell the others. */

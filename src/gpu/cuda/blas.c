@@ -11,8 +11,9 @@
     X(SetStream_v2)                                                                                \
     X(Sgemm_v2)                                                                                    \
     X(Dgemm_v2)                                                                                    \
-    X(SgemmStridedBatched)                                                                         \
-    X(DgemmStridedBatched)
+    X(GemmEx)                                                                                      \
+    X(Sgemv_v2) X(Dgemv_v2) X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) X(Dtrsv_v2) X(SgemmStridedBatched) \
+        X(DgemmStridedBatched)
 #define AS_POINTER(name) __typeof__(cublas##name) *(name);
 #define AS_SYMBOL(name) {"cublas" #name, offsetof(Functions, name)},
 
@@ -56,6 +57,10 @@ void blas_close(Blas *blas) {
         cublas.Destroy_v2(blas);
 }
 
+bool blas_use_stream(Blas *blas, GpuStream stream, Error *error) {
+    return blas_ok(cublas.SetStream_v2(blas, cuda_stream(stream)), error);
+}
+
 /* cuBLAS stores by columns, so it sees the transposes, and is asked for c' = b' a'. */
 #define GEMM(letter, Real)                                                                         \
     (count == 1 ? cublas.letter##gemm_v2(blas, CUBLAS_OP_N, CUBLAS_OP_N, columns, rows, inner,     \
@@ -67,6 +72,58 @@ void blas_close(Blas *blas) {
 
 bool blas_gemm(Blas *blas, bool single, int rows, int columns, int inner, int count, const void *a,
                const void *b, void *c, GpuStream stream, Error *error) {
-    return blas_ok(cublas.SetStream_v2(blas, cuda_stream(stream)), error) &&
+    return blas_use_stream(blas, stream, error) &&
            blas_ok(single ? GEMM(S, float) : GEMM(D, double), error);
+}
+
+#define STORED(matrix) matrix_address(matrix), (matrix).stride
+
+#define SUBTRACT(letter, Real)                                                                     \
+    cublas.letter##gemm_v2(blas, CUBLAS_OP_N, CUBLAS_OP_T, c.columns, c.rows, a.rows, &(Real){-1}, \
+                           STORED(b), STORED(a), &(Real){1}, STORED(c))
+
+bool blas_subtract_product(Blas *blas, Matrix c, Matrix a, Matrix b, Error *error) {
+    return blas_ok(c.single ? SUBTRACT(S, float) : SUBTRACT(D, double), error);
+}
+
+#if CUBLAS_VER_MAJOR >= 11
+#define SUM_IN_SINGLE CUBLAS_COMPUTE_32F
+#else
+#define SUM_IN_SINGLE CUDA_R_32F
+#endif
+
+bool blas_subtract_half_product(Blas *blas, Matrix c, Matrix a, Matrix b, float scale,
+                                Error *error) {
+    return blas_ok(cublas.GemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_T, c.columns, c.rows, a.rows,
+                                 &(float){-scale}, matrix_address(b), CUDA_R_16F, b.stride,
+                                 matrix_address(a), CUDA_R_16F, a.stride, &(float){1},
+                                 matrix_address(c), CUDA_R_32F, c.stride, SUM_IN_SINGLE,
+                                 CUBLAS_GEMM_DEFAULT_TENSOR_OP),
+                   error);
+}
+
+#define GEMV(letter, Real)                                                                         \
+    cublas.letter##gemv_v2(blas, CUBLAS_OP_T, a.columns, a.rows, &(Real){1}, STORED(a),            \
+                           cuda_address(x), 1, &(Real){0}, cuda_address(y), 1)
+
+bool blas_multiply_vector(Blas *blas, Matrix a, GpuPointer x, GpuPointer y, Error *error) {
+    return blas_ok(a.single ? GEMV(S, float) : GEMV(D, double), error);
+}
+
+#define TRSM(letter, Real)                                                                         \
+    cublas.letter##trsm_v2(blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,           \
+                           CUBLAS_DIAG_UNIT, b.columns, b.rows, &(Real){1}, STORED(factors),       \
+                           STORED(b))
+
+bool blas_solve_lower(Blas *blas, Matrix factors, Matrix b, Error *error) {
+    return blas_ok(b.single ? TRSM(S, float) : TRSM(D, double), error);
+}
+
+#define TRSV(letter)                                                                               \
+    cublas.letter##trsv_v2(blas, is_lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,       \
+                           CUBLAS_OP_N, is_lower ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,        \
+                           factors.rows, STORED(factors), cuda_address(x), 1)
+
+bool blas_solve_vector(Blas *blas, Matrix factors, bool is_lower, GpuPointer x, Error *error) {
+    return blas_ok(factors.single ? TRSV(S) : TRSV(D), error);
 }

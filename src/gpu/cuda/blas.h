@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/cuda/cuda.h"
+#include "gpu/matrix.h"
 
 typedef struct cublasContext Blas;
 
@@ -13,3 +14,21 @@ void blas_close(Blas *blas);
  * inner x columns. Single precision is true FP32, since TF32 is never switched on. */
 bool blas_gemm(Blas *blas, bool single, int rows, int columns, int inner, int count, const void *a,
                const void *b, void *c, GpuStream stream, Error *error);
+
+/* The rest are queued on this stream. An apostrophe marks a transpose. */
+bool blas_use_stream(Blas *blas, GpuStream stream, Error *error);
+
+/* c -= a' b */
+bool blas_subtract_product(Blas *blas, Matrix c, Matrix a, Matrix b, Error *error);
+
+/* c -= scale a' b on tensor cores, where a and b hold half-precision numbers and c floats. */
+bool blas_subtract_half_product(Blas *blas, Matrix c, Matrix a, Matrix b, float scale,
+                                Error *error);
+
+/* y = a x */
+bool blas_multiply_vector(Blas *blas, Matrix a, GpuPointer x, GpuPointer y, Error *error);
+
+/* In place, with `factors` as LAPACK's getrf leaves them: L, with ones on its diagonal, and U, by
+ * columns. The first solves L x = b for all of b's columns. */
+bool blas_solve_lower(Blas *blas, Matrix factors, Matrix b, Error *error);
+bool blas_solve_vector(Blas *blas, Matrix factors, bool is_lower, GpuPointer x, Error *error);

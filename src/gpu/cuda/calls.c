@@ -105,6 +105,7 @@ static bool add_seconds(GpuEvent start, GpuEvent end, double *seconds, Error *er
 const GpuCalls cuda_calls = {
     .open = cuda_open,
     .close = cuda_close,
+    .add_stream = cuda_add_stream,
     .wait = wait_for_all,
     .wait_for_stream = wait_for_stream,
     .allocate = allocate,

@@ -97,18 +97,23 @@ static bool is_outside_mps(int index) {
 #endif
 }
 
-bool cuda_open(Gpu *gpu, int index, int stream_count, Error *error) {
+bool cuda_open(Gpu *gpu, int index, Error *error) {
     if (!cuda_ok(cudaSetDevice(index), "open the GPU", error) ||
         !describe(index, &gpu->info, error))
         return false;
-    while (gpu->stream_count < stream_count) {
-        cudaStream_t stream;
-        if (!cuda_ok(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "open the GPU",
-                     error))
-            return false;
-        gpu->streams[gpu->stream_count++] = (GpuStream)stream;
-    }
     gpu->outside_mps = is_outside_mps(index);
+    return true;
+}
+
+bool cuda_add_stream(Gpu *gpu, bool is_urgent, Error *error) {
+    int usual = 0, urgent = 0;
+    cudaStream_t stream;
+    cudaDeviceGetStreamPriorityRange(&usual, &urgent);
+    if (!cuda_ok(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+                                              is_urgent ? urgent : usual),
+                 "open the GPU", error))
+        return false;
+    gpu->streams[gpu->stream_count++] = (GpuStream)stream;
     return true;
 }
 

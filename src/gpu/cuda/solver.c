@@ -13,14 +13,10 @@
     X(SetStream)                                                                                   \
     X(CreateSyevjInfo)                                                                             \
     X(DestroySyevjInfo)                                                                            \
-    X(Ssyevd_bufferSize)                                                                           \
-    X(Dsyevd_bufferSize)                                                                           \
-    X(Ssyevd)                                                                                      \
-    X(Dsyevd)                                                                                      \
-    X(SsyevjBatched_bufferSize)                                                                    \
-    X(DsyevjBatched_bufferSize)                                                                    \
-    X(SsyevjBatched)                                                                               \
-    X(DsyevjBatched)
+    X(Sgetrf_bufferSize)                                                                           \
+    X(Dgetrf_bufferSize) X(Sgetrf) X(Dgetrf) X(Ssyevd_bufferSize) X(Dsyevd_bufferSize) X(Ssyevd)   \
+        X(Dsyevd) X(SsyevjBatched_bufferSize) X(DsyevjBatched_bufferSize) X(SsyevjBatched)         \
+            X(DsyevjBatched)
 #define AS_POINTER(name) __typeof__(cusolverDn##name) *(name);
 #define AS_SYMBOL(name) {"cusolverDn" #name, offsetof(Functions, name)},
 
@@ -131,6 +127,24 @@ bool solver_queue(Solver *solver, SolverCall call, void *workspace, size_t bytes
             ? CALL(syevd, workspace, count, call.info)
             : CALL(syevjBatched, workspace, count, call.info, solver->jacobi, call.count);
     return solver_ok(solver, status, error);
+}
+
+#define GETRF(name, ...)                                                                           \
+    (columns.single ? cusolver.S##name(solver->handle, columns.columns, columns.rows,              \
+                                       matrix_address(columns), columns.stride, __VA_ARGS__)       \
+                    : cusolver.D##name(solver->handle, columns.columns, columns.rows,              \
+                                       matrix_address(columns), columns.stride, __VA_ARGS__))
+
+bool solver_factor_workspace(Solver *solver, Matrix columns, size_t *bytes, Error *error) {
+    int count = 0;
+    cusolverStatus_t status = GETRF(getrf_bufferSize, &count);
+    *bytes = (size_t)count * matrix_element_size(columns);
+    return solver_ok(solver, count < 0 ? CUSOLVER_STATUS_INVALID_VALUE : status, error);
+}
+
+bool solver_factor(Solver *solver, Matrix columns, void *workspace, int *pivots, int *info,
+                   Error *error) {
+    return solver_ok(solver, GETRF(getrf, workspace, pivots, info), error);
 }
 
 bool solver_wait(Solver *solver, Error *error) {

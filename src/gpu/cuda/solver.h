@@ -1,7 +1,8 @@
-/* cuSOLVER's symmetric eigensolvers, loaded when first needed. Only in a build with CUDA. */
+/* cuSOLVER's eigensolvers and LU, loaded when first needed. Only in a build with CUDA. */
 #pragma once
 
 #include "gpu/cuda/cuda.h"
+#include "gpu/matrix.h"
 
 typedef enum {
     SOLVER_SYEVD,  /* divide and conquer, one matrix a call */
@@ -28,6 +29,11 @@ void solver_close(Solver *solver);
 bool solver_workspace(Solver *solver, SolverCall call, size_t *bytes, Error *error);
 bool solver_queue(Solver *solver, SolverCall call, void *workspace, size_t bytes, Error *error);
 bool solver_wait(Solver *solver, Error *error);
+
+/* LAPACK's getrf, for a matrix that is stored by columns: each row of `columns` holds one. */
+bool solver_factor_workspace(Solver *solver, Matrix columns, size_t *bytes, Error *error);
+bool solver_factor(Solver *solver, Matrix columns, void *workspace, int *pivots, int *info,
+                   Error *error);
 
 /* True if neither cuSOLVER's status nor that of the CUDA work behind it is a failure. */
 bool solver_succeeded(int solver_status, int cuda_status, bool watchdog, Error *error);

@@ -1,7 +1,7 @@
 /* CLBlast, which is opened only when a job needs it. */
 #pragma once
 
-#include "gpu/device.h"
+#include "gpu/matrix.h"
 
 /* c[i] = a[i] b[i] for `count` matrices in C order with no gaps: a is rows x inner, and b is
  * inner x columns. */
@@ -15,3 +15,6 @@ typedef struct {
 
 bool clblast_open(Error *error);
 bool clblast_gemm(const ClblastGemm *gemm, GpuStream stream, Error *error);
+
+/* c -= a' b, where a' is the transpose. */
+bool clblast_subtract_product(Matrix c, Matrix a, Matrix b, GpuStream stream, Error *error);

@@ -15,7 +15,7 @@ struct GpuMarker {
     ClEvent latest;
 };
 
-static bool open_gpu(Gpu *gpu, int index, int stream_count, Error *error) {
+static bool open_gpu(Gpu *gpu, int index, Error *error) {
     OpenclDevice device;
     if (!opencl_find_one(index, &device, error))
         return false;
@@ -23,14 +23,19 @@ static bool open_gpu(Gpu *gpu, int index, int stream_count, Error *error) {
     int status;
     gpu->info = device.info;
     own->device = device.id;
-    uint64_t offered = 0;
-    cl.GetDeviceInfo(device.id, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL);
     own->context = cl.CreateContext(NULL, 1, &device.id, NULL, NULL, &status);
-    while (status == CL_SUCCESS && gpu->stream_count < stream_count) {
-        gpu->streams[gpu->stream_count] = cl.CreateCommandQueue(
-            own->context, device.id, offered & CL_QUEUE_PROFILING_ENABLE, &status);
-        gpu->stream_count += status == CL_SUCCESS;
-    }
+    return opencl_ok(status, "open the GPU", error);
+}
+
+static bool add_stream(Gpu *gpu, bool is_urgent, Error *error) {
+    (void)is_urgent;
+    const OpenclContext *own = gpu->context;
+    uint64_t offered = 0;
+    int status;
+    cl.GetDeviceInfo(own->device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL);
+    gpu->streams[gpu->stream_count] = cl.CreateCommandQueue(
+        own->context, own->device, offered & CL_QUEUE_PROFILING_ENABLE, &status);
+    gpu->stream_count += status == CL_SUCCESS;
     return opencl_ok(status, "open the GPU", error);
 }
 
@@ -165,6 +170,7 @@ static bool add_seconds(GpuEvent start, GpuEvent end, double *seconds, Error *er
 const GpuCalls opencl_calls = {
     .open = open_gpu,
     .close = close_gpu,
+    .add_stream = add_stream,
     .wait = wait_for_all,
     .wait_for_stream = wait_for_stream,
     .allocate = allocate,

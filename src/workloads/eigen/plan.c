@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* Measured with CUDA 13, as is the formula for the workspace, which cuSOLVER counts in an int. */
 enum {
@@ -41,16 +40,6 @@ static bool is_symmetric(const NpyFile *file, bool single, Error *error) {
     return eigen_file_is_symmetric(file, single, 16 * NPY_CHUNK_BYTES, error);
 }
 
-static bool differs_from_input(const char *path, const json_t *given, const char *key,
-                               const NpyFile *file, Error *error) {
-    struct stat input, output;
-    if (path && stat(path, &output) == 0 && stat(file->path, &input) == 0 &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-        return fail(error, "%s: %s would replace the input, %s; name another file",
-                    json_get_text(given, key), key, file->path);
-    return true;
-}
-
 static bool resolve_input(EigenSettings *own, const Planning *planning, Error *error) {
     const json_t *given = planning->given;
     NpyFile header, *file = &header;
@@ -72,8 +61,10 @@ static bool resolve_input(EigenSettings *own, const Planning *planning, Error *e
                           error) &&
            npy_plan_count(planning, NAME_OF(EigenSettings, batch), &own->batch, file->batch,
                           because, error) &&
-           differs_from_input(own->output, given, NAME_OF(EigenSettings, output), file, error) &&
-           differs_from_input(own->vectors, given, NAME_OF(EigenSettings, vectors), file, error) &&
+           npy_plan_keep_input(planning, NAME_OF(EigenSettings, output), own->output, own->input,
+                               error) &&
+           npy_plan_keep_input(planning, NAME_OF(EigenSettings, vectors), own->vectors, own->input,
+                               error) &&
            npy_plan_contents(planning, own->input, own->precision == PRECISION_SINGLE, "symmetric",
                              is_symmetric, error);
 }

@@ -44,8 +44,8 @@ static bool resolve(Settings *settings, const Planning *planning, Error *error) 
                 label_number((double)own->largest).text);
 }
 
-static bool accepts_ranks(int ranks, Error *why_not) {
-    return ranks > 1 || fail(why_not, "messages need two ranks or more");
+static bool accepts_ranks(const Settings *settings, Error *why_not) {
+    return settings->ranks > 1 || fail(why_not, "messages need two ranks or more");
 }
 
 static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *gpu) {

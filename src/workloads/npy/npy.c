@@ -87,6 +87,9 @@ static bool parse_shape(NpyFile *file, const char *value, Error *error) {
         length[axes % 3] = strtoll(value, &end, 10);
         value = end + strspn(end, "L, "); /* Python 2 wrote 5L */
     }
+    file->is_vector = file->is_vector && axes == 1;
+    if (file->is_vector)
+        length[axes++] = 1;
     if (axes != 2 && axes != 3)
         return fail(error,
                     "the array has %d dimension%s; reshape it to one matrix (rows, columns) or a "
@@ -148,8 +151,9 @@ static bool read_header(NpyFile *file, Error *error) {
                 npy_label_shape(file).text, needed, present);
 }
 
-NpyFile *npy_open(const char *path, Error *error) {
+static NpyFile *open_file(const char *path, bool may_be_vector, Error *error) {
     NpyFile *file = memory_zeroed(1, sizeof *file);
+    file->is_vector = may_be_vector;
     file->path = text_copy(path);
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
     if (read_header(file, error))
@@ -157,6 +161,14 @@ NpyFile *npy_open(const char *path, Error *error) {
     error_prefix(error, "%s", path);
     npy_close(file);
     return NULL;
+}
+
+NpyFile *npy_open(const char *path, Error *error) {
+    return open_file(path, false, error);
+}
+
+NpyFile *npy_open_vector(const char *path, Error *error) {
+    return open_file(path, true, error);
 }
 
 void npy_close(NpyFile *file) {
@@ -177,8 +189,12 @@ static Label label_axes(const NpyFile *file, const char brackets[2], int64_t mat
     Label label, first = {""};
     if (file->stacked)
         snprintf(first.text, sizeof first.text, "%" PRId64 ", ", matrix);
-    snprintf(label.text, sizeof label.text, "%c%s%" PRId64 ", %" PRId64 "%c", brackets[0],
-             first.text, row, column, brackets[1]);
+    if (file->is_vector)
+        snprintf(label.text, sizeof label.text, "%c%" PRId64 "%s", brackets[0], row,
+                 brackets[0] == '(' ? ",)" : "]");
+    else
+        snprintf(label.text, sizeof label.text, "%c%s%" PRId64 ", %" PRId64 "%c", brackets[0],
+                 first.text, row, column, brackets[1]);
     return label;
 }
 

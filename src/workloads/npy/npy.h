@@ -14,7 +14,8 @@ typedef struct {
     char *path;
     int descriptor;
     int64_t batch, rows, columns;
-    bool stacked; /* has three axes; otherwise `batch` is 1 */
+    bool stacked;   /* has three axes; otherwise `batch` is 1 */
+    bool is_vector; /* has one axis, which counts as its rows */
     NpyKind kind;
     int width; /* of an element, in bytes */
     bool fortran_order, big_endian;
@@ -28,6 +29,8 @@ static inline bool npy_is_single(const NpyFile *file) {
 
 /* Reads the header, and makes sure that the file is as long as it says. */
 NpyFile *npy_open(const char *path, Error *error);
+/* The same, but it also takes an array with one axis. */
+NpyFile *npy_open_vector(const char *path, Error *error);
 void npy_close(NpyFile *file);
 
 #define AUTO_NPY __attribute__((cleanup(npy_release)))

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <sys/stat.h>
+
 bool npy_plan_header(const Planning *planning, const char *path, NpyFile *file, Error *error) {
     AUTO_FREE char *name = text_format("npy header %s", path);
     if (!memo_get(planning->memo, name, file, sizeof *file)) {
@@ -37,5 +39,15 @@ bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting,
                     json_get_text(planning->given, key), key, (long long)*setting, because,
                     (long long)count, key);
     *setting = count;
+    return true;
+}
+
+bool npy_plan_keep_input(const Planning *planning, const char *key, const char *output,
+                         const char *input, Error *error) {
+    struct stat read, written;
+    if (output && stat(output, &written) == 0 && stat(input, &read) == 0 &&
+        read.st_dev == written.st_dev && read.st_ino == written.st_ino)
+        return fail(error, "%s: %s would replace the input, %s; name another file",
+                    json_get_text(planning->given, key), key, input);
     return true;
 }

@@ -17,3 +17,7 @@ bool npy_plan_contents(const Planning *planning, const char *path, bool single, 
  * and b make it". */
 bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting, int64_t count,
                     const char *because, Error *error);
+
+/* Refuses an output key, whose path may be NULL, that names this input. */
+bool npy_plan_keep_input(const Planning *planning, const char *key, const char *output,
+                         const char *input, Error *error);

@@ -1,17 +1,16 @@
 #include "workloads/openblas/openblas.h"
 
 #include "base/isa.h"
-#include "base/library.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "workloads/mpi/team.h"
+#include "workloads/openblas/cblas.h"
 #include "workloads/precision.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Declared here, so that building needs no OpenBLAS. Fortran passes the lengths of strings last. */
-enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111 };
+/* Fortran passes the lengths of strings last. */
 typedef void Syevd(const char *job, const char *triangle, const int *size, void *matrix,
                    const int *stride, void *values, void *reals, const int *real_count,
                    int *integers, const int *integer_count, int *info, size_t, size_t);
@@ -36,12 +35,7 @@ static const LibrarySymbol symbols[] = {
     {0},
 };
 
-static const Library library = {
-    .title = "OpenBLAS",
-    .file = "libopenblas.so.0",
-    .remedy = "install it with: sudo apt install libopenblas-dev",
-    .symbols = symbols,
-};
+static const Library library = OPENBLAS_LIBRARY(symbols);
 
 static Functions openblas;
 

@@ -1,0 +1,29 @@
+/* The arithmetic that the CPU or a GPU's driver supplies. processor.h says what each call does, and
+ * passes on no empty matrix. Calls that name no lane use the urgent one. */
+#pragma once
+
+#include "workloads/linpack/processor.h"
+
+typedef struct LinpackBackend {
+    /* Both are optional. */
+    bool (*open)(Processor *on, const Layout *layout, bool single, Error *error);
+    void (*close)(Processor *on);
+
+    bool (*copy_rows)(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer moves, int count,
+                      Error *error);
+    bool (*transpose)(Processor *on, Lane lane, Matrix to, Matrix from, Error *error);
+    bool (*narrow)(Processor *on, Lane lane, Matrix to, Matrix from, double scale, Error *error);
+    /* Optional. It can serve only a grid of one row, where a rank holds all of a panel. */
+    bool (*factor)(Processor *on, Matrix columns, GpuPointer pivots, GpuPointer info, Error *error);
+    bool (*solve_lower)(Processor *on, Lane lane, Matrix factors, Matrix b, Error *error);
+    bool (*subtract_product)(Processor *on, Lane lane, Matrix c, Matrix a, Matrix b, Error *error);
+    bool (*solve_vector)(Processor *on, Matrix factors, bool is_lower, GpuPointer x, Error *error);
+    bool (*multiply_vector)(Processor *on, Matrix a, GpuPointer x, GpuPointer y, Error *error);
+} LinpackBackend;
+
+extern const LinpackBackend linpack_cpu, linpack_cuda, linpack_opencl;
+
+/* Whether single-precision updates go through CUDA's tensor cores. */
+static inline bool linpack_has_tensor_cores(const GpuInfo *gpu) {
+    return gpu->api == GPU_CUDA && gpu->capability >= 70;
+}

@@ -1,0 +1,28 @@
+/* linpack's keys. */
+#pragma once
+
+#include "spec/tables.h"
+
+enum { LINPACK_MOST_SIZE = 1000000, LINPACK_MOST_BLOCK = 2048 };
+
+typedef enum { LINPACK_DOUBLE = 1, LINPACK_MIXED } LinpackPrecision;
+
+typedef struct {
+    int64_t size, block, grid_rows; /* each may be COUNT_AUTO, but `size` not once it is planned */
+    int64_t seed;
+    LinpackPrecision precision;
+    const char *a, *b, *output;
+} LinpackSettings;
+
+static inline LinpackSettings *linpack_settings(const Settings *settings) {
+    return settings->own;
+}
+
+static inline bool linpack_is_mixed(const Settings *settings) {
+    return linpack_settings(settings)->precision == LINPACK_MIXED;
+}
+
+/* HPL's count, whatever the precision. */
+static inline double linpack_operations(double size) {
+    return size * size * (2 * size / 3 + 1.5);
+}
