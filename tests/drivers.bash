@@ -78,8 +78,13 @@ bodies_move_in_double_precision() {
     coincidence_on_the_way_is_an_error "${GPU[@]:0:2}" precision=single ranks=1
 }
 
+copy_and_triad_are_exact() {
+    on_gpu memory bytes=2e5 ranks=1,2 repeat=1
+}
+
 whole_suite() {
     [[ $PRECISIONS == single ]] || pi_is_exact
+    copy_and_triad_are_exact
     small_products_are_right
     large_products_are_right
     nbody_agrees_with_the_cpu 1,2

@@ -55,6 +55,7 @@ small_job() {
     matmul) printf '%s\n' 'size: [2, 3, 4, 5, 8, 13, 16, 32, 67, 150]' 'batch: 11' ;;
     eigen) printf '%s\n' 'size: [3, 31, 70]' 'batch: 3' ;;
     nbody) printf '%s\n' 'bodies: [5, 301]' 'steps: 3' ;;
+    memory) echo 'bytes: 1e6' ;;
     esac
     if "$work/x86/clusterrun" help "$1" | grep '^ *precision' >/dev/null; then
         echo 'precision: [double, single]'

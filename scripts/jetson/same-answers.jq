@@ -7,12 +7,16 @@ def difference($a; $b): ($a - $b | fabs) / ([($a | fabs), 1] | max);
 
 def tolerance: if .settings.precision == "single" then 1e-4 else 1e-12 end;
 
+# Measured speeds cannot agree, but the work that they were measured on must.
+def figures: if .metrics then {work} else .answer end;
+
 def compare($x86; $arm):
     need($x86.verified and $arm.verified; "not verified: \($arm.settings)")
     | need($arm.ranks | length == $ranks; "not on \($ranks) ranks: \($arm.settings)")
-    | $x86.answer | to_entries[] | select(.value | type == "number") | .key as $key
-    | difference(.value; $arm.answer[$key]) / ($x86 | tolerance)
-    | need(. <= 1; "\($key) is \($arm.answer[$key]), not \($x86.answer[$key]): \($arm.settings)");
+    | ($arm | figures) as $other
+    | $x86 | figures | to_entries[] | select(.value | type == "number") | .key as $key
+    | difference(.value; $other[$key]) / ($x86 | tolerance)
+    | need(. <= 1; "\($key) is \($other[$key]), not \($x86 | figures[$key]): \($arm.settings)");
 
 . as [$x86, $arm]
 | need($arm.nodes[0].isa == "neon"; "the NEON path did not run")

@@ -17,13 +17,21 @@
 
 enum { NVIDIA = 0x10de, PCI_DISPLAY_CLASS = 0x03, MOST_DESCRIBED_CPUS = 4096 };
 
-/* The differences between hwloc's versions are these three functions. */
+/* The differences between hwloc's versions are these four functions. */
 
 static void keep_pci_devices(hwloc_topology_t topology) {
 #if HWLOC_API_VERSION >= 0x20000
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
 #else
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IO_DEVICES);
+#endif
+}
+
+static bool is_cache(hwloc_obj_t object) {
+#if HWLOC_API_VERSION >= 0x20000
+    return hwloc_obj_type_is_dcache(object->type);
+#else
+    return object->type == HWLOC_OBJ_CACHE;
 #endif
 }
 
@@ -138,6 +146,25 @@ bool topology_of_this_machine(Node *node, Error *error) {
     hwloc_bitmap_free(allowed);
     hwloc_topology_destroy(topology);
     return ok;
+}
+
+static double outermost_cache_bytes(hwloc_obj_t object) {
+    if (is_cache(object))
+        return (double)object->attr->cache.size;
+    double bytes = 0;
+    for (unsigned i = 0; i < object->arity; i++)
+        bytes += outermost_cache_bytes(object->children[i]);
+    return bytes;
+}
+
+double topology_cache_bytes(void) {
+    hwloc_topology_t topology;
+    init_without_plugins(&topology);
+    const double bytes = hwloc_topology_load(topology) == 0
+                             ? outermost_cache_bytes(hwloc_get_root_obj(topology))
+                             : 0;
+    hwloc_topology_destroy(topology);
+    return bytes;
 }
 
 static NodeGpu *describe_gpu(hwloc_topology_t topology, hwloc_obj_t device, Node *node) {

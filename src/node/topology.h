@@ -21,4 +21,7 @@ bool topology_bind(const char *cpus, Error *error);
 /* The CPUs that this thread may run on, as a CPU list. The caller frees it. */
 char *topology_binding(void);
 
+/* This machine's last-level caches together; 0 where the system does not tell. */
+double topology_cache_bytes(void);
+
 const char *topology_hwloc_version(void);

@@ -76,11 +76,13 @@ static bool check_answer(const Workload *workload, void *state, Task *task, Rank
         return false;
     report->check_seconds = clock_now() - start;
     report->bytes = verdict.bytes;
-    Measurements curves = {0};
-    measurements_add(&curves, &verdict.measures, true);
-    report->series = measurements_series(&curves);
-    report->series_axes = json_incref(curves.axes);
-    measurements_free(&curves);
+    report->work = verdict.work;
+    Measurements measured = {0};
+    measurements_add(&measured, &verdict.measures, task->rank == 0);
+    schema_copy(&metrics_schema, &report->metrics, &measured.metrics);
+    report->series = measurements_series(&measured);
+    report->series_axes = json_incref(measured.axes);
+    measurements_free(&measured);
     text_set(&report->wrong, verdict.passed ? NULL : verdict.why_not.text);
     text_set(&report->check_remark, *verdict.remark.text ? verdict.remark.text : NULL);
     return true;

@@ -134,6 +134,11 @@ char *one_run_answer_with_unit(const Run *run, const char *field) {
                                         : text_format("%.4g G%s", number / 1e9, known->unit);
 }
 
+Metrics one_run_printed_metrics(const Run *run) {
+    const Workload *workload = settings_workload(&run->settings);
+    return workload && workload->answer_units ? (Metrics){0} : run->metrics;
+}
+
 static json_t *tabulate_grid(const Grid *grid, const json_t *names, const json_t *rows) {
     json_t *table = json_array(), *name;
     size_t row;
@@ -171,12 +176,12 @@ json_t *one_run_facts(const Run *run) {
     json_t *table = json_array(), *value;
     const char *name, *remark = run->check_remark;
     json_object_foreach (run->answer, name, value) {
-        if (metrics_find(run->metrics, name))
+        if (metrics_find(one_run_printed_metrics(run), name))
             continue;
         char *with_unit = one_run_answer_with_unit(run, name);
         add_row(table, name, with_unit ? with_unit : words_for_fact(name, value, true));
     }
-    FOR_EACH (metric, run->metrics) {
+    FOR_EACH (metric, one_run_printed_metrics(run)) {
         AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
         add_row(table, title, words_for_metric(metric, 17));
     }

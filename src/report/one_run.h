@@ -14,3 +14,6 @@ json_t *one_run_grids(const Run *run);
 
 /* Its first ranks. */
 json_t *one_run_ranks(const Result *result, const Run *run, int most);
+
+/* Those that need a row or column of their own. A built-in workload's show as its answer. */
+Metrics one_run_printed_metrics(const Run *run);

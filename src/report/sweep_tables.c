@@ -79,7 +79,7 @@ static char *answer_of(const Run *run) {
     json_t *value;
     json_object_foreach (run->answer, name, value) {
         AUTO_FREE char *words = one_run_answer_with_unit(run, name);
-        if (text_equal(name, SECONDS_METRIC) || metrics_find(run->metrics, name) ||
+        if (text_equal(name, SECONDS_METRIC) || metrics_find(one_run_printed_metrics(run), name) ||
             (text && run->rate.unit && !words) || (only && !text_equal(name, only)))
             continue;
         words = words ? words : words_for_value(value);
@@ -172,7 +172,7 @@ json_t *tabulate_speeds(const Result *result) {
                 *seen = json_pack("{sb}", SECONDS_METRIC, true);
     json_t *table = tabulate(result->runs, varied, speeds);
     FOR_EACH (run, result->runs) {
-        FOR_EACH (metric, run->metrics) {
+        FOR_EACH (metric, one_run_printed_metrics(run)) {
             if (json_has(seen, metric->name))
                 continue;
             json_object_set_new(seen, metric->name, json_true());

@@ -158,11 +158,13 @@ void run_complete(Run *run, RankReports reports) {
     for (int rank = 0; rank < reports.count; rank++)
         take_report(run, &run->ranks.items[rank], &reports.items[rank]);
     const Workload *workload = settings_workload(&run->settings);
-    double work = workload->work(&run->settings) * (1 - fmax(first->skipped_work, 0));
+    const double whole = workload->work ? workload->work(&run->settings) : first->work;
+    const double work = whole * (1 - fmax(first->skipped_work, 0));
     run->work = work > 0 ? work : NAN;
     run->verified = run->reason ? NO : YES;
     text_set(&run->check_remark, run->reason ? NULL : first->check_remark);
     run->answer = json_incref(first->answer);
+    schema_copy(&metrics_schema, &run->metrics, &first->metrics);
     if (first->series) {
         run->series = json_incref(first->series);
         run->series_axes = json_incref(first->series_axes);

@@ -177,7 +177,8 @@ typedef struct {
     json_t *finds; /* of an external program */
 
     Reals samples;
-    double skipped_work, bytes;
+    double work, skipped_work, bytes;
+    Metrics metrics;
     const char *check_remark;
     json_t *answer, *extra, *series, *series_axes;
 } RankReport;

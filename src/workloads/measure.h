@@ -1,4 +1,4 @@
-/* Numbers that one start of a user's program printed, or curves that a workload measured. */
+/* Numbers that one start of a user's program printed, or that a workload measured. */
 #pragma once
 
 #include "base/json.h"

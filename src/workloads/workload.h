@@ -24,8 +24,13 @@ typedef struct {
     json_t *answer; /* an empty object to fill in; rank 0's is kept */
     json_t *extra;  /* likewise: further fields of the run, which the summary prints too */
     double bytes;   /* the least that a repeat must move through memory, if bandwidth is of use */
-    Measures measures; /* for the caller to free; of a built-in workload, only rank 0's series */
+    double work;    /* of all ranks, from a workload without `work`; rank 0's is kept */
+    Measures measures; /* for the caller to free; of a built-in workload, rank 0's are kept */
 } Verdict;
+
+/* For a figure that each timed repeat gives, and `compare` can so judge. The answer gets their
+ * median. */
+void verdict_add_metric(Verdict *verdict, Measure metric, Reals samples);
 
 /* What `resolve` has besides the settings. */
 typedef struct {
@@ -107,7 +112,7 @@ typedef struct {
     bool has_no_speedup; /* more ranks do other work, and not the same work sooner */
     bool spans_nodes; /* unless the job says otherwise: one rank a node, or two on a single one */
 
-    /* Planning: on the launcher, before anything starts. Only `work` and `memory` are required. */
+    /* Planning: on the launcher, before anything starts. Only `memory` is required. */
 
     /* Fills in settings that follow from others or from input files, and refuses bad input. */
     bool (*resolve)(Settings *settings, const Planning *planning, Error *error);
@@ -121,7 +126,8 @@ typedef struct {
     bool (*runs_on)(const Settings *settings, const GpuInfo *gpu, Error *why_not);
     /* For one rank that does `share` of the work, on `gpu` or (NULL) the CPU. */
     MemoryNeed (*memory)(const Settings *settings, double share, const GpuInfo *gpu);
-    /* In the rate's unit, for one repeat. */
+    /* In the rate's unit, for one repeat. Indivisible work that only the ranks know goes in the
+     * Verdict instead. */
     double (*work)(const Settings *settings);
     /* For `plan`: one repeat's time, were all ranks like one that has `gpu` to itself or (NULL) is
      * on cores with this `isa`. */

@@ -27,6 +27,7 @@ load helpers
 @test "Oclgrind finds no race and no stray access in our kernels" {
     use_oclgrind
     on_gpu pi terms=6001 method=merged,plain ranks=1
+    on_gpu memory bytes=1e5 ranks=1 repeat=1 warmup=0
     small_products_are_right
     nbody_agrees_with_the_cpu 2
     oclgrind_found_nothing
@@ -55,6 +56,16 @@ load helpers
         'wide_from(wide_to_real(wide_fma(body.velocity[axis], how.dt, body.position[axis])))'
     ends_wrong "$JOBS/nbody.yaml" "${GPU[@]}" bodies=300 steps=1 ranks=1 precision=single
     holds '.runs[0].reason | contains("positions differ")'
+}
+
+@test "memory's arrays may take several launches, and a fault in its kernel fails the check" {
+    use_pocl
+    local job=(memory "${GPU[@]}" bytes=3e7 ranks=1 repeat=1)
+    plant memory/gpu.c 'PIECE = 1 << 27' 'PIECE = 1 << 19'
+    capture "$(build_planted)" "${job[@]}"
+    exited 0
+    plant memory/kernels.cl 'ADDRESS(c)[i + STREAM_THREADS] = second;' ''
+    ends_wrong "${job[@]}"
 }
 
 @test "a kernel that the driver cannot compile ends the run with the compiler's words" {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "gpu/opencl/program.h"
 #include "workloads/matmul/gpu_kernels.h"
+#include "workloads/memory/gpu_kernels.h"
 #include "workloads/nbody/gpu_kernels.h"
 #include "workloads/nbody/plan.h"
 #include "workloads/pi/gpu_kernels.h"
@@ -60,6 +61,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     folder = argv[1];
     const Gpu gpu = {.info.lacks_fp64 = text_equal(argv[2], "0")};
+    stream_opencl.copy(&gpu, (GpuPointer){NULL, 0}, (GpuPointer){NULL, 0}, 0, NULL, &error);
     if (!gpu.info.lacks_fp64) {
         pi_opencl.sum(&gpu, PI_MERGED, (Range){0, 1}, (GpuPointer){NULL, 0}, 1, NULL, &error);
         nbody_opencl.reference(&gpu, &(GpuReferencePairs){.target_count = 1}, NULL, &error);
