@@ -18,8 +18,25 @@ SMALL=(network oversubscribe=true repeat=1 warmup=0)
 @test "every pattern takes sizes that are no powers of two, and any count of ranks" {
     succeeds "${SMALL[@]}" pattern=pingpong,allreduce,alltoall ranks=3 smallest=3 largest=16
     holds '[.runs[] | .verified and [.series.latency[][0]] == [3, 6, 12, 16]] == [true, true, true]'
-    holds '[.runs[].work] == [2 * 100 * (37 + 19), 3 * 100 * 37, 6 * 100 * 37]'
+    holds '[.runs[].work] == [2 * 300 * (37 + 19), 3 * 300 * 37, 6 * 300 * 37]'
     holds '.runs[2] | .answer.bandwidth * .series.latency[3][1] / (2 * 16) - 1 | fabs < 1e-9'
+}
+
+@test "compare judges latency and bandwidth, and a sweep shows both" {
+    succeeds network oversubscribe=true repeat=5 pattern=pingpong,alltoall largest=8 --out old
+    holds 'all(.runs[]; .answer == (.metrics | map_values(.median)) and all(.metrics[]; .samples | length == 5))'
+    grep -q 'latency [0-9.]* [num]s, bandwidth [0-9.e-]* [MG]B/s' old/report.txt
+    cp -r old new
+    # steady FOLDER LATENCY BANDWIDTH
+    steady() {
+        jq --argjson latency "$2" --argjson bandwidth "$3" '
+            def near($x): . + {samples: [range(5) | $x * (1 + . / 100)], min: $x, median: (1.02 * $x), max: (1.04 * $x)};
+            .runs[].metrics |= (.latency |= near($latency) | .bandwidth |= near($bandwidth))' "$WORK/.out" >"$1/result.json"
+    }
+    steady old 1e-4 1e8
+    steady new 2e-4 2e8
+    capture "$CLUSTERRUN" compare old new --json
+    holds '.status == "worse" and [.runs[].metrics[].verdict] == ["worse", "better", "worse", "better"]'
 }
 
 @test "a sweep over its ranks claims no speed-up" {

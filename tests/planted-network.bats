@@ -11,6 +11,6 @@ SMALL=(network oversubscribe=true repeat=1 warmup=0)
 }
 
 @test "a round that is left out fails the check" {
-    plant network/exchange.c '        do_round(task, exchange, messages);' 'if (round != 50) do_round(task, exchange, messages);'
+    plant network/exchange.c '    do_round(task, exchange, messages);' 'if (number != 50) do_round(task, exchange, messages);'
     ends_wrong "${SMALL[@]}" pattern=pingpong,allreduce,alltoall ranks=2 largest=4099
 }

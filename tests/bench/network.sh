@@ -11,15 +11,20 @@ if ((EUID == 0)) && command -v ssh >/dev/null && command -v NPopenmpi >/dev/null
     on_two_nodes() {
         scripts/virtual-cluster exec head clusterrun "$@" --hosts n1,n2 bind=none --json 2>"$scratch/log"
     }
-    on_two_nodes network repeat=3 >"$scratch/ours"
-    printf '%s\n' 'workload: command' 'command: [NPopenmpi, -u, 4194304, -p, 0]' 'device: cpu' \
-        'ranks_per_node: 1' 'series: {usec: "(\\d+) bytes .* in +(\\S+) usec"}' |
+    printf '%s\n' 'workload: command' 'device: cpu' 'ranks_per_node: 1' 'vars: {size: 1, rounds: 1}' \
+        'command: [NPopenmpi, -l, "{size}", -u, "{size}", -n, "{rounds}", -p, 0]' \
+        'metrics: {usec: "bytes .* in +(\\S+) usec"}' |
         scripts/virtual-cluster exec head sh -c 'cat >netpipe.yaml'
-    on_two_nodes netpipe.yaml >"$scratch/netpipe"
-    for size in 1 1024 65536 4194304; do
+    # The two take turns, so that both meet the same noise. NetPIPE gets about the rounds that it
+    # chooses in a whole run: a tenth of a second's worth.
+    for case in 1:10000 1024:10000 65536:200 4194304:3; do
+        size=${case%:*}
+        for _ in {1..7}; do
+            on_two_nodes network smallest="$size" largest="$size" repeat=5 | jq '.runs[0].answer.latency'
+            on_two_nodes netpipe.yaml size="$size" rounds="${case#*:}" repeat=1 warmup=0 | jq '.runs[0].answer.usec / 1e6'
+        done | paste - - >"$scratch/turns"
         row "network, ping-pong of $size bytes / NetPIPE" \
-            "$(jq ".runs[0].series.latency[] | select(.[0] == $size)[1]" "$scratch/ours")" \
-            "$(jq ".runs[0].series.usec[] | select(.[0] == $size)[1] / 1e6" "$scratch/netpipe")"
+            "$(cut -f 1 "$scratch/turns" | sort -g | sed -n 4p)" "$(cut -f 2 "$scratch/turns" | sort -g | sed -n 4p)"
     done
     scripts/virtual-cluster down
 else

@@ -101,3 +101,9 @@ three_megabytes_were_counted() {
     succeeds network --hosts 'n[1-3]' pattern=allreduce,alltoall largest=64 warmup=0
     holds '[.runs[] | .verified and .settings.nodes == 3] == [true, true]'
 }
+
+@test "the memory workload gives each node's rates, and their sum" {
+    succeeds memory --hosts 'n[1-3]' ranks=4 nodes=3 oversubscribe=true bytes=1e6 repeat=1
+    holds '.runs[0] | .verified and [.by_node[].host] == ["n1", "n2", "n3"] and .work == 4 * 10 * 5 * 40 * 8192'
+    holds '.runs[0] | ([.by_node[].triad] | add) / .answer.triad - 1 | fabs < 1e-9'
+}

@@ -7,12 +7,13 @@
 
 #include <string.h>
 
-/* Fixed counts, so that any two runs do the same work. A round's number must fit in a byte. */
-enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 100, BYTES_FOR_A_SIZE = 1 << 22 };
+/* Fixed counts, so that any two runs do the same work. */
+enum { TRIALS = 3, MOST_ROUNDS = 100, BYTES_FOR_A_TRIAL = 1 << 21 };
 
+/* In one trial. */
 static int rounds_of(size_t size) {
-    const size_t rounds = BYTES_FOR_A_SIZE / size;
-    return rounds < LEAST_ROUNDS ? LEAST_ROUNDS : rounds > MOST_ROUNDS ? MOST_ROUNDS : (int)rounds;
+    const size_t rounds = BYTES_FOR_A_TRIAL / size;
+    return rounds < 1 ? 1 : rounds > MOST_ROUNDS ? MOST_ROUNDS : (int)rounds;
 }
 
 static int blocks_of(Pattern pattern, int ranks) {
@@ -23,11 +24,11 @@ size_t exchange_buffer_bytes(Pattern pattern, size_t size, int ranks) {
     return size * (size_t)blocks_of(pattern, ranks);
 }
 
-double exchange_bytes(Pattern pattern, size_t size, int ranks) {
+static double bytes_sent(Pattern pattern, size_t size, int ranks) {
     const double messages = pattern == PATTERN_PINGPONG    ? 2
                             : pattern == PATTERN_ALLREDUCE ? ranks
                                                            : ranks * (ranks - 1.0);
-    return messages * (double)size * rounds_of(size);
+    return messages * (double)size * TRIALS * rounds_of(size);
 }
 
 /* Joins the bytes that rank `from` has for its block `block` into `bytes`, by exclusive or. */
@@ -97,25 +98,34 @@ static void do_round(const Task *task, Exchange exchange, Messages *messages) {
     }
 }
 
-static double time_rounds(Task *task, Exchange exchange, Messages *messages) {
-    const int rounds = rounds_of(exchange.size), blocks = blocks_of(exchange.pattern, task->ranks);
+static void do_numbered_round(const Task *task, Exchange exchange, Messages *messages,
+                              unsigned char number) {
+    const int blocks = blocks_of(exchange.pattern, task->ranks);
     /* In a reduction, two ranks' numbers would cancel. */
     const bool numbers = exchange.pattern != PATTERN_ALLREDUCE || task->rank == 0;
-    double seconds[MOST_ROUNDS];
-    for (int round = 0; round < rounds; round++) {
-        for (int block = 0; block < blocks; block++) {
-            messages->out[(size_t)block * exchange.size] = (unsigned char)(numbers ? round : 0);
-            messages->in[(size_t)block * exchange.size] = (unsigned char)~round;
-        }
-        const double start = clock_now();
-        do_round(task, exchange, messages);
-        seconds[round] = clock_now() - start;
-        task->seconds.mpi += seconds[round];
-        for (int block = 0; block < blocks; block++)
-            if (messages->in[(size_t)block * exchange.size] != round)
-                note_fault(messages, exchange, "did not arrive in its round");
+    for (int block = 0; block < blocks; block++) {
+        messages->out[(size_t)block * exchange.size] = numbers ? number : 0;
+        messages->in[(size_t)block * exchange.size] = (unsigned char)~number;
     }
-    return reals_median((Reals){.items = seconds, .count = rounds});
+    do_round(task, exchange, messages);
+    for (int block = 0; block < blocks; block++)
+        if (messages->in[(size_t)block * exchange.size] != number)
+            note_fault(messages, exchange, "did not arrive in its round");
+}
+
+/* Some rounds are always late, and programs pay for those too, so a trial gives its mean. The
+ * median trial then leaves out a rare stall, such as the first connection. */
+static double time_rounds(Task *task, Exchange exchange, Messages *messages) {
+    const int rounds = rounds_of(exchange.size);
+    double seconds[TRIALS];
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const double start = clock_now();
+        for (int round = 0; round < rounds; round++)
+            do_numbered_round(task, exchange, messages, (unsigned char)(trial * rounds + round));
+        seconds[trial] = clock_now() - start;
+        task->seconds.mpi += seconds[trial];
+    }
+    return reals_median((Reals){.items = seconds, .count = TRIALS}) / rounds;
 }
 
 /* The ranks meet afterwards, so that none is timed while another still fills or verifies. */
@@ -138,6 +148,7 @@ double exchange_time(Task *task, Exchange exchange, Messages *messages) {
     if (is_pingpong)
         seconds = task->rank == exchange.first ? seconds / 2 : 0;
     team_max(task, &seconds, 1);
+    messages->sent += bytes_sent(exchange.pattern, exchange.size, task->ranks);
     untimed(verify, takes_part, task, exchange, messages);
     return seconds;
 }

@@ -14,13 +14,11 @@ typedef struct {
 
 typedef struct {
     unsigned char *out, *in; /* each of exchange_buffer_bytes() */
+    double sent;             /* by all ranks, counting an allreduce as one message from each */
     Error fault;             /* the first; empty while all is well */
 } Messages;
 
 size_t exchange_buffer_bytes(Pattern pattern, size_t size, int ranks);
 
-/* What all ranks send in all its rounds, counting an allreduce as one message from each. */
-double exchange_bytes(Pattern pattern, size_t size, int ranks);
-
-/* All ranks call it, and get the seconds of the median round: for a ping-pong, one way. */
+/* All ranks call it, and get the seconds of a round: for a ping-pong, one way. */
 double exchange_time(Task *task, Exchange exchange, Messages *messages);

@@ -57,19 +57,6 @@ static MemoryNeed memory(const Settings *settings, double share, const GpuInfo *
                 (double)exchange_buffer_bytes(own->pattern, (size_t)own->largest, settings->ranks)};
 }
 
-static double work(const Settings *settings) {
-    const NetworkSettings *own = settings->own;
-    const Sizes sizes = sizes_of(own);
-    double bytes = 0;
-    for (int i = 0; i < sizes.count; i++)
-        bytes += exchange_bytes(own->pattern, sizes.bytes[i], settings->ranks);
-    if (own->pattern == PATTERN_PINGPONG)
-        bytes +=
-            pairs_count(settings->nodes) * (exchange_bytes(own->pattern, (size_t)own->smallest, 2) +
-                                            exchange_bytes(own->pattern, (size_t)own->largest, 2));
-    return bytes;
-}
-
 typedef struct {
     const NetworkSettings *own;
     Sizes sizes;
@@ -120,6 +107,7 @@ static bool run(void *opaque, Task *task, Error *error) {
     int done = 0;
     if (state->repeats++ == task->settings->warmup)
         forget_warm_ups(state);
+    state->messages.sent = 0;
     FOR_EACH (pair, pairs->pairs) {
         const double shortest =
             exchange_time(task, pairs_exchange(pairs, pair, smallest), &state->messages);
@@ -141,9 +129,9 @@ static bool run(void *opaque, Task *task, Error *error) {
 }
 
 /* Of an all-to-all, what one rank sends to all the others. */
-static double bandwidth_at(const State *state, const Task *task, int size) {
+static double counted_bytes(const State *state, const Task *task, int size) {
     const int messages = state->own->pattern == PATTERN_ALLTOALL ? task->ranks - 1 : 1;
-    return messages * (double)state->sizes.bytes[size] / reals_median(state->seconds[size]);
+    return messages * (double)state->sizes.bytes[size];
 }
 
 static void add_curves(const State *state, const Task *task, Measures *measures) {
@@ -152,32 +140,42 @@ static void add_curves(const State *state, const Task *task, Measures *measures)
         .name = "bandwidth", .unit = "B/s", .against = "bytes", .points = json_array()};
     for (int i = 0; i < state->sizes.count; i++) {
         const double size = (double)state->sizes.bytes[i];
-        json_array_append_new(latency.points,
-                              json_pack("[ff]", size, reals_median(state->seconds[i])));
+        const double seconds = reals_median(state->seconds[i]);
+        json_array_append_new(latency.points, json_pack("[ff]", size, seconds));
         json_array_append_new(bandwidth.points,
-                              json_pack("[ff]", size, bandwidth_at(state, task, i)));
+                              json_pack("[ff]", size, counted_bytes(state, task, i) / seconds));
     }
     LIST_ADD(*measures, latency);
     LIST_ADD(*measures, bandwidth);
 }
 
+static void add_answer(const State *state, const Task *task, Verdict *verdict) {
+    const NodePairs *pairs = &state->pairs;
+    const bool by_pairs = pairs->pairs.count > 0;
+    const int last = state->sizes.count - 1;
+    Reals of_all = {0};
+    FOR_EACH (seconds, state->seconds[last])
+        LIST_ADD(of_all, counted_bytes(state, task, last) / *seconds);
+    verdict_add_metric(verdict, (Measure){.name = "latency", .unit = "s", .better = BETTER_LOWER},
+                       by_pairs ? pairs_most_latency(pairs)->latencies : state->seconds[0]);
+    verdict_add_metric(verdict,
+                       (Measure){.name = "bandwidth", .unit = "B/s", .better = BETTER_HIGHER},
+                       by_pairs ? pairs_least_bandwidth(pairs)->bandwidths : of_all);
+    free(of_all.items);
+}
+
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     (void)error;
     const State *state = opaque;
-    const NodePairs *pairs = &state->pairs;
-    const bool by_pairs = pairs->pairs.count > 0;
+    verdict->work = state->messages.sent;
     verdict->why_not = state->messages.fault;
     verdict->passed = !*verdict->why_not.text;
     if (task->rank != 0)
         return true;
-    json_set_real(verdict->answer, "latency",
-                  by_pairs ? pairs_most_latency(pairs) : reals_median(state->seconds[0]));
-    json_set_real(verdict->answer, "bandwidth",
-                  by_pairs ? reals_median(pairs_least_bandwidth(pairs)->bandwidths)
-                           : bandwidth_at(state, task, state->sizes.count - 1));
+    add_answer(state, task, verdict);
     add_curves(state, task, &verdict->measures);
-    if (by_pairs)
-        pairs_report(pairs, task, verdict->extra);
+    if (state->pairs.pairs.count > 0)
+        pairs_report(&state->pairs, task, verdict->extra);
     return true;
 }
 
@@ -205,7 +203,6 @@ const Workload network_workload = {
     .resolve = resolve,
     .accepts_ranks = accepts_ranks,
     .memory = memory,
-    .work = work,
     .create = create,
     .run = run,
     .check = check,

@@ -37,10 +37,6 @@ void pairs_free(NodePairs *all) {
     json_decref(all->hosts);
 }
 
-int pairs_count(int nodes) {
-    return nodes > 1 ? nodes * (nodes - 1) / 2 : 1;
-}
-
 Exchange pairs_exchange(const NodePairs *all, const NodePair *pair, size_t size) {
     return (Exchange){PATTERN_PINGPONG, size, all->ranks.items[pair->first],
                       all->ranks.items[pair->second]};
@@ -54,11 +50,12 @@ const NodePair *pairs_least_bandwidth(const NodePairs *all) {
     return slowest;
 }
 
-double pairs_most_latency(const NodePairs *all) {
-    double most = 0;
+const NodePair *pairs_most_latency(const NodePairs *all) {
+    const NodePair *slowest = all->pairs.items;
     FOR_EACH (pair, all->pairs)
-        most = fmax(most, reals_median(pair->latencies));
-    return most;
+        if (reals_median(pair->latencies) > reals_median(slowest->latencies))
+            slowest = pair;
+    return slowest;
 }
 
 static json_t *grid_of(const NodePairs *all, bool of_latency) {

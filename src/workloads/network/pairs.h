@@ -22,13 +22,11 @@ typedef struct {
 NodePairs pairs_of_nodes(Task *task);
 void pairs_free(NodePairs *all);
 
-int pairs_count(int nodes);
-
 Exchange pairs_exchange(const NodePairs *all, const NodePair *pair, size_t size);
 
 /* By the medians so far. */
 const NodePair *pairs_least_bandwidth(const NodePairs *all);
-double pairs_most_latency(const NodePairs *all);
+const NodePair *pairs_most_latency(const NodePairs *all);
 
 /* Adds the grids to `extra`, and warns of links that are much slower than the best. */
 void pairs_report(const NodePairs *all, Task *task, json_t *extra);
