@@ -158,6 +158,7 @@ completes() {
     completes '-n 2 tor' torch=
     completes '-n 2 ./program ran' ''
     completes 'report --format m' markdown
+    completes 'bench ti' time=
 }
 
 @test "a timeout shows each rank's last line, and skipped runs are explained under the table" {

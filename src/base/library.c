@@ -6,7 +6,8 @@
 bool library_open(const Library *library, void *table, Error *error) {
     void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL);
     if (!handle)
-        return fail(error, "cannot load %s (%s); %s", library->title, dlerror(), library->remedy);
+        return fail(error, LIBRARY_IS_MISSING "%s (%s); %s", library->title, dlerror(),
+                    library->remedy);
     for (const LibrarySymbol *symbol = library->symbols; symbol->name; symbol++) {
         void *function = dlsym(handle, symbol->name);
         if (!function)

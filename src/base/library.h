@@ -17,6 +17,9 @@ typedef struct {
     const LibrarySymbol *symbols; /* ends with a row that has no name */
 } Library;
 
+/* How the message for one that is not installed begins. */
+#define LIBRARY_IS_MISSING "cannot load "
+
 /* Fills `table`, a struct of function pointers. The library stays open for good. */
 bool library_open(const Library *library, void *table, Error *error);
 

@@ -60,6 +60,7 @@ bool options_allow(const Command *command, const Option *option);
 const Command *options_find_command(const char *name, int most_edits);
 
 int cli_run(const Options *options);
+int cli_bench(const Options *options);
 int cli_plan(const Options *options);
 int cli_init(const Options *options);
 int cli_doctor(const Options *options);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "bench/keys.h"
 #include "spec/document.h"
 #include "spec/template.h"
 #include "workloads/workload.h"
@@ -47,8 +48,8 @@ static void offer_workloads(const Line *line, const char *start, bool only_built
 static void offer_values(const Line *line, const Key *key) {
     const char *comma = strrchr(line->typed, ','), *end = comma ? comma : strchr(line->typed, '=');
     AUTO_FREE char *start = text_format("%.*s", (int)(end + 1 - line->typed), line->typed);
-    if (key == key_find(common_keys, "workload"))
-        offer_workloads(line, start, false);
+    if (text_equal(key->name, "workload"))
+        offer_workloads(line, start, line->command->run == cli_bench);
     else
         offer_each(line, start, key->type == KEY_FLAG ? "true false" : key->words);
 }
@@ -109,6 +110,9 @@ static void offer_words(Line *line, const Options *options, bool is_first) {
     } else if (line->command->run == cli_help) {
         offer_workloads(line, "", false);
         offer(line, "cluster");
+        offer(line, BENCH_NAME);
+    } else if (line->command->run == cli_bench) {
+        offer_keys(line, "", bench_keys);
     } else if (line->command->words == TAKES_JOB) {
         for (const Command *command = commands; is_first && command->name; command++)
             offer(line, "%s", command->name);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "bench/keys.h"
 #include "report/table.h"
 #include "spec/tables.h"
 #include "workloads/workload.h"
@@ -55,6 +56,8 @@ static void print_reference(void) {
     print_section("Every job", "", common_keys, job_keys, true);
     for (const Workload *const *workload = workloads; *workload; workload++)
         print_workload(*workload, true);
+    print_section(BENCH_NAME, "For `clusterrun bench`, which also takes `slurm.KEY`.", bench_keys,
+                  NULL, true);
     print_section("Cluster file", "", cluster_keys, NULL, true);
     print_section("The slurm section", "", slurm_keys, NULL, true);
 }
@@ -87,7 +90,8 @@ static void print_overview(void) {
     table_print(stdout, kinds, "  ");
     putchar('\n');
     print_section("Keys of every job", "", common_keys, job_keys, false);
-    puts("\n'clusterrun help cluster' lists the keys of a cluster file and for Slurm.");
+    puts("\n'clusterrun help cluster' lists the keys of a cluster file and for Slurm.\n"
+         "'clusterrun help bench' lists those of bench.");
 }
 
 int cli_help(const Options *options) {
@@ -98,6 +102,13 @@ int cli_help(const Options *options) {
             puts("\n'clusterrun help' lists the keys that every job has.");
             return EXIT_OK;
         }
+    }
+    if (text_equal(topic, BENCH_NAME)) {
+        print_section(BENCH_NAME,
+                      "memory, network, Linpack and the other workloads, on one node and on all",
+                      bench_keys, NULL, false);
+        puts("\nIt also takes slurm.KEY=VALUE, --hosts, --cluster, --out, --detach and --json.");
+        return EXIT_OK;
     }
     for (const Command *command = commands; topic && command->name; command++)
         topic = text_equal(topic, command->name) ? NULL : topic;

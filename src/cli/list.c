@@ -56,6 +56,8 @@ static Line line_for(const char *folder) {
         if (!isnan(run->phases.total))
             line.seconds = fmax(line.seconds, 0) + run->phases.total;
     }
+    if (result.bench)
+        text_set(&line.workload, "bench");
     return line;
 }
 

@@ -16,6 +16,8 @@ const Command commands[] = {
      " json out resume cluster hosts tag detach ", cli_run, TAKES_JOB, false},
     {"plan", "JOB [KEY=VALUE...]", "show placement, memory need and launch line; run nothing",
      " json cluster hosts topology gpus ", cli_plan, TAKES_JOB, false},
+    {"bench", "[KEY=VALUE...]", "memory, network, Linpack and more, on one page",
+     " json out cluster hosts detach ", cli_bench, TAKES_NAMES, true},
     {"submit", "JOB [KEY=VALUE...]", "hand the job to Slurm",
      " json out resume cluster hosts print wait ", cli_submit, TAKES_JOB, false},
     {"fetch", "DIR", "say how a detached or submitted job stands; bring its files",

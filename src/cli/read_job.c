@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "bench/keys.h"
 #include "plan/plan.h"
 #include "spec/inputs.h"
 #include "spec/template.h"
@@ -137,6 +138,9 @@ static bool read_named(const Options *options, Job *job, char *const *overrides,
     if (file && *file && !strpbrk(file, "./") && !path_exists(file))
         return refuse_unknown_word(file, error);
     AUTO_FREE char *path = file ? text_copy(file) : text_format("%s/job.yaml", options->resume);
+    if (!file && bench_never_began(path))
+        return fail(error, "the bench in %s never began; run 'clusterrun bench' again",
+                    options->resume);
     bool ok = plan_read_job(job, path, overrides, count, error);
     if (!ok)
         explain_if_program(path, error);

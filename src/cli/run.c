@@ -1,3 +1,4 @@
+#include "bench/keys.h"
 #include "cli/submit.h"
 #include "runner/runner.h"
 
@@ -47,19 +48,36 @@ static int run_through_queue(const Options *options, const Job *job, const Clust
     return submit_job(&waiting, job, cluster);
 }
 
+/* `is_read` says whether the job was; if not, `error` has the reason. Frees the job. */
+static int run_where_asked(const Options *options, Job *job, bool is_read, Error *error) {
+    Cluster cluster = {0};
+    bool ok = is_read && cli_find_cluster(options, job, &cluster, error);
+    int code = ok && submit_is_meant(options, job, &cluster)
+                   ? run_through_queue(options, job, &cluster)
+               : !ok || !cli_build(job, error) ? console_fail(options->json, EXIT_REFUSED, error)
+               : options->detach               ? run_detached(options, job, &cluster)
+                                               : cli_run_job(options, job, &cluster);
+    cluster_free(&cluster);
+    job_free(job);
+    return code;
+}
+
 int cli_run(const Options *options) {
     if (runner_is_under_mpirun())
         return runner_under_mpirun(record_options(options), read_job_under_mpirun, options);
     Job job;
-    Cluster cluster = {0};
     Error error;
-    bool ok = read_job(options, &job, &error) && cli_find_cluster(options, &job, &cluster, &error);
-    int code = ok && submit_is_meant(options, &job, &cluster)
-                   ? run_through_queue(options, &job, &cluster)
-               : !ok || !cli_build(&job, &error) ? console_fail(options->json, EXIT_REFUSED, &error)
-               : options->detach                 ? run_detached(options, &job, &cluster)
-                                                 : cli_run_job(options, &job, &cluster);
-    cluster_free(&cluster);
-    job_free(&job);
-    return code;
+    const bool is_read = read_job(options, &job, &error);
+    return run_where_asked(options, &job, is_read, &error);
+}
+
+int cli_bench(const Options *options) {
+    Job job;
+    Error error;
+    const bool is_read =
+        bench_read_keys(&job, options->arguments, options->argument_count, &error) &&
+        cli_check_folder_options(options, &error) &&
+        (!runner_is_under_mpirun() ||
+         fail(&error, "bench starts its own ranks; leave out mpirun or srun"));
+    return run_where_asked(options, &job, is_read, &error);
 }

@@ -162,6 +162,8 @@ bool resume_merge(Result *result, const Result *earlier, const char *folder, boo
     }
     if (earlier->started)
         text_set(&result->started, earlier->started);
+    if (!result->bench)
+        result->bench = json_incref(earlier->bench);
     keep_nodes(&result->nodes, earlier->nodes);
     schema_keep_unknown(&result_schema, result, earlier);
     return true;

@@ -51,6 +51,7 @@ static const Field comparison_fields[] = {
     {LIST_OF(Comparison, runs, pair_schema), .if_unset = AS_EMPTY},
     {TEXTS(Comparison, differences)},
     {TEXTS(Comparison, warnings)},
+    {FIELD(Comparison, of_benches), .if_unset = LEFT_OUT},
     {0},
 };
 const Schema comparison_schema = {sizeof(Comparison), .fields = comparison_fields};
@@ -219,7 +220,7 @@ static const char *judge(Comparison *comparison, Tally *tally, ComparedPair *row
     return judge_times(comparison, tally, ratio, pair);
 }
 
-static ComparedRun side_of(const Run *run, Runs runs) {
+ComparedRun comparison_side(const Run *run, Runs runs) {
     if (!run)
         return (ComparedRun){NONE, NULL, NAN, NONE};
     int repeats = run->seconds.samples.count;
@@ -285,6 +286,8 @@ static bool are_the_same(const Result *old, const Result *new) {
 }
 
 Comparison comparison_make(const Result *old, const Result *new, double threshold) {
+    if (old->bench && new->bench)
+        return comparison_of_benches(old, new, threshold);
     Comparison comparison = {.format = RESULT_FORMAT,
                              .threshold = threshold,
                              .differences = machines_differences(old, new),
@@ -298,8 +301,8 @@ Comparison comparison_make(const Result *old, const Result *new, double threshol
         AUTO_FREE char *keys = words_for_keys(settings, varied);
         ComparedPair row = {text_copy(*keys ? keys : settings->workload),
                             settings_json(settings),
-                            side_of(pair->old, old->runs),
-                            side_of(pair->new, new->runs),
+                            comparison_side(pair->old, old->runs),
+                            comparison_side(pair->new, new->runs),
                             .ratio = NAN,
                             .low = NAN,
                             .high = NAN};

@@ -39,6 +39,7 @@ typedef struct {
     double threshold; /* a fraction */
     LIST(ComparedPair) runs;
     json_t *differences, *warnings;
+    bool of_benches;
 } Comparison;
 
 extern const Schema comparison_schema;
@@ -48,5 +49,15 @@ Comparison comparison_make(const Result *old, const Result *new, double threshol
 
 /* Whether both have an energy figure, of one kind. Warns of wall power beside a sensor's. */
 bool comparison_has_like_energy(Comparison *comparison, const Run *old, const Run *new);
+
+/* `run` is one of `runs`, or NULL. */
+ComparedRun comparison_side(const Run *run, Runs runs);
+
+/* comparison_make() for two benches. Each pair's metrics are its rate and, if known, its rate a
+ * watt. */
+Comparison comparison_of_benches(const Result *old, const Result *new, double threshold);
+
+/* For that: see table.h. */
+json_t *comparison_tabulate_rates(const Comparison *comparison);
 
 void comparison_print(FILE *stream, const Comparison *comparison);

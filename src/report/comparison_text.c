@@ -29,8 +29,8 @@ static void print_list(FILE *stream, const char *kind, const json_t *lines) {
                      json_string_value(json_array_get(lines, i)));
 }
 
-void comparison_print(FILE *stream, const Comparison *comparison) {
-    json_auto_t *table = json_array();
+static json_t *tabulate_times(const Comparison *comparison) {
+    json_t *table = json_array();
     table_heading(table, "run|old|new|new/old|95% interval|verdict");
     FOR_EACH (row, comparison->runs) {
         table_row(table);
@@ -43,6 +43,12 @@ void comparison_print(FILE *stream, const Comparison *comparison) {
         FOR_EACH (metric, row->metrics)
             add_metric(table, metric);
     }
+    return table;
+}
+
+void comparison_print(FILE *stream, const Comparison *comparison) {
+    json_auto_t *table =
+        comparison->of_benches ? comparison_tabulate_rates(comparison) : tabulate_times(comparison);
     table_print(stream, table, "  ");
     print_list(stream, "differs", comparison->differences);
     print_list(stream, "warning", comparison->warnings);

@@ -67,15 +67,6 @@ static char *words_for_energy(const Energy *energy, const char *rate_unit) {
     return text;
 }
 
-static char *words_for_heat(const Sensors *node) {
-    if (!node)
-        return NULL;
-    const double celsius = fmax(node->cpu_celsius, node->gpu_celsius);
-    return text_format("%.0f °C, the %s of %s", celsius,
-                       celsius == node->gpu_celsius ? "GPU" : "CPU",
-                       node->host ? node->host : "a node");
-}
-
 static char *words_for_network(const Run *run) {
     const Traffic most = traffic_most(run);
     const NodeTraffic *busiest = traffic_busiest(run);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/card.h"
 #include "report/csv.h"
 #include "report/findings.h"
 #include "report/machines.h"
@@ -133,6 +134,10 @@ static void add_grids(Page page, Runs runs) {
 }
 
 static void add_outcome(Page page, const Result *result) {
+    if (result->bench) {
+        card_print(page.stream, page.markup, result);
+        page.markup->heading(page.stream, 2, "Runs");
+    }
     add_introduction(page, result);
     if (result->runs.count == 1) {
         json_t *facts = one_run_facts(result->runs.items);
@@ -213,19 +218,26 @@ void page_print_text(FILE *stream, LabelledResults results) {
         if (results.count > 1)
             print_safely(stream, "%s== %s\n\n", each == results.items ? "" : "\n", each->label);
         summary_print(stream, each->result, false);
-        json_auto_t *reasons = remarks_on_failures(each->result);
+        json_auto_t *reasons = each->result->bench ? NULL : remarks_on_failures(each->result);
         print_lines(stream, reasons);
     }
+}
+
+static void print_card(FILE *stream, const LabelledResult *only) {
+    markup_markdown.heading(stream, 3, only->label);
+    card_print(stream, &markup_markdown, only->result);
 }
 
 /* Not written atomically, which would cost a tiny job a wait for the disk each: unlike result.json,
  * these can be made again. */
 bool page_save_all(LabelledResults results, const char *folder, bool with_pdfs, Error *error) {
-    enum { TEXT, CSV, HTML };
+    enum { TEXT, CSV, CARD, HTML };
     static const char *const names[] = {
-        [TEXT] = "report.txt", [CSV] = "results.csv", [HTML] = "report.html"};
+        [TEXT] = "report.txt", [CSV] = "results.csv", [CARD] = CARD_FILE, [HTML] = "report.html"};
     AUTO_FREE char *plot_folder = text_format("%s/plots", folder);
     for (size_t i = 0; i < LENGTH(names); i++) {
+        if (i == CARD && (results.count > 1 || !results.items->result->bench))
+            continue;
         AUTO_FREE char *path = text_format("%s/%s", folder, names[i]);
         FILE *file = fopen(path, "we");
         if (!file)
@@ -234,6 +246,8 @@ bool page_save_all(LabelledResults results, const char *folder, bool with_pdfs, 
             page_print_text(file, results);
         else if (i == CSV)
             csv_print(file, results);
+        else if (i == CARD)
+            print_card(file, results.items);
         else
             page_print(file, &markup_html, results, (PlotFolder){plot_folder, with_pdfs});
         bool failed = ferror(file);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/card.h"
 #include "report/findings.h"
 #include "report/machines.h"
 #include "report/one_run.h"
@@ -66,6 +67,10 @@ static void print_remarks(FILE *stream, const Result *result) {
 }
 
 void summary_print(FILE *stream, const Result *result, bool with_skips) {
+    if (result->bench) {
+        card_print_text(stream, result);
+        return;
+    }
     if (result->runs.count == 1)
         print_run(stream, result, result->runs.items);
     else

@@ -313,3 +313,12 @@ json_t *words_varied_keys(Runs runs) {
     drop_what_builds_add(runs, varied);
     return varied;
 }
+
+char *words_for_heat(const Sensors *node) {
+    if (!node)
+        return NULL;
+    const double celsius = fmax(node->cpu_celsius, node->gpu_celsius);
+    return text_format("%.0f °C, the %s of %s", celsius,
+                       celsius == node->gpu_celsius ? "GPU" : "CPU",
+                       node->host ? node->host : "a node");
+}

@@ -21,6 +21,9 @@ Label words_for_status(Status status, Stored stored);
 /* "5.23e9 terms/s"; NULL if it was not measured. */
 char *words_for_rate(Rate rate);
 
+/* "71 °C, the GPU of n1"; NULL for no node. */
+char *words_for_heat(const Sensors *node);
+
 /* "4 cores". */
 char *words_for_hardware(const Study *study);
 

@@ -29,6 +29,7 @@ static const Field result_fields[] = {
     {MAP(Result, inputs), .if_unset = LEFT_OUT},
     {TEXTS(Result, findings), .if_unset = LEFT_OUT},
     {NESTED(Result, slurm, slurm_schema), .if_unset = LEFT_OUT},
+    {MAP(Result, bench), .if_unset = LEFT_OUT},
     {FIELD(Result, stored)},
     {0},
 };

@@ -35,6 +35,7 @@ typedef struct {
     Runs runs;
     json_t *inputs; /* see plan/fingerprints.h */
     json_t *findings;
+    json_t *bench; /* as a Job's */
     SlurmJob slurm;
     Stored stored;
 } Result;

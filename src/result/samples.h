@@ -6,6 +6,9 @@
 /* With fewer, the noise cannot be judged. */
 enum { SAMPLES_NEEDED = 3 };
 
+/* With more, a time is not to be trusted. */
+#define SAMPLES_MOST_NOISE 0.1
+
 /* Whether the run passed, with times that are of all its work and can be divided by. */
 bool samples_are_usable(const Run *run);
 

@@ -6,7 +6,6 @@
 #include "result/versions.h"
 
 #define SHORT_SECONDS 0.01
-#define MOST_NOISE 0.1
 
 /* A result's runs, and for each that has a study, two objects of settings by key. */
 typedef struct {
@@ -337,11 +336,11 @@ static void warn_of_timings(Run *run, bool in_sweep) {
     if (repeats < SAMPLES_NEEDED)
         run_warn(run, "with fewer than %d repeats the noise is unknown; set repeat=5",
                  SAMPLES_NEEDED);
-    else if (samples_noise(run) > MOST_NOISE)
+    else if (samples_noise(run) > SAMPLES_MOST_NOISE)
         run_warn(run,
                  "the repeats differ by more than %g%%, which is too noisy to trust; stop other "
                  "work on the nodes, or add a warmup",
-                 100 * MOST_NOISE);
+                 100 * SAMPLES_MOST_NOISE);
 }
 
 void study_complete(Result *result) {
@@ -356,5 +355,6 @@ void study_complete(Result *result) {
     study_ratios(&sweep);
     study_versions(&sweep);
     FOR_EACH (run, result->runs)
-        warn_of_timings(run, result->runs.count > 1);
+        if (!result->bench) /* whose repeats are not the user's to set */
+            warn_of_timings(run, result->runs.count > 1);
 }

@@ -9,6 +9,7 @@
 #include "launch/deliver.h"
 #include "launch/gather.h"
 #include "plan/resume.h"
+#include "report/card.h"
 #include "report/console.h"
 #include "report/findings.h"
 #include "report/page.h"
@@ -35,12 +36,17 @@ static bool is_one_launch(const Record *record) {
     return !is_sweep(record) && settings->warmup + settings->repeat == 1;
 }
 
+static char *words_for_run(const Record *record, const Run *run) {
+    char *title = record->result.bench ? bench_title_of(run) : NULL;
+    return title ? title : words_for_keys(&run->settings, record->varied);
+}
+
 /* "[2/6] ranks=2: ", or nothing for a single run. */
 static char *run_label(const Record *record, const Run *run) {
     if (!is_sweep(record))
         return text_copy("");
     Runs runs = record->result.runs;
-    AUTO_FREE char *keys = words_for_keys(&run->settings, record->varied);
+    AUTO_FREE char *keys = words_for_run(record, run);
     return text_format("[%td/%d] %s: ", run - runs.items + 1, runs.count, keys);
 }
 
@@ -100,6 +106,7 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
                        .varied = words_varied_keys(runs),
                        .job_folder = job->folder,
                        .lock = -1};
+    record->result.bench = json_incref(job->bench);
     text_set(&record->result.launcher, machine_name());
     record->files = fingerprints_take(&record->result, job);
     if (!attach(record, error) || !take_folder(record, job, error) ||
@@ -184,7 +191,7 @@ static Standing reckon(const Record *record, double fraction, double left) {
         left = each - elapsed;
     return (Standing){.run = record->open.active.files.index + 1,
                       .runs = runs.count,
-                      .keys = words_for_keys(&record->open.active.run->settings, record->varied),
+                      .keys = words_for_run(record, record->open.active.run),
                       .fraction = fraction,
                       .elapsed = elapsed,
                       .left = left,
@@ -395,11 +402,13 @@ static void print_in_full(Record *record, FILE *stream) {
         fputc('\n', stderr);
     summary_print(stream, &record->result, true);
     if (!record->unsaved)
-        print_safely(stream, "\nSaved in %s\n", record->folder);
+        print_safely(stream, "\nSaved in %s%s\n", record->folder,
+                     record->result.bench ? "; " CARD_FILE " there is for pasting into a forum"
+                                          : "");
     AUTO_FREE char *folder = text_for_shell(record->folder);
     if (!record->unsaved && (signals_caught() || next_queued(record)))
         print_safely(stream,
-                     record->options.attached
+                     record->options.attached || record->result.bench
                          ? "To go on: clusterrun --resume %s\n"
                          : "To go on, run the same command with --resume %s, and no --out\n",
                      folder);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/signals.h"
+#include "bench/choose.h"
 #include "launch/check.h"
 #include "launch/launch.h"
 #include "plan/plan.h"
@@ -39,11 +40,8 @@ static bool detach_before_waiting(void *context, Error *error) {
            detach_early(options->detachment, pending->job, options->out, options->resume, error);
 }
 
-static int run_job(RecordOptions options, const Job *job, Agents *agents) {
-    AUTO_FREE char *self = path_of_self();
+static int run_job(RecordOptions options, const Job *job, Agents *agents, const char *self) {
     Error error;
-    if (!agents_probe(agents, plan_gpu_search(job), &error) || !launch_check(agents, &error))
-        return console_fail(options.json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
     Runs runs;
     Record record;
     Pending pending = {&options, job};
@@ -63,10 +61,25 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents) {
     return record_close(&record);
 }
 
+static int probe_and_run(RecordOptions options, const Job *job, Agents *agents) {
+    AUTO_FREE char *self = path_of_self();
+    Error error;
+    if (!agents_probe(agents, plan_gpu_search(job), &error) || !launch_check(agents, &error))
+        return console_fail(options.json, agents->refused ? EXIT_REFUSED : EXIT_FAILED, &error);
+    if (!job->bench)
+        return run_job(options, job, agents, self);
+    Job chosen;
+    int code = bench_choose_job(&chosen, job, agents, options.resume, &error);
+    code = code == EXIT_OK ? run_job(options, &chosen, agents, self)
+                           : console_fail(options.json, code, &error);
+    job_free(&chosen);
+    return code;
+}
+
 int runner_with_agents(RecordOptions options, const Job *job, const Cluster *cluster) {
     signals_catch();
     Agents agents = agents_create(cluster);
-    int code = run_job(options, job, &agents);
+    int code = probe_and_run(options, job, &agents);
     fflush(stdout);
     agents_free(&agents);
     return code;

@@ -20,13 +20,14 @@
 typedef struct {
     const char *name, *path;
     JobRuns runs;
-    json_t *as_run;
+    json_t *as_run, *bench;
 } FrozenJob;
 
 static const Field frozen_fields[] = {{FIELD(FrozenJob, name), .required = true},
                                       {FIELD(FrozenJob, path), .if_unset = LEFT_OUT},
                                       {LIST_OF(FrozenJob, runs, job_run_schema), .required = true},
                                       {MAP(FrozenJob, as_run)},
+                                      {MAP(FrozenJob, bench), .if_unset = LEFT_OUT},
                                       {0}};
 static const Schema frozen_schema = {sizeof(FrozenJob), .fields = frozen_fields};
 
@@ -109,7 +110,7 @@ static void resolve_outputs(JobRuns runs) {
 static bool freeze_job(const Submission *submission, const Job *job, Error *error) {
     FrozenJob frozen;
     schema_copy(&frozen_schema, &frozen,
-                &(FrozenJob){job->name, job->path, job->runs, job->as_run});
+                &(FrozenJob){job->name, job->path, job->runs, job->as_run, job->bench});
     resolve_outputs(frozen.runs);
     json_auto_t *document = schema_save(&frozen_schema, &frozen);
     schema_free(&frozen_schema, &frozen);
@@ -164,6 +165,7 @@ bool submission_load_job(const Submission *submission, Job *job, Error *error) {
                  .path = original ? text_format("%s%s", inputs, original) : NULL,
                  .runs = frozen.runs,
                  .as_run = frozen.as_run,
+                 .bench = frozen.bench,
                  .memo = memo_create()};
     return redirect(submission, job->runs, false, error) &&
            redirect(submission, job->runs, true, error);

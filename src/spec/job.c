@@ -325,6 +325,7 @@ void job_free(Job *job) {
     json_decref(job->slurm);
     LIST_FREE(job_run_schema, job->runs);
     json_decref(job->as_run);
+    json_decref(job->bench);
     memo_free(job->memo);
     *job = (Job){0};
 }

@@ -4,6 +4,9 @@
 #include "base/memo.h"
 #include "spec/job_types.h"
 
+#define BENCH_KEYS "keys"
+#define BENCH_SKIPPED "skipped"
+
 extern const Schema job_run_schema;
 
 typedef struct {
@@ -17,6 +20,10 @@ typedef struct {
 
     /* The same job with the overrides folded in and absolute paths: for document_text(). */
     json_t *as_run;
+
+    /* Of `clusterrun bench`, or NULL: its BENCH_KEYS and, once its runs have been chosen, the parts
+     * that were BENCH_SKIPPED, each with the reason. */
+    json_t *bench;
 
     Memo *memo; /* what planning has found in its input files, however often it is planned */
 } Job;

@@ -16,6 +16,9 @@ runs_from() {
     PATH=$1/bin:$PATH capture clusterrun "$1/share/clusterrun/jobs/pi.yaml" ranks=2 oversubscribe=true terms=1e6
     exited 0
     holds '.runs[0].verified' results/pi-latest/result.json
+    PATH=$1/bin:$PATH capture clusterrun bench time=1s workload=pi device=cpu
+    exited 0
+    grep -q Gterms results/bench-latest/card.md
     grep -q _complete "$1/share/bash-completion/completions/clusterrun"
     MANPATH=$1/share/man MANWIDTH=200 capture man --warnings clusterrun
     exited 0

@@ -12,7 +12,8 @@
     X(Sgemm_v2)                                                                                    \
     X(Dgemm_v2)                                                                                    \
     X(GemmEx)                                                                                      \
-    X(Sgemv_v2) X(Dgemv_v2) X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) X(Dtrsv_v2) X(SgemmStridedBatched) \
+    X(Sgemv_v2)                                                                                    \
+    X(Dgemv_v2) X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) X(Dtrsv_v2) X(SgemmStridedBatched)             \
         X(DgemmStridedBatched)
 #define AS_POINTER(name) __typeof__(cublas##name) *(name);
 #define AS_SYMBOL(name) {"cublas" #name, offsetof(Functions, name)},
