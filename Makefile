@@ -46,10 +46,11 @@ flags_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 $(BUILD)/src/workloads/nbody/%.avx2.o: interleave := \
 	$(if $(findstring clang,$(shell $(CC) --version)),,-fschedule-insns -fsched-pressure)
 
-sources := $(wildcard src/*/*.c src/gpu/*/*.c src/workloads/*/*.c src/workloads/*/*.cu src/workloads/*/*.cl)
+sources := $(wildcard src/*/*.c src/gpu/*/*.c src/gpu/*/*.cu src/workloads/*/*.c src/workloads/*/*.cu \
+	src/workloads/*/*.cl)
 simd_sources := $(filter %_simd.c,$(sources))
-cuda_sources := $(filter-out %/driver.c %/mps.c, \
-	$(wildcard src/gpu/cuda/*.c src/workloads/*/cuda.c src/workloads/*/*.cu))
+cuda_sources := $(filter-out %/driver.c %/mps.c %/emulation_plan.c, \
+	$(wildcard src/gpu/cuda/*.c src/gpu/cuda/*.cu src/workloads/*/cuda.c src/workloads/*/*.cu))
 
 # JetPack keeps nvcc off the PATH.
 NVCC ?= $(firstword $(call which,nvcc) $(wildcard /usr/local/cuda/bin/nvcc))

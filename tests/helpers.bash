@@ -164,6 +164,10 @@ needs_gpu() {
     has_gpu || skip 'no usable GPU'
 }
 
+needs_int8() {
+    "$CLUSTERRUN" plan "$JOBS/gemm.yaml" device=gpu fp64=emulated &>/dev/null || skip 'no usable GPU'
+}
+
 # pi_lasts SECONDS KEY=VALUE...: succeeds with a pi job that takes at least so long. One short run
 # cannot size it, since other suites may be using the device just then.
 pi_lasts() {

@@ -122,3 +122,9 @@ skip_products_in_the_second_repeat() {
         return gpu_write(device->gpu, b, device->staging, 64, state->stream, error); $MULTIPLY"
     DEVICE=gpu caught 'its sum is' size=8192 batch=1 precision=single repeat=1 threads=all
 }
+
+@test "matmul, GPU: emulated FP64 from operands that have lost their last bits" {
+    needs_int8
+    plant ../gpu/cuda/emulation_kernels.cu 'biased[i] = scaled.biased;' 'biased[i] = scaled.biased >> 20 << 20;'
+    DEVICE=gpu caught 'element [' size=300 batch=1 fp64=emulated
+}

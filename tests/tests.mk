@@ -48,7 +48,7 @@ $(BUILD)/tests/bench/eigen_cpu: BENCH_LIBS = -l:libopenblas.so.0
 $(BUILD)/tests/bench/eigen_gpu: BENCH_LIBS = -lcusolver
 $(BUILD)/tests/bench/matmul_cpu: BENCH_LIBS = -l:libopenblas.so.0 \
 	$(if $(shell $(PKG_CONFIG) --exists libxsmm && echo yes),-lxsmm -ldl -lrt)
-$(BUILD)/tests/bench/matmul_gpu: BENCH_LIBS = -lcublas
+$(BUILD)/tests/bench/matmul_gpu $(BUILD)/tests/bench/emulation_gpu: BENCH_LIBS = -lcublas
 
 # make bench ONLY="pi launch" runs some of tests/bench/*.sh.
 bench: all baselines

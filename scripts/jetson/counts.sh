@@ -34,16 +34,40 @@ KERNELS
     done
 }
 
+# emulation_counts: the same for an element in each step of emulated FP64, on Xavier and Orin.
+emulation_counts() {
+    local arch kernel mark marks pattern code compile
+    mkdir -p "$work/counts"
+    compile=$(make -s "${with_cuda_12[@]}" GENCODE= print-NVCC print-nvcc_flags | tr '\n' ' ')
+    for arch in 72 87; do
+        code=$work/counts/emulation.$arch
+        # shellcheck disable=SC2086
+        $compile -arch=sm_$arch -cubin -o "$code" src/gpu/cuda/emulation_kernels.cu
+        # An element has so many instructions of that kind. The call in join is to native FP64.
+        while read -r kernel marks mark pattern; do
+            "$disassembler/bin/nvdisasm" -c "$code" |
+                awk -v mark="$mark" -v marks_each="$marks" -v divides=1 -f scripts/jetson/instructions.awk |
+                grep -F "$pattern" | awk -v name="$arch $kernel" '{ print name, $1, $2, $3 }'
+        done <<'KERNELS'
+emulation-largest  1  ^LDG.E.64     scale_kernel
+emulation-norm     1  ^LDG.E.[CS]   scale_kernel
+emulation-convert  28 IDP           convert_kernel
+emulation-join     1  FLO           join_kernel
+KERNELS
+    done
+}
+
 fp64_counts_hold() {
-    instruction_counts | awk '
+    { instruction_counts && emulation_counts; } | awk '
         BEGIN {
             least["pi-merged"] = most["pi-merged"] = 79.5
             least["pi-plain"] = most["pi-plain"] = 13
             least["nbody-double"] = 12; most["nbody-double"] = 14
             least["fused-double"] = most["fused-double"] = 10
             least["matmul-double"] = most["matmul-double"] = 1
+            least["emulation-join"] = most["emulation-join"] = 1
         }
         { printf "# sm_%s, %s: %s instructions, %s of them FP64 (%s in its dearest loop)\n", $1, $2, $3, $4, $5 }
         $4 > least[$2] + 0 || $5 > most[$2] + 0 { print "too much FP64"; failed = 1 }
-        END { exit failed || NR != 12 }'
+        END { exit failed || NR != 20 }'
 }

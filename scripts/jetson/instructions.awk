@@ -1,7 +1,8 @@
 # Reads `nvdisasm -c`, and prints for each kernel the instructions for one unit of work, which is
-# one instruction that matches `mark`. The columns: all of them and those of the FP64 unit, in the
-# innermost loop that spends least; the most FP64 in any such loop; the kernel's name. A loop with a
-# call in it is a slow path, unless `divides` is set: a division has a call for extreme values.
+# one instruction that matches `mark`, or `marks_each` of them. The columns: all of them and those of
+# the FP64 unit, in the innermost loop that spends least; the most FP64 in any such loop; the kernel's
+# name. A loop with a call in it is a slow path, unless `divides` is set: a division has a call for
+# extreme values.
 
 function end_kernel() {
     if (least)
@@ -11,7 +12,7 @@ function end_kernel() {
 }
 
 function end_loop(label, units, each, each_fp64) {
-    units = marks - marks_at[label]
+    units = (marks - marks_at[label]) / (marks_each ? marks_each : 1)
     if (units && all_at[label] >= last_loop_end && (divides || calls == calls_at[label])) {
         each = (all - all_at[label]) / units
         each_fp64 = (fp64 - fp64_at[label]) / units

@@ -1,5 +1,5 @@
-/* IEEE double arithmetic on a number's bits, for GPUs without FP64. Finite results are rounded
- * exactly as the hardware's are. An operand that is not finite gives NaN. */
+/* IEEE double arithmetic on a number's bits, for GPUs with slow FP64 or none. Finite results are
+ * rounded exactly as the hardware's are. An operand that is not finite gives NaN. */
 #pragma once
 
 #include "gpu/portable.h"
@@ -7,6 +7,9 @@
 #ifdef __OPENCL_C_VERSION__
 #define SOFT_HIGH_PRODUCT(a, b) mul_hi(a, b)
 #define SOFT_LEADING_ZEROS(bits) ((int)clz(bits))
+#elif defined __CUDA_ARCH__
+#define SOFT_HIGH_PRODUCT(a, b) __umul64hi(a, b)
+#define SOFT_LEADING_ZEROS(bits) __clzll(bits)
 #else
 #define SOFT_HIGH_PRODUCT(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
 #define SOFT_LEADING_ZEROS(bits) __builtin_clzll(bits)

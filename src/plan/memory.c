@@ -178,19 +178,32 @@ static void limit_shares(Draft *draft) {
     }
 }
 
+/* A job that fitted before a key was added still does: `auto` then settles for the former way. */
+static bool make_fit(Draft *draft) {
+    if (fits(draft, NULL, 0, NULL, NULL))
+        return true;
+    const Key *key = settings_later_choice(&draft->run.settings);
+    if (!key || !fits_with(draft, key->name, json_string(key->formerly)))
+        return false;
+    set_setting(draft, key->name, json_string(key->formerly));
+    run_note(&draft->run, "%s auto took %s, for lack of memory", key->name, key->formerly);
+    return true;
+}
+
 bool draft_check_memory(Draft *draft, Error *error) {
     const Workload *workload = draft->workload;
     const char *choice = workload->by_memory.key;
     json_auto_t *chosen = get_setting(draft, choice);
     if (text_equal(json_string_value(chosen), "auto")) {
         set_setting(draft, choice, json_string(workload->by_memory.preferred));
-        if (!fits(draft, NULL, 0, NULL, NULL))
+        if (!make_fit(draft))
             set_setting(draft, choice, json_string(workload->by_memory.low_memory));
     }
     if (!draft_has_size(draft))
         fill_memory(draft);
     if (!draft_has_size(draft))
         return true;
+    make_fit(draft);
     Shortage shortage;
     if (fits(draft, NULL, 0, draft->run.memory, &shortage)) {
         if (run_needs_measuring(&draft->run))

@@ -99,6 +99,13 @@ static void keep_finished(Run *run, const Run *old) {
     *run = kept;
 }
 
+/* A sweep that an older release began goes on in its way, so that the runs make one study. */
+static void keep_former_way(Run *run, const Run *old) {
+    const Key *choice = settings_later_choice(&run->settings);
+    if (choice && !json_object_get(old->settings.loaded, choice->name))
+        settings_set(&run->settings, choice, json_string(choice->formerly));
+}
+
 static bool share_still_suits(const Seat *seat, const Seat *old) {
     return text_equal(seat->host, old->host) && seat->device == old->device &&
            seat->gpu == old->gpu && gpu_driver(seat->api) == gpu_driver(old->api) &&
@@ -158,6 +165,7 @@ bool resume_merge(Result *result, const Result *earlier, const char *folder, boo
         } else {
             text_set(&run->checkpoint, old->checkpoint);
             keep_shares(run, old);
+            keep_former_way(run, old);
         }
     }
     if (earlier->started)

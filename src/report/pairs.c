@@ -24,13 +24,16 @@ static json_t *setting_names(Runs runs) {
 }
 
 /* Unless it is EXACT, only so many folders of a path count, and neither `api` nor what `sharing:
- * auto` became. */
+ * auto` became. And `auto` for a later key is taken for what older releases did. */
 static char *identity_of(const Search *search, const Run *run, int folders) {
     json_auto_t *conditions = study_conditions(run), *identity = json_object();
     if (folders != EXACT && run->sharing_is_auto)
         json_object_del(conditions, NAME_OF(Settings, sharing));
     if (folders != EXACT)
         json_object_del(conditions, NAME_OF(Settings, api));
+    const Key *choice = settings_later_choice(&run->settings);
+    if (folders != EXACT && choice)
+        json_set_text(conditions, choice->name, choice->formerly);
     if (folders == ANY_VERSION)
         versions_leave_out(run, SAME_VARS, conditions);
     const char *key;

@@ -70,6 +70,12 @@ static char *as_celsius(const json_t *value) {
     return text_format("%.0f °C", json_number_value(value));
 }
 
+static char *emulated_share_of(const Run *run) {
+    json_auto_t *fields = run_workload_fields(run);
+    const json_t *share = json_object_get(fields, "emulated_share");
+    return json_is_number(share) ? as_percent(share) : NULL;
+}
+
 /* A built-in workload leads with its main figure. A program's metrics have columns of their own,
  * except in a result from before every repeat's were kept. */
 static char *answer_of(const Run *run) {
@@ -115,6 +121,7 @@ static const Column details[] = {
     {"watts", {FIELD(Run, energy.watts)}, .show = as_three_digits},
     {"work/joule", {FIELD(Run, energy.work_per_joule)}, .show = as_three_digits},
     {"hottest", {FIELD(Run, study.hottest_celsius)}, .show = as_celsius},
+    {"emulated FP64", .describe = emulated_share_of},
     {"answer", .describe = answer_of},
     {"check", {FIELD(Run, check_remark)}, .show = words_for_value},
     {0},

@@ -155,6 +155,17 @@ void settings_add_later_keys(const Settings *settings, json_t *json) {
                                         : key_parse(key, key->formerly, NULL, &unused));
 }
 
+const Key *settings_later_choice(const Settings *settings) {
+    for (const Key *key = settings_own_keys(settings); key->name; key++) {
+        if (!key->formerly || text_equal(key->formerly, "auto"))
+            continue;
+        json_auto_t *value = settings_get(settings, key);
+        if (key->type == KEY_CHOICE && text_equal(json_string_value(value), "auto"))
+            return key;
+    }
+    return NULL;
+}
+
 const char *settings_predate(const Settings *settings) {
     for (const Key *key = settings_own_keys(settings); key->name; key++)
         if (key->changed_speed && !json_object_get(settings->loaded, key->name))

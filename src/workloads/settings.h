@@ -37,6 +37,10 @@ const char **settings_path(const Settings *settings, const Key *key);
 /* Adds to settings_json()'s object what the keys that are newer than the run count as. */
 void settings_add_later_keys(const Settings *settings, json_t *json);
 
+/* A key of the workload's that is `auto`, where older releases had no choice; or NULL. Its
+ * `formerly` is then one of the things that the run may do. */
+const Key *settings_later_choice(const Settings *settings);
+
 /* The name of a key that is newer than the run and came with a change of speed, or NULL. */
 const char *settings_predate(const Settings *settings);
 

@@ -7,14 +7,15 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(Create_v2)                                                                                   \
+    X(GemmStridedBatchedEx)                                                                        \
     X(Destroy_v2)                                                                                  \
     X(SetStream_v2)                                                                                \
     X(Sgemm_v2)                                                                                    \
     X(Dgemm_v2)                                                                                    \
     X(GemmEx)                                                                                      \
     X(Sgemv_v2)                                                                                    \
-    X(Dgemv_v2) X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) X(Dtrsv_v2) X(SgemmStridedBatched)             \
-        X(DgemmStridedBatched)
+    X(Dgemv_v2)                                                                                    \
+    X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) X(Dtrsv_v2) X(SgemmStridedBatched) X(DgemmStridedBatched)
 #define AS_POINTER(name) __typeof__(cublas##name) *(name);
 #define AS_SYMBOL(name) {"cublas" #name, offsetof(Functions, name)},
 
@@ -60,6 +61,39 @@ void blas_close(Blas *blas) {
 
 bool blas_use_stream(Blas *blas, GpuStream stream, Error *error) {
     return blas_ok(cublas.SetStream_v2(blas, cuda_stream(stream)), error);
+}
+
+bool blas_double_product(Blas *blas, const DoubleProduct *product, GpuStream stream, Error *error) {
+    const double alpha = product->subtract ? -1 : 1, beta = product->subtract;
+    return blas_use_stream(blas, stream, error) &&
+           blas_ok(cublas.Dgemm_v2(blas, product->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                   product->transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, product->m,
+                                   product->n, product->k, &alpha, product->a, product->lda,
+                                   product->b, product->ldb, &beta, product->c, product->ldc),
+                   error);
+}
+
+#if CUBLAS_VER_MAJOR >= 11
+#define SUM_IN_INT32 CUBLAS_COMPUTE_32I
+#else
+#define SUM_IN_INT32 CUDA_R_32I
+#endif
+
+bool blas_int8_products(Blas *blas, const Int8Products *products, GpuStream stream, Error *error) {
+    const int m = products->m, n = products->n, k = products->k, one = 1, zero = 0;
+    if (!blas_use_stream(blas, stream, error))
+        return false;
+    if (products->count == 1)
+        return blas_ok(cublas.GemmEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, products->a,
+                                     CUDA_R_8I, k, products->b, CUDA_R_8I, k, &zero, products->c,
+                                     CUDA_R_32I, m, SUM_IN_INT32, CUBLAS_GEMM_DEFAULT_TENSOR_OP),
+                       error);
+    return blas_ok(cublas.GemmStridedBatchedEx(
+                       blas, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, products->a, CUDA_R_8I, k,
+                       (long long)m * k, products->b, CUDA_R_8I, k, (long long)n * k, &zero,
+                       products->c, CUDA_R_32I, m, (long long)m * n, products->count, SUM_IN_INT32,
+                       CUBLAS_GEMM_DEFAULT_TENSOR_OP),
+                   error);
 }
 
 /* cuBLAS stores by columns, so it sees the transposes, and is asked for c' = b' a'. */

@@ -20,7 +20,7 @@ static inline Range matmul_slot_elements(const Slot *slot) {
 
 typedef struct {
     /* A library is slow on a piece with fewer rows than this. */
-    int (*least_rows)(const Task *task);
+    int (*least_rows)(const void *device);
 
     void *(*open)(Task *task, const Problem *problem, Error *error);
     void (*close)(void *device);
@@ -41,6 +41,11 @@ typedef struct {
     bool (*get)(Slot *slot, size_t offset, size_t bytes, void *into, Error *error);
     /* Adds the checksum (checksum.h) of finished resident results to *sum. */
     bool (*add_checksum)(void *device, Slot *slot, double *sum, Error *error);
+
+    /* Both are optional. The first settles `fp64` for a rank with so many rows, on a slot that has
+     * its operands. The second is of the work since it was last called. */
+    bool (*choose_fp64)(void *device, Slot *slot, int64_t rows, Error *error);
+    bool (*take_emulated_share)(void *device, double *share, Error *error);
 
     /* A streamed chunk takes: put, begin, multiply, end and, later, collect. Only collect waits; it
      * adds the device's stages to `seconds`, and the chunk's checksum to *sum. */

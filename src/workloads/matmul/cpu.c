@@ -31,8 +31,8 @@ typedef struct {
 } SlotState;
 
 /* OpenBLAS repacks all of B in every call, so a call needs many rows to be efficient. */
-static int least_rows(const Task *task) {
-    (void)task;
+static int least_rows(const void *device) {
+    (void)device;
     return 512;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     const Gpu *gpu;
     const MatmulKernels *table;
     void *kernels;
+    bool emulates;
     void *staging; /* inputs pass through this on their way to a slot in device memory */
     int slots;
     GpuEvent last_end[STAGES];
@@ -44,9 +45,11 @@ typedef struct {
     GpuArray checksums; /* a double for each of those blocks */
 } SlotState;
 
-/* A watchdog kills long kernels, so with one, short calls matter more than speed. */
-static int least_rows(const Task *task) {
-    return task->gpu->info.watchdog ? 32 : 256;
+/* A watchdog kills long kernels, so with one, short calls matter more than speed. Emulation
+ * keeps its own kernels short, and converts all of B for each piece. */
+static int least_rows(const void *opaque) {
+    const DeviceState *device = opaque;
+    return device->emulates ? 2048 : device->gpu->info.watchdog ? 32 : 256;
 }
 
 static void close_device(void *opaque) {
@@ -160,13 +163,34 @@ static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t a
                                    state->stream, error);
 }
 
+static GpuProduct part_of(const Slot *slot, Range block) {
+    const SlotState *state = slot->state;
+    const ProductBytes offsets = product_offsets(&slot->product, block);
+    return (GpuProduct){
+        product_part(&slot->product, block), gpu_advance(state->a.device, offsets.a),
+        gpu_advance(state->b.device, offsets.b), gpu_advance(state->c.device, offsets.c)};
+}
+
+static bool choose_fp64(void *opaque, Slot *slot, int64_t rows, Error *error) {
+    DeviceState *device = opaque;
+    const EmulationRoom room =
+        problem_emulation_room(device->problem, (double)rows, &device->gpu->info);
+    const GpuProduct first = part_of(slot, (Range){0, slot->product.rows});
+    return room.m == 0 ||
+           device->table->emulate(device->kernels, room,
+                                  device->problem->fp64 == FP64_AUTO ? &first : NULL,
+                                  ((SlotState *)slot->state)->stream, &device->emulates, error);
+}
+
+static bool take_emulated_share(void *opaque, double *share, Error *error) {
+    const DeviceState *device = opaque;
+    return !device->emulates || device->table->take_emulated_share(device->kernels, share, error);
+}
+
 static bool multiply(void *opaque, Slot *slot, Range block, Error *error) {
     const DeviceState *device = opaque;
     const SlotState *state = slot->state;
-    const ProductBytes offsets = product_offsets(&slot->product, block);
-    const GpuProduct part = {
-        product_part(&slot->product, block), gpu_advance(state->a.device, offsets.a),
-        gpu_advance(state->b.device, offsets.b), gpu_advance(state->c.device, offsets.c)};
+    const GpuProduct part = part_of(slot, block);
     return device->table->multiply(device->kernels, &part, state->stream, error);
 }
 
@@ -275,6 +299,8 @@ const MatmulBackend matmul_gpu = {
     .wait = wait_for_slot,
     .get = get,
     .add_checksum = add_checksum,
+    .choose_fp64 = choose_fp64,
+    .take_emulated_share = take_emulated_share,
     .begin = begin,
     .end = end,
     .collect = collect,

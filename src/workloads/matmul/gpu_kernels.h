@@ -1,6 +1,7 @@
 /* matmul's kernels under one driver. */
 #pragma once
 
+#include "gpu/cuda/emulation_plan.h"
 #include "workloads/matmul/product.h"
 
 /* Kernels move whole vectors of this many bytes. So operands start at a multiple of it, as any
@@ -24,6 +25,13 @@ typedef struct {
     /* The checksum of `elements` of C, which start at `c`, as `blocks` partial sums in double. */
     bool (*checksum)(void *kernels, GpuPointer c, Range elements, int blocks, GpuPointer sums,
                      GpuStream stream, Error *error);
+
+    /* These two are NULL where FP64 cannot be emulated. The first has `multiply` do so from now on;
+     * with a `trial`, whose results it spoils, only if that is faster. */
+    bool (*emulate)(void *kernels, EmulationRoom room, const GpuProduct *trial, GpuStream stream,
+                    bool *emulates, Error *error);
+    /* Of the work since the last call. */
+    bool (*take_emulated_share)(void *kernels, double *share, Error *error);
 } MatmulKernels;
 
 extern const MatmulKernels matmul_cuda, matmul_opencl;

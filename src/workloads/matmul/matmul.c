@@ -166,7 +166,9 @@ static void record_stages(State *state, Task *task, json_t *extra) {
 static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     State *state = opaque;
     verdict->passed = true;
-    if (!task->idle && !check_passes(state, verdict, error))
+    double emulated = 0, rows = (double)range_length(state->worker.rows);
+    if (!task->idle && !(worker_take_emulated_share(&state->worker, &emulated, error) &&
+                         check_passes(state, verdict, error)))
         return false;
     const MatmulFindings *findings = checker_findings(state->checker);
     const Product *shape = &state->problem.shape;
@@ -181,6 +183,8 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     json_set_real(verdict->answer, "checksum", checksum);
     json_set_real(verdict->answer, "max_error", most[MAX_ERROR]);
     openblas_record(task, verdict->extra);
+    if (!shape->single)
+        fp64_record(task, emulated * rows, (1 - emulated) * rows, verdict->extra);
     if (state->problem.streamed)
         record_stages(state, task, verdict->extra);
     /* A wrong answer must not replace a file. */

@@ -29,6 +29,7 @@ const Key matmul_keys[] = {
      .fallback = "auto",
      .help =
          "keep the operands on the device, or pass them through in chunks; auto keeps what fits"},
+    FP64_KEY(MatmulSettings),
     {KEY(MatmulSettings, a), .type = KEY_INPUT,
      .help = "a .npy file with the left matrix, or a stack of them"},
     {KEY(MatmulSettings, b), .type = KEY_INPUT,
@@ -117,7 +118,8 @@ bool matmul_resolve(Settings *settings, const Planning *planning, Error *error) 
 
 bool matmul_runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
     return matmul_settings(settings)->precision == PRECISION_SINGLE ||
-           gpu_has_fp64(gpu, "matmul without precision=single", why_not);
+           (gpu_has_fp64(gpu, "matmul without precision=single", why_not) &&
+            fp64_runs_on(problem_from_settings(settings).fp64, gpu, why_not));
 }
 
 MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *gpu) {
@@ -126,6 +128,7 @@ MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *
     double batch = (double)shape->count, rows = ceil(share * batch * shape->rows);
     /* A share that is no whole number of matrices may reach into one more. */
     double matrices = share * batch, straddled = fabs(matrices - round(matrices)) > 1e-9;
+    const double workspace = (double)emulation_bytes(problem_emulation_room(&problem, rows, gpu));
     int slots = 1;
     matrices = fmin(ceil(matrices - 1e-9) + straddled, batch);
     if (problem.streamed) {
@@ -145,7 +148,8 @@ MemoryNeed matmul_memory(const Settings *settings, double share, const GpuInfo *
         return (MemoryNeed){.host = strips + (small ? 0 : CUBLAS_BYTES) +
                                     (matmul_copies_chunks(&problem, gpu) ? data : 0),
                             /* CLBlast works on padded copies of a piece's operands. */
-                            .device = data + (!small && gpu->api == GPU_OPENCL ? slot : 0),
+                            .device =
+                                data + workspace + (!small && gpu->api == GPU_OPENCL ? slot : 0),
                             .largest_buffer = largest + MATMUL_GPU_VECTOR,
                             .loads_blas = !small};
     double packed =

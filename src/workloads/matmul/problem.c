@@ -4,19 +4,32 @@
 #include "workloads/matmul/cpu_kernels.h"
 #include "workloads/random.h"
 
+#include <math.h>
 #include <omp.h>
 #include <string.h>
+
+/* With a shorter side, `fp64: auto` does not try emulation, whose conversions would hardly pay. */
+enum { LEAST_TIMED_SIDE = 128 };
+
+/* A batch may use this much of its larger allowance, which spares mid-sized matrices the panels. */
+#define BATCH_WORKSPACE_BYTES (128 * 0x1p20)
 
 Problem problem_from_settings(const Settings *settings) {
     const MatmulSettings *own = settings->own;
     bool square = own->rows == NONE;
-    return (Problem){.shape = {.rows = (int)(square ? own->size : own->rows),
-                               .inner = (int)(square ? own->size : own->inner),
-                               .columns = (int)(square ? own->size : own->columns),
-                               .single = own->precision == PRECISION_SINGLE,
-                               .count = own->batch},
-                     .streamed = own->data == DATA_STREAMED,
-                     .seed = (uint64_t)own->seed};
+    Problem problem = {.shape = {.rows = (int)(square ? own->size : own->rows),
+                                 .inner = (int)(square ? own->size : own->inner),
+                                 .columns = (int)(square ? own->size : own->columns),
+                                 .single = own->precision == PRECISION_SINGLE,
+                                 .count = own->batch},
+                       .streamed = own->data == DATA_STREAMED,
+                       .seed = (uint64_t)own->seed};
+    const Product *shape = &problem.shape;
+    const bool is_thin = fmin(shape->inner, fmin(shape->rows, shape->columns)) < LEAST_TIMED_SIDE;
+    problem.fp64 = shape->single || product_is_small(shape) || (own->fp64 == FP64_AUTO && is_thin)
+                       ? FP64_NATIVE
+                       : own->fp64;
+    return problem;
 }
 
 bool problem_open_files(Problem *problem, const Settings *settings, Error *error) {
@@ -43,6 +56,16 @@ void problem_close_files(Problem *problem) {
 int problem_grain(const Problem *problem, int ranks) {
     const Product *shape = &problem->shape;
     return product_is_small(shape) && shape->count >= ranks ? shape->rows : 1;
+}
+
+EmulationRoom problem_emulation_room(const Problem *problem, double rows, const GpuInfo *gpu) {
+    const Product *shape = &problem->shape;
+    if (!fp64_may_emulate(problem->fp64, gpu) || rows == 0)
+        return (EmulationRoom){0};
+    const double height = fmin(rows, shape->rows), half = product_data_bytes(shape, height, 1) / 2;
+    const double matrices = problem->streamed ? 1 : floor(rows / height);
+    return (EmulationRoom){shape->columns, (int)height, shape->inner,
+                           fmax(half, fmin(matrices * half, BATCH_WORKSPACE_BYTES))};
 }
 
 uint64_t problem_sequence(const Problem *problem, Operand operand) {

@@ -1,7 +1,9 @@
 /* The whole job: its shape, and where its operands come from. */
 #pragma once
 
+#include "gpu/cuda/emulation_plan.h"
 #include "workloads/common_keys.h"
+#include "workloads/fp64.h"
 #include "workloads/matmul/product.h"
 #include "workloads/npy/npy.h"
 
@@ -11,6 +13,7 @@ typedef struct {
     int64_t size, batch, seed;
     Precision precision;
     MatmulData data;
+    Fp64Choice fp64;
     const char *a, *b, *output;
     int64_t rows, inner, columns; /* only of files that are not square */
 } MatmulSettings;
@@ -22,6 +25,7 @@ static inline MatmulSettings *matmul_settings(const Settings *settings) {
 typedef struct {
     Product shape; /* of the whole batch, with no operands */
     bool streamed;
+    Fp64Choice fp64; /* native where the key does not apply */
     uint64_t seed;
     NpyFile *files[2]; /* by Operand; NULL where the operands are generated */
 } Problem;
@@ -34,6 +38,9 @@ void problem_close_files(Problem *problem);
 
 /* The rows of C that a rank's work is a multiple of: whole matrices, if there are enough. */
 int problem_grain(const Problem *problem, int ranks);
+
+/* For a rank with so many rows of C. It is all zeros where FP64 will not be emulated. */
+EmulationRoom problem_emulation_room(const Problem *problem, double rows, const GpuInfo *gpu);
 
 /* For random.h. Generated elements are uniform in [0, 1). */
 uint64_t problem_sequence(const Problem *problem, Operand operand);

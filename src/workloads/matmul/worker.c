@@ -78,8 +78,8 @@ static bool start_piece(const Worker *worker, Slot *slot, int64_t *row, Error *e
     int64_t wanted = worker->pace.piece, step = MATMUL_GPU_STEP * (int64_t)slot->product.rows;
     if (product_is_small(&worker->problem->shape))
         wanted = (wanted + step - 1) / step * step;
-    else if (wanted < worker->backend->least_rows(worker->task))
-        wanted = worker->backend->least_rows(worker->task);
+    else if (wanted < worker->backend->least_rows(worker->device))
+        wanted = worker->backend->least_rows(worker->device);
     Range piece = product_block(&slot->product, (Range){*row, range_length(slot->block)}, wanted);
     *row = piece.end;
     return worker->backend->multiply(worker->device, slot, piece, error);
@@ -110,6 +110,17 @@ static bool warm_up(Worker *worker, Slot *slot, Error *error) {
     return true;
 }
 
+static bool choose_fp64(const Worker *worker, Slot *slot, Error *error) {
+    return !worker->backend->choose_fp64 ||
+           worker->backend->choose_fp64(worker->device, slot, range_length(worker->rows), error);
+}
+
+bool worker_take_emulated_share(Worker *worker, double *share, Error *error) {
+    *share = 0;
+    return !worker->backend->take_emulated_share ||
+           worker->backend->take_emulated_share(worker->device, share, error);
+}
+
 static bool open_resident(Worker *worker, Error *error) {
     const Product *shape = &worker->problem->shape;
     for (Range left = worker->rows; left.begin < left.end;) {
@@ -118,10 +129,18 @@ static bool open_resident(Worker *worker, Error *error) {
         left.begin = slot->block.end;
         if (!add_slot(worker, product_part(shape, slot->block), error) ||
             !load(worker, slot, error) ||
-            !worker->backend->poison(worker->device, slot, false, error) ||
-            !warm_up(worker, slot, error))
+            !worker->backend->poison(worker->device, slot, false, error))
             return false;
     }
+    /* A rank's first rows may be a mere scrap of a matrix. */
+    Slot *tallest = worker->slots, *end = worker->slots + worker->slot_count;
+    for (Slot *slot = worker->slots; slot < end; slot++)
+        tallest = slot->product.rows > tallest->product.rows ? slot : tallest;
+    if (!choose_fp64(worker, tallest, error))
+        return false;
+    for (Slot *slot = worker->slots; slot < end; slot++)
+        if (!warm_up(worker, slot, error))
+            return false;
     return true;
 }
 
@@ -139,8 +158,8 @@ static bool open_streamed(Worker *worker, Error *error) {
     Slot *slot = &worker->slots[0];
     assign(worker, slot, product_block(shape, worker->rows, ring.chunk_rows));
     return load(worker, slot, error) && worker->backend->begin(worker->device, slot, error) &&
-           warm_up(worker, slot, error) && worker->backend->end(worker->device, slot, error) &&
-           worker->backend->wait(slot, error);
+           choose_fp64(worker, slot, error) && warm_up(worker, slot, error) &&
+           worker->backend->end(worker->device, slot, error) && worker->backend->wait(slot, error);
 }
 
 bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows, Error *error) {
@@ -151,8 +170,10 @@ bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows,
         .backend = task->gpu ? &matmul_gpu : &matmul_cpu,
         .pace = {(int64_t)ceil(FIRST_PIECE / problem->shape.inner / problem->shape.columns)},
     };
+    double of_warm_up;
     return (worker->device = worker->backend->open(task, problem, error)) &&
-           (problem->streamed ? open_streamed : open_resident)(worker, error);
+           (problem->streamed ? open_streamed : open_resident)(worker, error) &&
+           worker_take_emulated_share(worker, &of_warm_up, error);
 }
 
 void worker_close(Worker *worker) {

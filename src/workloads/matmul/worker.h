@@ -44,6 +44,9 @@ bool worker_run(Worker *worker, Error *error);
 /* Of the last pass, by worker_run or, for streamed data, by worker_get; see checksum.h. */
 bool worker_checksum(Worker *worker, double *checksum, Error *error);
 
+/* Of the passes since it was last called: the part of their work that was emulated FP64. */
+bool worker_take_emulated_share(Worker *worker, double *share, Error *error);
+
 /* After a run, copies results to the host. Ask for all the rows in order, any number of times;
  * streamed ones are computed again each time. */
 bool worker_get(Worker *worker, Range rows, void *into, Error *error);
