@@ -16,12 +16,12 @@ if ((EUID == 0)) && command -v ssh >/dev/null && command -v NPopenmpi >/dev/null
         'metrics: {usec: "bytes .* in +(\\S+) usec"}' |
         scripts/virtual-cluster exec head sh -c 'cat >netpipe.yaml'
     # The two take turns, so that both meet the same noise. NetPIPE gets about the rounds that it
-    # chooses in a whole run: a tenth of a second's worth.
-    for case in 1:10000 1024:10000 65536:200 4194304:3; do
-        size=${case%:*}
+    # chooses in a whole run: a tenth of a second's worth. Our repeats add up to about as many.
+    for case in 1:10000:100 1024:10000:100 65536:200:6 4194304:3:3; do
+        IFS=: read -r size rounds repeat <<<"$case"
         for _ in {1..7}; do
-            on_two_nodes network smallest="$size" largest="$size" repeat=5 | jq '.runs[0].answer.latency'
-            on_two_nodes netpipe.yaml size="$size" rounds="${case#*:}" repeat=1 warmup=0 | jq '.runs[0].answer.usec / 1e6'
+            on_two_nodes network smallest="$size" largest="$size" repeat="$repeat" | jq '.runs[0].answer.latency'
+            on_two_nodes netpipe.yaml size="$size" rounds="$rounds" repeat=1 warmup=0 | jq '.runs[0].answer.usec / 1e6'
         done | paste - - >"$scratch/turns"
         row "network, ping-pong of $size bytes / NetPIPE" \
             "$(cut -f 1 "$scratch/turns" | sort -g | sed -n 4p)" "$(cut -f 2 "$scratch/turns" | sort -g | sed -n 4p)"
