@@ -82,9 +82,15 @@ copy_and_triad_are_exact() {
     on_gpu memory bytes=2e5 ranks=1,2 repeat=1
 }
 
+linpack_passes() {
+    on_gpu linpack size=70 block=20 precision=double,mixed ranks=1
+    on_gpu linpack size=70 block=20 ranks=4 grid_rows=2
+}
+
 whole_suite() {
     [[ $PRECISIONS == single ]] || pi_is_exact
     copy_and_triad_are_exact
+    [[ $PRECISIONS == single ]] || linpack_passes
     small_products_are_right
     large_products_are_right
     nbody_agrees_with_the_cpu 1,2

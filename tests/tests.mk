@@ -45,7 +45,7 @@ $(BUILD)/tests/bench/%: tests/bench/%.cu $(wildcard tests/bench/*.h) $(BUILD)/fl
 $(BUILD)/tests/bench/peak_cpu: baseline_flags += -fno-unsafe-math-optimizations -ffp-contract=fast
 $(BUILD)/tests/bench/empty_mpi: BENCH_LIBS = $(MPI_LIBS)
 $(BUILD)/tests/bench/eigen_cpu: BENCH_LIBS = -l:libopenblas.so.0
-$(BUILD)/tests/bench/eigen_gpu: BENCH_LIBS = -lcusolver
+$(BUILD)/tests/bench/eigen_gpu $(BUILD)/tests/bench/linpack_gpu: BENCH_LIBS = -lcusolver
 $(BUILD)/tests/bench/matmul_cpu: BENCH_LIBS = -l:libopenblas.so.0 \
 	$(if $(shell $(PKG_CONFIG) --exists libxsmm && echo yes),-lxsmm -ldl -lrt)
 $(BUILD)/tests/bench/matmul_gpu $(BUILD)/tests/bench/emulation_gpu: BENCH_LIBS = -lcublas
