@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 
 /* MPI moves messages only while it is called, so a CPU makes its products in parts. */
@@ -218,6 +219,8 @@ void elimination_run(Elimination *elimination, Task *task, double part) {
             active = clock_now();
         else if (start - active > SPIN_SECONDS)
             clock_sleep(20e-6);
+        else
+            sched_yield();
         if (task->ranks > 1 && !has_gpu_work(all))
             task->seconds.mpi =
                 advanced ? task->seconds.mpi + polled - start : counted + clock_now() - start;

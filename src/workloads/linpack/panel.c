@@ -8,6 +8,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <sched.h>
 
 enum { LEAF_COLUMNS = 8 };
 
@@ -74,8 +75,10 @@ static void exchange_candidates(Panel *panel) {
     const double start = clock_now();
     for (int done, tries = 1;
          MPI_Testall(count, panel->requests, &done, MPI_STATUSES_IGNORE), !done; tries++)
-        if (tries % 32 == 0)
+        if (tries % 32 == 0) {
             panel->work.meanwhile(panel->work.context);
+            sched_yield(); /* the others may be waiting for this very core */
+        }
     panel->waited += clock_now() - start;
 }
 
