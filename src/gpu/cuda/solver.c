@@ -17,7 +17,8 @@
     X(Dgetrf_bufferSize)                                                                           \
     X(Sgetrf)                                                                                      \
     X(Dgetrf)                                                                                      \
-    X(Ssyevd_bufferSize) X(Dsyevd_bufferSize) X(Ssyevd) X(Dsyevd) X(SsyevjBatched_bufferSize)      \
+    X(Ssyevd_bufferSize)                                                                           \
+    X(Dsyevd_bufferSize) X(Ssyevd) X(Dsyevd) X(SsyevjBatched_bufferSize)                           \
         X(DsyevjBatched_bufferSize) X(SsyevjBatched) X(DsyevjBatched)
 #define AS_POINTER(name) __typeof__(cusolverDn##name) *(name);
 #define AS_SYMBOL(name) {"cusolverDn" #name, offsetof(Functions, name)},

@@ -72,7 +72,9 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
 static int choose_block(const Layout *layout, const GpuInfo *gpu, Rates rates) {
     const int sides = (int)fmax(layout->rows.ranks, layout->columns.ranks);
     const bool factors_on_gpu = gpu && gpu->api == GPU_CUDA && layout->rows.ranks == 1;
-    int block = !factors_on_gpu || rates.update < 5e12 ? 256 : layout->size < 24000 * sides ? 512 : 1024;
+    int block = !factors_on_gpu || rates.update < 5e12 ? 256
+                : layout->size < 24000 * sides         ? 512
+                                                       : 1024;
     while (block > 32 && layout->size < 8 * block * sides)
         block /= 2;
     return block;
