@@ -28,12 +28,12 @@ SMALL=(memory bytes=1e6 oversubscribe=true repeat=2 ranks=1)
 
 @test "copy writes half of its elements on the GPU" {
     needs_gpu
-    plant memory/kernels.cu 'c[i + STREAM_THREADS] = second;' ''
+    plant memory/kernels.cu 'c[i] = a[i];' 'if (i != 300) c[i] = a[i];'
     ends_wrong "${SMALL[@]}" device=gpu api=cuda
 }
 
 @test "triad lacks a block on the GPU" {
     needs_gpu
-    plant memory/kernels.cu 'count / STREAM_TRIAD_BLOCK' 'count / STREAM_TRIAD_BLOCK - 1'
+    plant memory/kernels.cu 'triad_kernel<<<blocks,' 'triad_kernel<<<blocks - 1,'
     ends_wrong "${SMALL[@]}" device=gpu api=cuda
 }

@@ -64,7 +64,7 @@ load helpers
     plant memory/gpu.c 'PIECE = 1 << 27' 'PIECE = 1 << 19'
     capture "$(build_planted)" "${job[@]}"
     exited 0
-    plant memory/kernels.cl 'ADDRESS(c)[i + STREAM_THREADS] = second;' ''
+    plant memory/kernels.cl 'ADDRESS(c)[i] =' 'if (i != 300) ADDRESS(c)[i] ='
     ends_wrong "${job[@]}"
 }
 

@@ -3,10 +3,8 @@
 #include "workloads/memory/stream.h"
 
 KERNEL(STREAM_THREADS) copy(POINTER(uint4, c), POINTER(uint4, a)) {
-    const size_t i = get_group_id(0) * 2 * STREAM_THREADS + get_local_id(0);
-    const uint4 first = ADDRESS(a)[i], second = ADDRESS(a)[i + STREAM_THREADS];
-    ADDRESS(c)[i] = first;
-    ADDRESS(c)[i + STREAM_THREADS] = second;
+    const size_t i = get_global_id(0);
+    ADDRESS(c)[i] = ADDRESS(a)[i];
 }
 
 KERNEL(STREAM_THREADS) triad(POINTER(uint4, a), POINTER(uint4, b), POINTER(uint4, c)) {

@@ -10,10 +10,8 @@ extern "C" {
 namespace {
 
 __global__ void __launch_bounds__(STREAM_THREADS) copy_kernel(uint4 *c, const uint4 *a) {
-    const unsigned i = blockIdx.x * 2 * STREAM_THREADS + threadIdx.x;
-    const uint4 first = a[i], second = a[i + STREAM_THREADS];
-    c[i] = first;
-    c[i + STREAM_THREADS] = second;
+    const unsigned i = blockIdx.x * STREAM_THREADS + threadIdx.x;
+    c[i] = a[i];
 }
 
 __global__ void __launch_bounds__(STREAM_THREADS)
@@ -28,14 +26,14 @@ uint4 *vectors(GpuPointer pointer) {
 }
 
 bool copy(const Gpu *, GpuPointer c, GpuPointer a, int64_t count, GpuStream stream, Error *error) {
-    const unsigned blocks = unsigned(count / STREAM_COPY_BLOCK);
+    const unsigned blocks = unsigned(count / STREAM_BLOCK);
     copy_kernel<<<blocks, STREAM_THREADS, 0, cuda_stream(stream)>>>(vectors(c), vectors(a));
     return cuda_launched("copy", error);
 }
 
 bool triad(const Gpu *, GpuPointer a, GpuPointer b, GpuPointer c, int64_t count, GpuStream stream,
            Error *error) {
-    const unsigned blocks = unsigned(count / STREAM_TRIAD_BLOCK);
+    const unsigned blocks = unsigned(count / STREAM_BLOCK);
     triad_kernel<<<blocks, STREAM_THREADS, 0, cuda_stream(stream)>>>(vectors(a), vectors(b),
                                                                      vectors(c));
     return cuda_launched("triad", error);

@@ -8,14 +8,14 @@ static const OpenclProgram program = {.source = memory_kernels_cl};
 static bool copy(const Gpu *gpu, GpuPointer c, GpuPointer a, int64_t count, GpuStream stream,
                  Error *error) {
     return opencl_launch(gpu, &program,
-                         (OpenclLaunch){"copy", count / STREAM_COPY_BLOCK, STREAM_THREADS},
+                         (OpenclLaunch){"copy", count / STREAM_BLOCK, STREAM_THREADS},
                          OPENCL_ARGUMENTS(OPENCL_POINTER(c), OPENCL_POINTER(a)), stream, error);
 }
 
 static bool triad(const Gpu *gpu, GpuPointer a, GpuPointer b, GpuPointer c, int64_t count,
                   GpuStream stream, Error *error) {
     return opencl_launch(
-        gpu, &program, (OpenclLaunch){"triad", count / STREAM_TRIAD_BLOCK, STREAM_THREADS},
+        gpu, &program, (OpenclLaunch){"triad", count / STREAM_BLOCK, STREAM_THREADS},
         OPENCL_ARGUMENTS(OPENCL_POINTER(a), OPENCL_POINTER(b), OPENCL_POINTER(c)), stream, error);
 }
 

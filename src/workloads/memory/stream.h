@@ -14,11 +14,9 @@ typedef enum { STREAM_COPY, STREAM_TRIAD, STREAM_KERNELS } StreamKernel;
 
 enum {
     STREAM_SCALAR = 3,
-    /* On a GPU, a thread has two 16-byte loads under way: one from each of triad's inputs, or two
-     * from copy's. */
+    /* On a GPU, a thread takes 16 bytes of each array; more made copy slower. */
     STREAM_THREADS = 256,
-    STREAM_TRIAD_BLOCK = 4 * STREAM_THREADS, /* elements */
-    STREAM_COPY_BLOCK = 2 * STREAM_TRIAD_BLOCK,
+    STREAM_BLOCK = 4 * STREAM_THREADS, /* elements */
     /* Arrays are a multiple of this many elements, so no kernel has a ragged end. */
-    STREAM_UNIT = STREAM_COPY_BLOCK,
+    STREAM_UNIT = 2 * STREAM_BLOCK,
 };
