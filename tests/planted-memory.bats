@@ -26,7 +26,7 @@ SMALL=(memory bytes=1e6 oversubscribe=true repeat=2 ranks=1)
     ends_wrong "${SMALL[@]}" device=cpu threads=2
 }
 
-@test "copy writes half of its elements on the GPU" {
+@test "copy leaves out one vector on the GPU" {
     needs_gpu
     plant memory/kernels.cu 'c[i] = a[i];' 'if (i != 300) c[i] = a[i];'
     ends_wrong "${SMALL[@]}" device=gpu api=cuda

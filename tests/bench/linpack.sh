@@ -6,7 +6,7 @@
 
 cpu_size=${CPU_SIZE:-8000}
 
-# hpl_input RANKS: three block sizes, every grid that is no taller than wide, and look-ahead.
+# hpl_input RANKS: three block sizes, the grids that are no taller than wide, and look-ahead.
 hpl_input() {
     local rows=() columns=() count
     for ((count = 1; count * count <= $1; count++)); do

@@ -18,8 +18,10 @@
     X(Sgetrf)                                                                                      \
     X(Dgetrf)                                                                                      \
     X(Ssyevd_bufferSize)                                                                           \
-    X(Dsyevd_bufferSize) X(Ssyevd) X(Dsyevd) X(SsyevjBatched_bufferSize)                           \
-        X(DsyevjBatched_bufferSize) X(SsyevjBatched) X(DsyevjBatched)
+    X(Dsyevd_bufferSize)                                                                           \
+    X(Ssyevd)                                                                                      \
+    X(Dsyevd) X(SsyevjBatched_bufferSize) X(DsyevjBatched_bufferSize) X(SsyevjBatched)             \
+        X(DsyevjBatched)
 #define AS_POINTER(name) __typeof__(cusolverDn##name) *(name);
 #define AS_SYMBOL(name) {"cusolverDn" #name, offsetof(Functions, name)},
 

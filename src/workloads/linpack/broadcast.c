@@ -1,7 +1,6 @@
 #include "workloads/linpack/broadcast.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "workloads/mpi/team.h"
 #include "workloads/mpi/team_ranks.h"
 
@@ -34,6 +33,13 @@ void grid_line_destroy(GridLine *line) {
     if (line->nodes)
         MPI_Comm_free(&line->ranks);
     free(line->nodes);
+}
+
+bool grid_line_spans_nodes(const GridLine *line) {
+    for (int place = 1; place < line->axis.ranks; place++)
+        if (line->nodes[place] != line->nodes[0])
+            return true;
+    return false;
 }
 
 /* Going round from the root, the first place on a node serves the others there, and the next node.

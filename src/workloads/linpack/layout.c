@@ -6,17 +6,19 @@
 
 #include <math.h>
 
-/* Gigabit Ethernet between nodes, and copies within one. */
-#define LINK_BYTES_A_SECOND 117e6
-#define COPY_BYTES_A_SECOND 3e9
-#define LINK_LATENCY 100e-6
+/* Between nodes, and within one. */
+#define LINK_LATENCY 60e-6
 #define COPY_LATENCY 3e-6
+#define COPY_BYTES_A_SECOND 3e9
 /* cuSOLVER's time for each column of a panel, however short. */
-#define GPU_COLUMN_SECONDS 5e-6
+#define GPU_COLUMN_SECONDS 4e-6
 
-/* In operations a second, for one rank's products and for its panels on the host. */
+enum { SMALLEST_BLOCK = 32, LARGEST_BLOCK = 1024 };
+
 typedef struct {
-    double update, panel;
+    double update, panel; /* operations a second: one rank's products, and its panels on the host */
+    double half_depth;    /* the block at which products reach half that rate */
+    double link;          /* bytes a second */
 } Rates;
 
 static double core_rate(const char *isa) {
@@ -34,10 +36,14 @@ static double gpu_rate(const GpuInfo *gpu, bool mixed) {
     return slowdown <= 2 && gpu->capability >= 80 ? single : single / slowdown;
 }
 
-static Rates rates_of(const Settings *settings, const GpuInfo *gpu, const char *isa) {
+/* A product reads and writes its result, which a fast GPU has to make up for with a larger block.
+ */
+static Rates rates_of(const Settings *settings, const GpuInfo *gpu, const char *isa, double link) {
     const bool mixed = linpack_is_mixed(settings);
     const double core = core_rate(isa) * (mixed ? 2 : 1);
-    return (Rates){gpu ? gpu_rate(gpu, mixed) : core * fmax(settings->threads, 1), core / 2};
+    const double update = gpu ? gpu_rate(gpu, mixed) : core * fmax(settings->threads, 1);
+    const double memory = gpu && gpu->integrated ? 80e9 : 3e12;
+    return (Rates){update, core / 3, gpu ? 16 + (mixed ? 4 : 8) * update / memory : 10, link};
 }
 
 /* Of the half of the matrix that is L, and the half that is U, the part that a member of a grid
@@ -59,25 +65,15 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
                               ? size * GPU_COLUMN_SECONDS + 2 * panel_operations / rates.update
                               : size * latency + panel_operations / rows / rates.panel;
     const double chain =
-        panels + half_bytes * part_awaited(node_rows, nodes / node_rows) / LINK_BYTES_A_SECOND;
+        panels + half_bytes * part_awaited(node_rows, nodes / node_rows) / rates.link;
     /* Every row of the grid solves for U, and the last blocks leave some ranks idle. */
     const double operations =
         linpack_operations(size) + panel_operations * (2 * rows + columns - 2);
-    const double computing = operations / ranks / rates.update + (gpu ? 0 : panels / columns) +
-                             half_bytes * part_awaited(rows, columns) / COPY_BYTES_A_SECOND;
+    const double computing =
+        operations * (1 + rates.half_depth / layout->block) / ranks / rates.update +
+        (gpu ? 0 : panels / columns) +
+        half_bytes * part_awaited(rows, columns) / COPY_BYTES_A_SECOND;
     return fmax(computing, chain) + 0.25 * fmin(computing, chain);
-}
-
-/* Larger blocks make faster products but slower panels, and share the work less evenly. */
-static int choose_block(const Layout *layout, const GpuInfo *gpu, Rates rates) {
-    const int sides = (int)fmax(layout->rows.ranks, layout->columns.ranks);
-    const bool factors_on_gpu = gpu && gpu->api == GPU_CUDA && layout->rows.ranks == 1;
-    int block = !factors_on_gpu || rates.update < 5e12 ? 256
-                : layout->size < 24000 * sides         ? 512
-                                                       : 1024;
-    while (block > 32 && layout->size < 8 * block * sides)
-        block /= 2;
-    return block;
 }
 
 static int choose_strip(const Layout *layout, const GpuInfo *gpu, Rates rates) {
@@ -91,29 +87,31 @@ static int choose_strip(const Layout *layout, const GpuInfo *gpu, Rates rates) {
 static Layout choose(const Settings *settings, const GpuInfo *gpu, Rates rates) {
     const LinpackSettings *own = linpack_settings(settings);
     const int ranks = settings->ranks > 0 ? settings->ranks : 1;
+    const bool has_rows = own->grid_rows > 0 && ranks % own->grid_rows == 0;
     Layout best = {0};
     double least = INFINITY;
     for (int rows = 1; rows <= ranks; rows++) {
-        if (ranks % rows ||
-            (own->grid_rows > 0 && ranks % own->grid_rows == 0 && rows != own->grid_rows))
+        if (has_rows ? rows != own->grid_rows : ranks % rows != 0)
             continue;
-        Layout layout = {.size = (int)own->size, .rows = {rows, 0}, .columns = {ranks / rows, 0}};
-        layout.block = own->block > 0 ? (int)own->block : choose_block(&layout, gpu, rates);
-        layout.block = layout.block < layout.size ? layout.block : layout.size;
-        layout.strip = choose_strip(&layout, gpu, rates);
-        const double seconds = model_seconds(settings, &layout, gpu, rates);
-        if (seconds < least)
-            best = layout, least = seconds;
+        for (int block = SMALLEST_BLOCK; block <= LARGEST_BLOCK; block *= 2) {
+            Layout layout = {
+                .size = (int)own->size, .rows = {rows, 0}, .columns = {ranks / rows, 0}};
+            layout.block = (int)fmin(own->block > 0 ? (int)own->block : block, layout.size);
+            layout.strip = choose_strip(&layout, gpu, rates);
+            const double seconds = model_seconds(settings, &layout, gpu, rates);
+            if (seconds < least)
+                best = layout, least = seconds;
+        }
     }
     return best;
 }
 
-Layout layout_choose(const Settings *settings, const GpuInfo *gpu) {
-    return choose(settings, gpu, rates_of(settings, gpu, isa_name(isa_best())));
+Layout layout_choose(const Settings *settings, const GpuInfo *gpu, double link) {
+    return choose(settings, gpu, rates_of(settings, gpu, isa_name(isa_best()), link));
 }
 
 double layout_rough_seconds(const Settings *settings, const GpuInfo *gpu, const char *isa) {
-    const Rates rates = rates_of(settings, gpu, isa);
+    const Rates rates = rates_of(settings, gpu, isa, GIGABIT);
     const Layout layout = choose(settings, gpu, rates);
     return model_seconds(settings, &layout, gpu, rates);
 }

@@ -15,11 +15,14 @@ typedef struct {
     Axis rows, columns;
 } Layout;
 
-/* What should be fastest for ranks like this one, which is on `gpu` or (NULL) the CPU. It is rank
- * 0's, which holds the most. */
-Layout layout_choose(const Settings *settings, const GpuInfo *gpu);
+#define GIGABIT 125e6 /* bytes a second */
 
-/* How long that should take, from nominal rates. `isa` is the node's, and may be NULL. */
+/* What should be fastest for ranks like this one, which is on `gpu` or (NULL) the CPU, with links
+ * of that rate. It is rank 0's, which holds the most. */
+Layout layout_choose(const Settings *settings, const GpuInfo *gpu, double link);
+
+/* How long that should take, from nominal rates and with gigabit links. `isa` is the node's, and
+ * may be NULL. */
 double layout_rough_seconds(const Settings *settings, const GpuInfo *gpu, const char *isa);
 
 /* Each step factors one block of columns, the panel. */

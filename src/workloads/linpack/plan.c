@@ -96,9 +96,7 @@ bool linpack_accepts_ranks(const Settings *settings, Error *why_not) {
                 settings->ranks, text_plural(settings->ranks), (long long)rows);
 }
 
-MemoryNeed linpack_memory(const Settings *settings, double share, const GpuInfo *gpu) {
-    (void)share;
-    const Layout layout = layout_choose(settings, gpu);
+static MemoryNeed memory_with(const Settings *settings, Layout layout, const GpuInfo *gpu) {
     const bool mixed = linpack_is_mixed(settings), is_cuda = gpu && gpu->api == GPU_CUDA;
     const double real = (double)real_size(mixed), block = layout.block;
     const double rows = layout_count(&layout, layout.rows),
@@ -122,13 +120,25 @@ MemoryNeed linpack_memory(const Settings *settings, double share, const GpuInfo 
     const double mirrors = host_factors          ? panels + panel + strips + packing
                            : settings->ranks > 1 ? panels
                                                  : 0;
-    /* cuSOLVER's workspace and the halves for tensor cores, or CLBlast's padded copies. */
+    /* The halves for tensor cores, or CLBlast's padded copies. */
     const double workspace =
-        is_cuda ? CUDA_HANDLE_BYTES + panel +
+        is_cuda ? CUDA_HANDLE_BYTES +
                       (mixed && linpack_has_tensor_cores(gpu) ? 3 * panel + 1.5 * strip : 0)
                 : panel + strip + real * rows * fmin(layout.strip, columns);
     return (MemoryNeed){.host = host + mirrors + (is_cuda ? CUDA_HOST_BYTES : 0),
                         .device = data + workspace,
                         .largest_buffer = sizeof(double) * rows * columns,
                         .loads_blas = true};
+}
+
+/* The layout depends on the links' rate, which only the ranks know. */
+MemoryNeed linpack_memory(const Settings *settings, double share, const GpuInfo *gpu) {
+    (void)share;
+    static const double links[] = {GIGABIT / 10, GIGABIT, 10 * GIGABIT, 100 * GIGABIT};
+    MemoryNeed most = {0};
+    for (size_t i = 0; i < LENGTH(links); i++) {
+        const MemoryNeed need = memory_with(settings, layout_choose(settings, gpu, links[i]), gpu);
+        most = need.host + need.device > most.host + most.device ? need : most;
+    }
+    return most;
 }

@@ -1,6 +1,7 @@
 #include "workloads/linpack/solver.h"
 
 #include "base/memory.h"
+#include "node/traffic.h"
 #include "workloads/mpi/team.h"
 #include "workloads/mpi/team_ranks.h"
 
@@ -10,7 +11,10 @@
 
 /* Ranks may differ, so the choice is that of the first, with strips that are brief on all. */
 static Layout agree_on_layout(Task *task) {
-    Layout layout = layout_choose(task->settings, task->gpu ? &task->gpu->info : NULL);
+    const double own_link = task->settings->nodes > 1 ? traffic_link_rate() : NAN;
+    const double link = (double)team_least(
+        task, (uint64_t)(own_link > 0 && isfinite(own_link) ? own_link : GIGABIT));
+    Layout layout = layout_choose(task->settings, task->gpu ? &task->gpu->info : NULL, link);
     const int strip = (int)team_least(task, (uint64_t)layout.strip);
     MPI_Bcast(&layout, sizeof layout, MPI_BYTE, 0, team_ranks());
     layout.strip = strip > layout.block ? strip - strip % layout.block : layout.block;
