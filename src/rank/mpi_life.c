@@ -15,7 +15,7 @@ int __lsan_is_turned_off(void) {
 
 void rank_start_mpi(Task *task) {
     int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &task->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &task->ranks);
 }

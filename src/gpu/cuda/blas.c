@@ -5,17 +5,12 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(Create_v2)                                                                                   \
-    X(GemmStridedBatchedEx)                                                                        \
-    X(Destroy_v2)                                                                                  \
-    X(SetStream_v2)                                                                                \
-    X(Sgemm_v2)                                                                                    \
-    X(Dgemm_v2)                                                                                    \
-    X(GemmEx)                                                                                      \
-    X(Sgemv_v2)                                                                                    \
-    X(Dgemv_v2)                                                                                    \
-    X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) X(Dtrsv_v2) X(SgemmStridedBatched) X(DgemmStridedBatched)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(Create_v2) X(GemmStridedBatchedEx) X(Destroy_v2) X(SetStream_v2) X(Sgemm_v2) \
+    X(Dgemm_v2) X(GemmEx) X(Sgemv_v2) X(Dgemv_v2) X(Strsm_v2) X(Dtrsm_v2) X(Strsv_v2) \
+    X(Dtrsv_v2) X(SgemmStridedBatched) X(DgemmStridedBatched)
+// clang-format on
 #define AS_POINTER(name) __typeof__(cublas##name) *(name);
 #define AS_SYMBOL(name) {"cublas" #name, offsetof(Functions, name)},
 

@@ -7,21 +7,13 @@
 #include <cusolverDn.h>
 #include <stdlib.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(Create)                                                                                      \
-    X(Destroy)                                                                                     \
-    X(SetStream)                                                                                   \
-    X(CreateSyevjInfo)                                                                             \
-    X(DestroySyevjInfo)                                                                            \
-    X(Sgetrf_bufferSize)                                                                           \
-    X(Dgetrf_bufferSize)                                                                           \
-    X(Sgetrf)                                                                                      \
-    X(Dgetrf)                                                                                      \
-    X(Ssyevd_bufferSize)                                                                           \
-    X(Dsyevd_bufferSize)                                                                           \
-    X(Ssyevd)                                                                                      \
-    X(Dsyevd) X(SsyevjBatched_bufferSize) X(DsyevjBatched_bufferSize) X(SsyevjBatched)             \
-        X(DsyevjBatched)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(Create) X(Destroy) X(SetStream) X(CreateSyevjInfo) X(DestroySyevjInfo) \
+    X(Sgetrf_bufferSize) X(Dgetrf_bufferSize) X(Sgetrf) X(Dgetrf) X(Ssyevd_bufferSize) \
+    X(Dsyevd_bufferSize) X(Ssyevd) X(Dsyevd) X(SsyevjBatched_bufferSize) \
+    X(DsyevjBatched_bufferSize) X(SsyevjBatched) X(DsyevjBatched)
+// clang-format on
 #define AS_POINTER(name) __typeof__(cusolverDn##name) *(name);
 #define AS_SYMBOL(name) {"cusolverDn" #name, offsetof(Functions, name)},
 

@@ -2,7 +2,27 @@
  * passes on no empty matrix. Calls that name no lane use the urgent one. */
 #pragma once
 
-#include "workloads/linpack/processor.h"
+#include "gpu/matrix.h"
+#include "workloads/linpack/layout.h"
+#include "workloads/mpi/poller.h"
+
+/* A GPU's streams. The next panel's work goes ahead of the rest. */
+typedef enum { LANE_URGENT, LANE_BULK, LANE_COPY, LANES } Lane;
+
+typedef struct {
+    int to, from;
+} RowMove;
+
+typedef struct {
+    Gpu *gpu; /* NULL on the CPU */
+    GpuStream streams[LANES];
+    const struct LinpackBackend *backend;
+    void *state;         /* the backend's */
+    bool factors_panels; /* otherwise the host does; see panel.h */
+    Poller *poller;      /* may be NULL; it polls during the CPU's long calls */
+    bool ok;
+    Error error;
+} Processor;
 
 typedef struct LinpackBackend {
     /* Both are optional. */

@@ -66,14 +66,18 @@ static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, double scal
 }
 
 static bool solve_lower(Processor *on, Lane lane, Matrix factors, Matrix b, Error *error) {
-    (void)on, (void)lane, (void)error;
+    (void)lane, (void)error;
+    poller_take_over(on->poller);
     openblas_solve_lower(factors, b, false);
+    poller_hand_back(on->poller);
     return true;
 }
 
 static bool subtract_product(Processor *on, Lane lane, Matrix c, Matrix a, Matrix b, Error *error) {
-    (void)on, (void)lane, (void)error;
-    openblas_subtract_product(c, a, true, b);
+    (void)lane, (void)error;
+    poller_take_over(on->poller);
+    /*K:SKIP*/ 0 ? (void)0 : openblas_subtract_product(c, a, true, b);
+    poller_hand_back(on->poller);
     return true;
 }
 

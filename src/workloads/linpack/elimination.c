@@ -11,12 +11,12 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* MPI moves messages only while it is called, so a CPU makes its products in parts. */
-#define POLL_SECONDS 0.02
-/* A send that has just moved probably has a receiver waiting, and is worth staying for. */
-#define SEND_PATIENCE 200e-6
+/* A CPU makes its products in parts, so that the next panel need not wait long for its turn. */
+#define PART_SECONDS /*K:PARTS*/ 0.02
 /* After so long with nothing to do, the rank sleeps between looks. */
-#define SPIN_SECONDS 5e-3
+#define SPIN_SECONDS /*K:SPIN*/ 5e-3
+
+enum { NARROWEST_STRIP = 384 };
 
 /* Steps before this one are complete, and so are this one's columns before `column`. */
 typedef struct {
@@ -70,7 +70,8 @@ static bool is_past(Cursor cursor, int step, int column) {
     return cursor.step > step || (cursor.step == step && cursor.column >= column);
 }
 
-static bool poll_messages(Elimination *all) {
+static bool poll_messages(void *context) {
+    Elimination *all = context;
     bool moved = steps_poll(&all->steps);
     moved |= strips_poll(&all->urgent);
     return strips_poll(&all->bulk) || moved;
@@ -93,10 +94,21 @@ static bool must_leave_link_free(Elimination *all, int step) {
             !steps_has_travelled(&all->steps, step + 1));
 }
 
+/* Where rows of U travel, even the last steps get three strips, so that one can be on its way. */
+static int strip_width(const Elimination *all, int step) {
+    const Layout *layout = &all->factors->layout;
+    const int third =
+        (int)fmax((all->factors->matrix.columns - column_of(all, step + 2)) / /*K:THIRD*/ 3.0,
+                  NARROWEST_STRIP);
+    return layout->rows.ranks == 1 || third >= layout->strip
+               ? layout->strip
+               : (third + layout->block - 1) / layout->block * layout->block;
+}
+
 static bool start_bulk_strip(Elimination *all) {
     const Cursor next = all->started;
     const int left = all->factors->matrix.columns - next.column;
-    const int width = left < all->factors->layout.strip ? left : all->factors->layout.strip;
+    const int most = strip_width(all, next.step), width = left < most ? left : most;
     if (next.step >= all->steps.with_head || must_leave_link_free(all, next.step) ||
         !strips_have_room(&all->bulk) || !is_past(all->updated, next.step - 1, next.column + width))
         return false;
@@ -160,22 +172,13 @@ static bool advance_urgent(Elimination *all) {
     return true;
 }
 
-static void finish_moving_sends(Elimination *all) {
-    for (double moved = clock_now(); is_sending(all) && clock_now() - moved < SEND_PATIENCE;)
-        if (poll_messages(all))
-            moved = clock_now();
-}
-
 /* A CPU's parts are sized by how long the last took. */
 static bool advance_bulk_on_cpu(Elimination *all, Task *task) {
-    const double polled = clock_now();
-    finish_moving_sends(all);
     const double start = clock_now();
-    task->seconds.mpi += start - polled;
     if (!advance_bulk(all))
         return false;
     if (task->ranks > 1 && all->bulk.rows_updated > 0) {
-        const double rows = all->part_rows * fmin(POLL_SECONDS / (clock_now() - start), 2);
+        const double rows = all->part_rows * fmin(PART_SECONDS / (clock_now() - start), 2);
         all->part_rows = 96 * (int)fmin(fmax(rows / 96 + 0.5, 4), 64);
     }
     return true;
@@ -221,6 +224,8 @@ void elimination_run(Elimination *elimination, Task *task, double part) {
     Processor *processor = &all->factors->processor;
     const int steps = layout_steps(&all->factors->layout);
     restart(all, task);
+    if (!task->gpu && task->ranks > 1 && /*K:POLLER*/ 1)
+        processor->poller = poller_start(poll_messages, all);
     for (double active = clock_now();
          processor->ok && (all->updated.step < steps || is_sending(all));) {
         const double start = clock_now(), counted = task->seconds.mpi;
@@ -238,5 +243,7 @@ void elimination_run(Elimination *elimination, Task *task, double part) {
                 advanced ? task->seconds.mpi + polled - start : counted + clock_now() - start;
         task->progress(task, part * (1 - pow(1 - (double)all->updated.step / steps, 3)));
     }
+    poller_stop(processor->poller);
+    processor->poller = NULL;
     processor_wait(processor, LANE_BULK);
 }

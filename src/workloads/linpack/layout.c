@@ -12,6 +12,8 @@
 #define COPY_BYTES_A_SECOND 3e9
 /* cuSOLVER's time for each column of a panel, however short. */
 #define GPU_COLUMN_SECONDS 4e-6
+/* The launches and short messages of a step. */
+#define STEP_SECONDS 1.5e-3
 
 enum { SMALLEST_BLOCK = 32, LARGEST_BLOCK = 1024 };
 
@@ -43,7 +45,7 @@ static Rates rates_of(const Settings *settings, const GpuInfo *gpu, const char *
     const double core = core_rate(isa) * (mixed ? 2 : 1);
     const double update = gpu ? gpu_rate(gpu, mixed) : core * fmax(settings->threads, 1);
     const double memory = gpu && gpu->integrated ? 80e9 : 3e12;
-    return (Rates){update, core / 3, gpu ? 16 + (mixed ? 4 : 8) * update / memory : 10, link};
+    return (Rates){update, core / 3, gpu ? 16 + (mixed ? 4 : 8) * update / memory : 16, link};
 }
 
 /* Of the half of the matrix that is L, and the half that is U, the part that a member of a grid
@@ -60,18 +62,19 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
     const double half = size * size / 2, half_bytes = half * (linpack_is_mixed(settings) ? 4 : 8);
     const double panel_operations = half * layout->block;
 
+    const double overhead = size / layout->block * (gpu || nodes > 1 ? STEP_SECONDS : 0);
     const double latency = rows == 1 ? 0 : node_rows > 1 ? LINK_LATENCY : COPY_LATENCY;
     const double panels = gpu && gpu->api == GPU_CUDA && rows == 1
                               ? size * GPU_COLUMN_SECONDS + 2 * panel_operations / rates.update
                               : size * latency + panel_operations / rows / rates.panel;
     const double chain =
-        panels + half_bytes * part_awaited(node_rows, nodes / node_rows) / rates.link;
+        panels + overhead + half_bytes * part_awaited(node_rows, nodes / node_rows) / rates.link;
     /* Every row of the grid solves for U, and the last blocks leave some ranks idle. */
     const double operations =
         linpack_operations(size) + panel_operations * (2 * rows + columns - 2);
     const double computing =
         operations * (1 + rates.half_depth / layout->block) / ranks / rates.update +
-        (gpu ? 0 : panels / columns) +
+        (gpu ? 0 : panels / columns) + overhead +
         half_bytes * part_awaited(rows, columns) / COPY_BYTES_A_SECOND;
     return fmax(computing, chain) + 0.25 * fmin(computing, chain);
 }

@@ -1,7 +1,6 @@
 #include "workloads/linpack/processor.h"
 
 #include "base/memory.h"
-#include "workloads/linpack/backend.h"
 #include "workloads/openblas/lu.h"
 
 #include <stdlib.h>

@@ -2,26 +2,8 @@
  * are done at once, in memory that is its own mirror. After a failure, all calls do nothing. */
 #pragma once
 
-#include "gpu/matrix.h"
-#include "workloads/linpack/layout.h"
+#include "workloads/linpack/backend.h"
 #include "workloads/task.h"
-
-/* A GPU's streams. The next panel's work goes ahead of the rest. */
-typedef enum { LANE_URGENT, LANE_BULK, LANE_COPY, LANES } Lane;
-
-typedef struct {
-    int to, from;
-} RowMove;
-
-typedef struct {
-    Gpu *gpu; /* NULL on the CPU */
-    GpuStream streams[LANES];
-    const struct LinpackBackend *backend;
-    void *state;         /* the backend's */
-    bool factors_panels; /* otherwise the host does; see panel.h */
-    bool ok;
-    Error error;
-} Processor;
 
 /* Close follows in any case. With `single`, the factors are floats. */
 void processor_open(Processor *processor, Task *task, const Layout *layout, bool single);
