@@ -121,6 +121,18 @@ END
     singular_matrices_are_named
 }
 
+@test "GPU: emulated products pass the same test, give the same bits again, and are named" {
+    needs_gpu
+    ON=(device=gpu api=cuda)
+    "$CLUSTERRUN" plan linpack size=100 "${ON[@]}" fp64=emulated &>/dev/null || skip 'no usable GPU'
+    linpack size=2001 fp64=emulated,native ranks=2 grid_rows=2 output=x.npy --out first
+    holds '.runs[0].emulated_share > 0.95 and .runs[1].emulated_share == 0 and .runs[1].fp64_method == "native"'
+    holds '.runs[0].answer.residual < 3 * .runs[1].answer.residual'
+    linpack size=2001 fp64=emulated ranks=2 grid_rows=2 output=x.npy
+    cmp x.npy first/runs/001/x.npy
+    linpack size=3,203 block=7 fp64=emulated ranks=1
+}
+
 @test "GPU: large matrices, beside CPU ranks, and as on a Nano" {
     needs_gpu
     ON=(device=gpu api=cuda)

@@ -2,6 +2,7 @@
  * passes on no empty matrix. Calls that name no lane use the urgent one. */
 #pragma once
 
+#include "gpu/cuda/emulation_plan.h"
 #include "gpu/matrix.h"
 #include "workloads/linpack/layout.h"
 #include "workloads/mpi/poller.h"
@@ -20,6 +21,8 @@ typedef struct {
     void *state;         /* the backend's */
     bool factors_panels; /* otherwise the host does; see panel.h */
     Poller *poller;      /* may be NULL; it polls during the CPU's long calls */
+    Fp64Choice fp64;
+    double product_work; /* multiply-adds, since it was last taken */
     bool ok;
     Error error;
 } Processor;
@@ -39,11 +42,22 @@ typedef struct LinpackBackend {
     bool (*subtract_product)(Processor *on, Lane lane, Matrix c, Matrix a, Matrix b, Error *error);
     bool (*solve_vector)(Processor *on, Matrix factors, bool is_lower, GpuPointer x, Error *error);
     bool (*multiply_vector)(Processor *on, Matrix a, GpuPointer x, GpuPointer y, Error *error);
+    /* Optional: adds the multiply-adds that were emulated since it was last called. */
+    bool (*take_emulated_work)(Processor *on, double *work, Error *error);
 } LinpackBackend;
 
 extern const LinpackBackend linpack_cpu, linpack_cuda, linpack_opencl;
 
-/* Whether single-precision updates go through CUDA's tensor cores. */
-static inline bool linpack_has_tensor_cores(const GpuInfo *gpu) {
-    return gpu->api == GPU_CUDA && gpu->capability >= 70;
+static inline int linpack_widest_strip(const Layout *layout, Lane lane) {
+    const int most = lane == LANE_URGENT ? layout->block : layout->strip,
+              columns = layout_count(layout, layout->columns);
+    return most < columns ? most : columns;
+}
+
+/* The workspace is small beside the matrix, which should be as large as can be. */
+static inline EmulationRoom linpack_emulation_room(const Layout *layout, Lane lane) {
+    const int rows = layout_count(layout, layout->rows), width = linpack_widest_strip(layout, lane);
+    const double matrix = sizeof(double) * (double)rows * layout_count(layout, layout->columns);
+    return (EmulationRoom){width, rows, layout->block,
+                           fmin(matrix / 20, sizeof(double) * (double)rows * width / 2)};
 }

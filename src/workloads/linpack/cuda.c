@@ -1,18 +1,22 @@
 #include "base/memory.h"
-#include "gpu/cuda/blas.h"
+#include "gpu/cuda/emulation.h"
 #include "gpu/cuda/solver.h"
 #include "workloads/linpack/backend.h"
 #include "workloads/linpack/kernels.h"
+#include "workloads/random.h"
 
 #include <stdlib.h>
 
 /* L's elements are at most 1, and their low halves should stay clear of the subnormal ones. */
 #define LOWER_SCALE 1024.0f
 
+enum { TRIAL_SIDE = 4096 };
+
 /* Each lane has its own, since the two run at the same time. */
 typedef struct {
     Blas *blas;
     GpuArray lower_halves, upper_halves; /* only for tensor cores */
+    Emulation *emulation;                /* NULL for native FP64 */
 } LaneState;
 
 typedef struct {
@@ -41,16 +45,63 @@ static bool create_halves(const Processor *on, GpuArray *array, int rows, int co
                             GPU_ON_DEVICE, error);
 }
 
+/* c -= a' b, as cuBLAS sees matrices. */
+static DoubleProduct by_columns(Matrix c, Matrix a, Matrix b) {
+    return (DoubleProduct){
+        c.columns, c.rows,   a.rows,   matrix_address(b),   matrix_address(a), matrix_address(c),
+        b.stride,  a.stride, c.stride, .transpose_b = true, .subtract = true};
+}
+
+/* It borrows memory that the matrix has yet to take. */
+static bool time_emulation(const Processor *on, EmulationRoom room, bool *is_faster, Error *error) {
+    const int rows = room.n < TRIAL_SIDE ? room.n : TRIAL_SIDE,
+              columns = room.m < TRIAL_SIDE ? room.m : TRIAL_SIDE;
+    const size_t count = (size_t)room.k * (size_t)(rows > columns ? rows : columns),
+                 bytes = count * sizeof(double);
+    const size_t all_bytes = bytes + (size_t)rows * (size_t)columns * sizeof(double);
+    AUTO_FREE double *elements = memory_zeroed(count, sizeof *elements);
+    for (size_t i = 0; i < count; i++)
+        elements[i] = random_unit(0, i) - 0.5;
+    GpuStream stream = on->streams[LANE_BULK];
+    GpuArray array;
+    bool ok = gpu_array_create(on->gpu, &array, all_bytes, GPU_ON_DEVICE, error) &&
+              gpu_array_fill(on->gpu, &array, 0, all_bytes, stream, error) &&
+              gpu_write(on->gpu, array.device, elements, bytes, stream, error);
+    const DoubleProduct trial =
+        by_columns((Matrix){gpu_advance(array.device, bytes), rows, columns, .stride = columns},
+                   (Matrix){array.device, room.k, rows, .stride = rows},
+                   (Matrix){array.device, room.k, columns, .stride = columns});
+    ok = ok &&
+         emulation_is_faster(lane_of(on, LANE_BULK)->emulation, &trial, stream, is_faster, error);
+    gpu_array_destroy(on->gpu, &array);
+    return ok;
+}
+
+static bool choose_fp64(const Processor *on, const Layout *layout, Error *error) {
+    LaneState *urgent = lane_of(on, LANE_URGENT), *bulk = lane_of(on, LANE_BULK);
+    const EmulationRoom room = linpack_emulation_room(layout, LANE_BULK);
+    bool emulates = true;
+    if (!fp64_may_emulate(on->fp64, &on->gpu->info) || emulation_bytes(room) == 0)
+        return true;
+    if (!(bulk->emulation = emulation_open(on->gpu, bulk->blas, room, error)) ||
+        (on->fp64 == FP64_AUTO && !time_emulation(on, room, &emulates, error)))
+        return false;
+    if (emulates)
+        return (urgent->emulation = emulation_open(
+                    on->gpu, urgent->blas, linpack_emulation_room(layout, LANE_URGENT), error));
+    emulation_close(bulk->emulation);
+    bulk->emulation = NULL;
+    return true;
+}
+
 static bool open_lane(Processor *on, Lane lane, const Layout *layout, bool single, Error *error) {
     LaneState *own = lane_of(on, lane);
-    const int most = lane == LANE_URGENT ? layout->block : layout->strip,
-              columns = layout_count(layout, layout->columns);
-    return (own->blas = blas_open(error)) && blas_use_stream(own->blas, on->streams[lane], error) &&
+    return (own->blas = blas_open(error)) &&
            (!single || !linpack_has_tensor_cores(&on->gpu->info) ||
             (create_halves(on, &own->lower_halves, layout->block,
                            layout_count(layout, layout->rows), error) &&
-             create_halves(on, &own->upper_halves, layout->block, most < columns ? most : columns,
-                           error)));
+             create_halves(on, &own->upper_halves, layout->block,
+                           linpack_widest_strip(layout, lane), error)));
 }
 
 /* It can only grow before anything is queued, or by waiting for what is. */
@@ -73,7 +124,9 @@ static bool open_cuda(Processor *on, const Layout *layout, bool single, Error *e
                                 .stride = layout_stride(layout->size),
                                 .single = single};
     return open_lane(on, LANE_URGENT, layout, single, error) &&
-           open_lane(on, LANE_BULK, layout, single, error) &&
+           open_lane(on, LANE_BULK, layout, single, error) && choose_fp64(on, layout, error) &&
+           blas_use_stream(state->lanes[LANE_URGENT].blas, on->streams[LANE_URGENT], error) &&
+           blas_use_stream(state->lanes[LANE_BULK].blas, on->streams[LANE_BULK], error) &&
            (!on->factors_panels ||
             ((state->solver = solver_open(on->gpu, on->streams[LANE_URGENT], error)) &&
              make_workspace(on, first_panel, error)));
@@ -82,6 +135,7 @@ static bool open_cuda(Processor *on, const Layout *layout, bool single, Error *e
 static void close_cuda(Processor *on) {
     State *state = on->state;
     for (LaneState *lane = state->lanes; lane < state->lanes + LENGTH(state->lanes); lane++) {
+        emulation_close(lane->emulation);
         blas_close(lane->blas);
         gpu_array_destroy(on->gpu, &lane->lower_halves);
         gpu_array_destroy(on->gpu, &lane->upper_halves);
@@ -129,6 +183,11 @@ static Matrix halves_of(const GpuArray *array, Matrix matrix) {
  */
 static bool subtract_product(Processor *on, Lane lane, Matrix c, Matrix a, Matrix b, Error *error) {
     const LaneState *own = lane_of(on, lane);
+    if (own->emulation) {
+        const DoubleProduct product = by_columns(c, a, b);
+        return emulation_multiply(own->emulation, &product, on->streams[lane], error) &&
+               blas_use_stream(own->blas, on->streams[lane], error);
+    }
     if (!own->lower_halves.device.buffer)
         return blas_subtract_product(own->blas, c, a, b, error);
     const Matrix lower = halves_of(&own->lower_halves, a), upper = halves_of(&own->upper_halves, b);
@@ -146,6 +205,16 @@ static bool multiply_vector(Processor *on, Matrix a, GpuPointer x, GpuPointer y,
     return blas_multiply_vector(lane_of(on, LANE_URGENT)->blas, a, x, y, error);
 }
 
+static bool take_emulated_work(Processor *on, double *work, Error *error) {
+    for (Lane lane = 0; lane < LANE_COPY && lane_of(on, lane)->emulation; lane++) {
+        EmulationWork done;
+        if (!emulation_take_work(lane_of(on, lane)->emulation, &done, error))
+            return false;
+        *work += done.emulated;
+    }
+    return true;
+}
+
 const LinpackBackend linpack_cuda = {
     .open = open_cuda,
     .close = close_cuda,
@@ -157,4 +226,5 @@ const LinpackBackend linpack_cuda = {
     .subtract_product = subtract_product,
     .solve_vector = solve_vector,
     .multiply_vector = multiply_vector,
+    .take_emulated_work = take_emulated_work,
 };

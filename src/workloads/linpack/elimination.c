@@ -38,8 +38,8 @@ Elimination *elimination_create(Factors *factors) {
     Elimination *all = memory_zeroed(1, sizeof *all);
     all->factors = factors;
     steps_create(&all->steps, factors);
-    strips_create(&all->urgent, &all->steps, LANE_URGENT, factors->layout.block, 1);
-    strips_create(&all->bulk, &all->steps, LANE_BULK, factors->layout.strip, MOST_STRIPS);
+    strips_create(&all->urgent, &all->steps, LANE_URGENT, 1);
+    strips_create(&all->bulk, &all->steps, LANE_BULK, MOST_STRIPS);
     for (size_t lane = 0; lane < LENGTH(all->last_queued); lane++)
         all->last_queued[lane] = processor_create_event(&factors->processor);
     return all;

@@ -18,8 +18,9 @@
 enum { SMALLEST_BLOCK = 32, LARGEST_BLOCK = 1024 };
 
 typedef struct {
-    double update, panel; /* operations a second: one rank's products, and its panels on the host */
-    double half_depth;    /* the block at which products reach half that rate */
+    double update, plain; /* operations a second: one rank's large products, and its other work */
+    double panel;         /* likewise, on the host */
+    double half_depth;    /* the block at which those products reach half their rate */
     double link;          /* bytes a second */
 } Rates;
 
@@ -27,25 +28,32 @@ static double core_rate(const char *isa) {
     return text_equal(isa, "avx512") ? 55e9 : text_equal(isa, "avx2") ? 35e9 : 7e9;
 }
 
-static double gpu_rate(const GpuInfo *gpu, bool mixed) {
-    const double single = 200 * (gpu->integrated ? 0.9e9 : 1.7e9) *
-                          (gpu->multiprocessors > 0 ? gpu->multiprocessors : 8);
+/* A product reads and writes its result, which a fast GPU has to make up for with a larger block.
+ * Emulation does so for each of its INT8 products. */
+static Rates gpu_rates(const Settings *settings, const GpuInfo *gpu) {
+    const bool mixed = linpack_is_mixed(settings), is_cuda = gpu->api == GPU_CUDA;
+    const int multiprocessors = gpu->multiprocessors > 0 ? gpu->multiprocessors : 8;
     const int slowdown = gpu->fp64_slowdown > 0 ? gpu->fp64_slowdown : 16;
-    if (gpu->api != GPU_CUDA)
-        return single / 4 / (mixed ? 1 : slowdown);
-    if (mixed)
-        return gpu->capability >= 70 ? 2 * single : single;
-    return slowdown <= 2 && gpu->capability >= 80 ? single : single / slowdown;
+    const double single =
+        (is_cuda ? 200 : 50) * (gpu->integrated ? 0.9e9 : 1.7e9) * multiprocessors;
+    const bool has_fp64_tensor_cores = is_cuda && slowdown <= 2 && gpu->capability >= 80;
+    const bool emulates = gpu_has_slow_fp64(gpu) && fp64_may_emulate(linpack_fp64(settings), gpu);
+    const double plain = mixed || has_fp64_tensor_cores ? single : single / slowdown;
+    const double update = emulates                                 ? single / 2
+                          : mixed && linpack_has_tensor_cores(gpu) ? 2 * single
+                                                                   : plain;
+    const double element_bytes = emulates ? 72 : mixed ? 4 : 8;
+    return (Rates){update, plain,
+                   .half_depth = 16 + element_bytes * update / (gpu->integrated ? 80e9 : 3e12)};
 }
 
-/* A product reads and writes its result, which a fast GPU has to make up for with a larger block.
- */
 static Rates rates_of(const Settings *settings, const GpuInfo *gpu, const char *isa, double link) {
-    const bool mixed = linpack_is_mixed(settings);
-    const double core = core_rate(isa) * (mixed ? 2 : 1);
-    const double update = gpu ? gpu_rate(gpu, mixed) : core * fmax(settings->threads, 1);
-    const double memory = gpu && gpu->integrated ? 80e9 : 3e12;
-    return (Rates){update, core / 3, gpu ? 16 + (mixed ? 4 : 8) * update / memory : 16, link};
+    const double core = core_rate(isa) * (linpack_is_mixed(settings) ? 2 : 1),
+                 cores = core * fmax(settings->threads, 1);
+    Rates rates = gpu ? gpu_rates(settings, gpu) : (Rates){cores, cores, .half_depth = 16};
+    rates.panel = core / 3;
+    rates.link = link;
+    return rates;
 }
 
 /* Of the half of the matrix that is L, and the half that is U, the part that a member of a grid
@@ -65,16 +73,15 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
     const double overhead = size / layout->block * (gpu || nodes > 1 ? STEP_SECONDS : 0);
     const double latency = rows == 1 ? 0 : node_rows > 1 ? LINK_LATENCY : COPY_LATENCY;
     const double panels = gpu && gpu->api == GPU_CUDA && rows == 1
-                              ? size * GPU_COLUMN_SECONDS + 2 * panel_operations / rates.update
+                              ? size * GPU_COLUMN_SECONDS + 2 * panel_operations / rates.plain
                               : size * latency + panel_operations / rows / rates.panel;
     const double chain =
         panels + overhead + half_bytes * part_awaited(node_rows, nodes / node_rows) / rates.link;
-    /* Every row of the grid solves for U, and the last blocks leave some ranks idle. */
-    const double operations =
-        linpack_operations(size) + panel_operations * (2 * rows + columns - 2);
+    /* The last blocks leave some ranks idle, and every row of the grid solves for U. */
+    const double operations = linpack_operations(size) + panel_operations * (rows + columns - 2);
     const double computing =
         operations * (1 + rates.half_depth / layout->block) / ranks / rates.update +
-        (gpu ? 0 : panels / columns) + overhead +
+        2 * panel_operations / columns / rates.plain + (gpu ? 0 : panels / columns) + overhead +
         half_bytes * part_awaited(rows, columns) / COPY_BYTES_A_SECOND;
     return fmax(computing, chain) + 0.25 * fmin(computing, chain);
 }
@@ -82,7 +89,7 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
 static int choose_strip(const Layout *layout, const GpuInfo *gpu, Rates rates) {
     const double rows = fmax(layout_count(layout, layout->rows), 1);
     /* A display's watchdog ends long kernels, and rows of U should travel while others are used. */
-    const double brief = gpu ? 0.2 * rates.update / (2 * rows * layout->block) : INFINITY;
+    const double brief = gpu ? 0.2 * rates.plain / (2 * rows * layout->block) : INFINITY;
     const double most = fmin(brief, layout->rows.ranks > 1 ? 2048 : gpu ? 16384 : 4096);
     return layout->block * (int)fmax(most / layout->block, 1);
 }

@@ -25,8 +25,8 @@ static double work(const Settings *settings) {
 }
 
 static bool runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not) {
-    (void)settings;
-    return gpu_has_fp64(gpu, "linpack", why_not);
+    return gpu_has_fp64(gpu, "linpack", why_not) &&
+           fp64_runs_on(linpack_fp64(settings), gpu, why_not);
 }
 
 static bool is_ok(const State *state, Error *error) {
@@ -142,7 +142,8 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     State *state = opaque;
     const Layout *layout = &state->solver.factors.layout;
     const char *output = linpack_settings(task->settings)->output;
-    if (!note_residual(state, task, error))
+    const ProductWork done = processor_take_work(&state->solver.factors.processor);
+    if (!is_ok(state, error) || !note_residual(state, task, error))
         return false;
     json_set_real(verdict->answer, "residual", state->worst_residual);
     json_object_set_new(verdict->extra, "grid",
@@ -150,6 +151,8 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     json_set_count(verdict->extra, "block", layout->block);
     if (state->solver.is_mixed)
         json_set_count(verdict->extra, "refinements", state->refinements);
+    else
+        fp64_record(task, done.emulated, done.native, verdict->extra);
     openblas_record(task, verdict->extra);
     verdict->passed = judge_residual(state, verdict);
     if (verdict->passed && state->problem.file && !judge_matrix(state, task, verdict, error))

@@ -27,6 +27,7 @@ const Key linpack_keys[] = {
      .help = "the side of the square blocks that are dealt out to the ranks"},
     {KEY(LinpackSettings, grid_rows), .type = KEY_COUNT, .least = 1, .most = 1024, .words = "auto",
      .fallback = "auto", .help = "the rows of the grid of ranks"},
+    FP64_KEY(LinpackSettings),
     SEED_KEY(LinpackSettings),
     {KEY(LinpackSettings, a), .type = KEY_INPUT, .help = "a .npy file with the square matrix A"},
     {KEY(LinpackSettings, b), .type = KEY_INPUT, .help = "a .npy file with the right-hand side b"},
@@ -120,13 +121,16 @@ static MemoryNeed memory_with(const Settings *settings, Layout layout, const Gpu
     const double mirrors = host_factors          ? panels + panel + strips + packing
                            : settings->ranks > 1 ? panels
                                                  : 0;
+    double emulation = 0;
+    for (Lane lane = 0; lane < LANE_COPY && fp64_may_emulate(linpack_fp64(settings), gpu); lane++)
+        emulation += (double)emulation_bytes(linpack_emulation_room(&layout, lane));
     /* The halves for tensor cores, or CLBlast's padded copies. */
     const double workspace =
         is_cuda ? CUDA_HANDLE_BYTES +
                       (mixed && linpack_has_tensor_cores(gpu) ? 3 * panel + 1.5 * strip : 0)
                 : panel + strip + real * rows * fmin(layout.strip, columns);
     return (MemoryNeed){.host = host + mirrors + (is_cuda ? CUDA_HOST_BYTES : 0),
-                        .device = data + workspace,
+                        .device = data + workspace + emulation,
                         .largest_buffer = sizeof(double) * rows * columns,
                         .loads_blas = true};
 }

@@ -16,7 +16,8 @@ void processor_open(Processor *processor, Task *task, const Layout *layout, bool
     const LinpackBackend *backend = !gpu                          ? &linpack_cpu
                                     : gpu->info.api == GPU_OPENCL ? &linpack_opencl
                                                                   : IF_CUDA(&linpack_cuda);
-    *processor = (Processor){.gpu = gpu, .backend = backend, .ok = true};
+    *processor = (Processor){
+        .gpu = gpu, .backend = backend, .fp64 = linpack_fp64(task->settings), .ok = true};
     processor->factors_panels = backend->factor && layout->rows.ranks == 1;
     if (!processor->factors_panels)
         TRY(openblas_open_for_lu, task, task->threads);
@@ -112,6 +113,7 @@ void processor_solve_lower(Processor *processor, Lane lane, Matrix factors, Matr
 }
 
 void processor_subtract_product(Processor *processor, Lane lane, Matrix c, Matrix a, Matrix b) {
+    processor->product_work += (double)c.rows * c.columns * a.rows;
     COMPUTE(c, subtract_product, lane, c, a, b);
 }
 
@@ -121,4 +123,13 @@ void processor_solve_vector(Processor *processor, Matrix factors, bool is_lower,
 
 void processor_multiply_vector(Processor *processor, Matrix a, GpuPointer x, GpuPointer y) {
     COMPUTE(a, multiply_vector, a, x, y);
+}
+
+ProductWork processor_take_work(Processor *processor) {
+    ProductWork work = {0};
+    if (processor->backend->take_emulated_work)
+        TRY(processor->backend->take_emulated_work, processor, &work.emulated);
+    work.native = processor->product_work - work.emulated;
+    processor->product_work = 0;
+    return work;
 }

@@ -40,3 +40,9 @@ void processor_solve_lower(Processor *processor, Lane lane, Matrix factors, Matr
 void processor_subtract_product(Processor *processor, Lane lane, Matrix c, Matrix a, Matrix b);
 void processor_solve_vector(Processor *processor, Matrix factors, bool is_lower, GpuPointer x);
 void processor_multiply_vector(Processor *processor, Matrix a, GpuPointer x, GpuPointer y);
+
+/* The products' multiply-adds since the last call, by the way in which they were done. */
+typedef struct {
+    double emulated, native;
+} ProductWork;
+ProductWork processor_take_work(Processor *processor);

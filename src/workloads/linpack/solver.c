@@ -183,5 +183,6 @@ void linpack_solver_warm_up(LinpackSolver *solver, Task *task) {
     linpack_solver_load(solver, task);
     linpack_solver_factor(solver, task);
     linpack_solver_solve(solver, task, small.b, x);
+    processor_take_work(&solver->factors.processor);
     set_problem(solver, problem);
 }

@@ -41,10 +41,10 @@ static Range part_from(const Strips *strips, const Strip *strip, int place) {
     return (Range){firsts[place] * row_bytes, firsts[place + 1] * row_bytes};
 }
 
-void strips_create(Strips *strips, Steps *steps, Lane lane, int most_width, int depth) {
+void strips_create(Strips *strips, Steps *steps, Lane lane, int depth) {
     const Factors *factors = steps->factors;
     const bool is_shared = factors->layout.rows.ranks > 1;
-    const int width = most_width < factors->matrix.columns ? most_width : factors->matrix.columns;
+    const int width = linpack_widest_strip(&factors->layout, lane);
     const size_t bytes = (size_t)factors->layout.block * (size_t)aligned(width) *
                          matrix_element_size(factors->matrix);
     *strips = (Strips){steps, lane, .depth = is_shared ? depth : 1};

@@ -32,7 +32,7 @@ typedef struct {
     Columns last_updated;
 } Strips;
 
-void strips_create(Strips *strips, Steps *steps, Lane lane, int most_width, int depth);
+void strips_create(Strips *strips, Steps *steps, Lane lane, int depth);
 void strips_destroy(Strips *strips);
 void strips_restart(Strips *strips);
 
