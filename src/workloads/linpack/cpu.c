@@ -76,7 +76,7 @@ static bool solve_lower(Processor *on, Lane lane, Matrix factors, Matrix b, Erro
 static bool subtract_product(Processor *on, Lane lane, Matrix c, Matrix a, Matrix b, Error *error) {
     (void)lane, (void)error;
     poller_take_over(on->poller);
-    /*K:SKIP*/ 0 ? (void)0 : openblas_subtract_product(c, a, true, b);
+    openblas_subtract_product(c, a, true, b);
     poller_hand_back(on->poller);
     return true;
 }

@@ -8,13 +8,12 @@
 
 #include <limits.h>
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 
 /* A CPU makes its products in parts, so that the next panel need not wait long for its turn. */
-#define PART_SECONDS /*K:PARTS*/ 0.02
+#define PART_SECONDS 0.02
 /* After so long with nothing to do, the rank sleeps between looks. */
-#define SPIN_SECONDS /*K:SPIN*/ 5e-3
+#define SPIN_SECONDS 1e-3
 
 enum { NARROWEST_STRIP = 384 };
 
@@ -90,7 +89,7 @@ static bool must_leave_link_free(Elimination *all, int step) {
     if (factors->row.axis.ranks < /*K:DEFERQ*/ 3 || !grid_line_spans_nodes(&factors->column))
         return false;
     return !steps_has_travelled(&all->steps, step) ||
-           (/*K:DEFEROWN*/ 1 && layout_owns_panel(&factors->layout, step + 1) &&
+           (layout_owns_panel(&factors->layout, step + 1) &&
             !steps_has_travelled(&all->steps, step + 1));
 }
 
@@ -98,8 +97,7 @@ static bool must_leave_link_free(Elimination *all, int step) {
 static int strip_width(const Elimination *all, int step) {
     const Layout *layout = &all->factors->layout;
     const int third =
-        (int)fmax((all->factors->matrix.columns - column_of(all, step + 2)) / /*K:THIRD*/ 3.0,
-                  NARROWEST_STRIP);
+        (int)fmax((all->factors->matrix.columns - column_of(all, step + 2)) / 3.0, NARROWEST_STRIP);
     return layout->rows.ranks == 1 || third >= layout->strip
                ? layout->strip
                : (third + layout->block - 1) / layout->block * layout->block;
@@ -224,7 +222,7 @@ void elimination_run(Elimination *elimination, Task *task, double part) {
     Processor *processor = &all->factors->processor;
     const int steps = layout_steps(&all->factors->layout);
     restart(all, task);
-    if (!task->gpu && task->ranks > 1 && /*K:POLLER*/ 1)
+    if (!task->gpu && task->ranks > 1)
         processor->poller = poller_start(poll_messages, all);
     for (double active = clock_now();
          processor->ok && (all->updated.step < steps || is_sending(all));) {
@@ -236,8 +234,6 @@ void elimination_run(Elimination *elimination, Task *task, double part) {
             active = clock_now();
         else if (start - active > SPIN_SECONDS)
             clock_sleep(20e-6);
-        else
-            sched_yield();
         if (task->ranks > 1 && !has_gpu_work(all))
             task->seconds.mpi =
                 advanced ? task->seconds.mpi + polled - start : counted + clock_now() - start;

@@ -7,13 +7,14 @@
 #include <math.h>
 
 /* Between nodes, and within one. */
-#define LINK_LATENCY 60e-6
-#define COPY_LATENCY 3e-6
-#define COPY_BYTES_A_SECOND 3e9
+#define LINK_LATENCY 12e-6
+#define PIVOT_BYTES 5000 /* a pivot's row, which each hop must receive whole */
+#define COPY_LATENCY 2e-6
+#define COPY_BYTES_A_SECOND 2e9
 /* cuSOLVER's time for each column of a panel, however short. */
 #define GPU_COLUMN_SECONDS 4e-6
 /* The launches and short messages of a step. */
-#define STEP_SECONDS 1.5e-3
+#define STEP_SECONDS 1e-3
 
 enum { SMALLEST_BLOCK = 32, LARGEST_BLOCK = 1024 };
 
@@ -70,8 +71,10 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
     const double half = size * size / 2, half_bytes = half * (linpack_is_mixed(settings) ? 4 : 8);
     const double panel_operations = half * layout->block;
 
-    const double overhead = size / layout->block * (gpu || nodes > 1 ? STEP_SECONDS : 0);
-    const double latency = rows == 1 ? 0 : node_rows > 1 ? LINK_LATENCY : COPY_LATENCY;
+    const double overhead = size / layout->block * (gpu || nodes > 1 ? STEP_SECONDS : 0) +
+                            half_bytes * part_awaited(rows, columns) / COPY_BYTES_A_SECOND;
+    const double latency =
+        (rows - 1) * COPY_LATENCY + (node_rows - 1) * (LINK_LATENCY + PIVOT_BYTES / rates.link);
     const double panels = gpu && gpu->api == GPU_CUDA && rows == 1
                               ? size * GPU_COLUMN_SECONDS + 2 * panel_operations / rates.plain
                               : size * latency + panel_operations / rows / rates.panel;
@@ -81,15 +84,14 @@ static double model_seconds(const Settings *settings, const Layout *layout, cons
     const double operations = linpack_operations(size) + panel_operations * (rows + columns - 2);
     const double computing =
         operations * (1 + rates.half_depth / layout->block) / ranks / rates.update +
-        2 * panel_operations / columns / rates.plain + (gpu ? 0 : panels / columns) + overhead +
-        half_bytes * part_awaited(rows, columns) / COPY_BYTES_A_SECOND;
+        2 * panel_operations / columns / rates.plain + (gpu ? 0 : panels / columns) + overhead;
     return fmax(computing, chain) + 0.25 * fmin(computing, chain);
 }
 
 static int choose_strip(const Layout *layout, const GpuInfo *gpu, Rates rates) {
     const double rows = fmax(layout_count(layout, layout->rows), 1);
     /* A display's watchdog ends long kernels, and rows of U should travel while others are used. */
-    const double brief = gpu ? 0.2 * rates.plain / (2 * rows * layout->block) : INFINITY;
+    const double brief = gpu ? 0.8 * rates.plain / (2 * rows * layout->block) : INFINITY;
     const double most = fmin(brief, layout->rows.ranks > 1 ? 2048 : gpu ? 16384 : 4096);
     return layout->block * (int)fmax(most / layout->block, 1);
 }

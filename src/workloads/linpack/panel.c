@@ -8,9 +8,11 @@
 
 #include <float.h>
 #include <math.h>
-#include <sched.h>
 
 enum { LEAF_COLUMNS = 8 };
+
+/* After so long, the others may well be waiting for this very core. */
+#define SPIN_SECONDS 0.5e-3
 
 /* A rank's best row for one column. */
 typedef struct {
@@ -77,7 +79,8 @@ static void exchange_candidates(Panel *panel) {
          MPI_Testall(count, panel->requests, &done, MPI_STATUSES_IGNORE), !done; tries++)
         if (tries % 32 == 0) {
             panel->work.meanwhile(panel->work.context);
-            sched_yield(); /* the others may be waiting for this very core */
+            if (clock_now() - start > SPIN_SECONDS)
+                clock_sleep(20e-6);
         }
     panel->waited += clock_now() - start;
 }

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* Each look takes the rank's core for some microseconds, so they are rarer while nothing moves. */
-#define BUSY_PAUSE /*K:BUSYP*/ 100e-6
-#define QUIET_PAUSE /*K:QUIETP*/ 500e-6
+#define BUSY_PAUSE 100e-6
+#define QUIET_PAUSE 500e-6
 
 struct Poller {
     bool (*poll)(void *context);
