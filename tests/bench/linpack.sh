@@ -44,7 +44,7 @@ linpack_cpu() {
 
 # The refinement solver counts at its fastest precision that converges.
 linpack_gpu() {
-    local ours=(linpack device=gpu api=cuda ranks=1 size=32768 warmup=1 repeat=3) lowest
+    local ours=(linpack device=gpu api=cuda ranks=1 threads=all size=32768 warmup=1 repeat=3) lowest
     row 'linpack, size 32768 / cuSOLVER getrf' "$(seconds "${ours[@]}")" "$("$baselines/linpack_gpu" 32768 getrf)"
     row 'linpack, size 32768, mixed / cuSOLVER refinement' "$(seconds "${ours[@]}" precision=mixed)" \
         "$(for lowest in fp32 tf32 fp16; do "$baselines/linpack_gpu" 32768 $lowest; done | sort -g | head -n 1)"
