@@ -35,13 +35,6 @@ void grid_line_destroy(GridLine *line) {
     free(line->nodes);
 }
 
-bool grid_line_spans_nodes(const GridLine *line) {
-    for (int place = 1; place < line->axis.ranks; place++)
-        if (line->nodes[place] != line->nodes[0])
-            return true;
-    return false;
-}
-
 /* Going round from the root, the first place on a node serves the others there, and the next node.
  */
 static int sender_of(const GridLine *line, int root, int place) {

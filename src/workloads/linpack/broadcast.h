@@ -17,7 +17,6 @@ typedef struct {
 /* Collective. */
 void grid_lines_create(Task *task, const Layout *layout, GridLine *row, GridLine *column);
 void grid_line_destroy(GridLine *line);
-bool grid_line_spans_nodes(const GridLine *line);
 
 typedef struct {
     int place;

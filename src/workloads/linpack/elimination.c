@@ -81,18 +81,6 @@ static bool is_sending(const Elimination *all) {
            strips_are_sending(&all->bulk);
 }
 
-/* Every step waits for the last one's L to cross the links, which are then idle while its own panel
- * is factored. So rows of U are kept for that time, and the column that factors sends its panel
- * first. With only two columns, that would leave each too little time for its rows. */
-static bool must_leave_link_free(Elimination *all, int step) {
-    const Factors *factors = all->factors;
-    if (factors->row.axis.ranks < /*K:DEFERQ*/ 3 || !grid_line_spans_nodes(&factors->column))
-        return false;
-    return !steps_has_travelled(&all->steps, step) ||
-           (layout_owns_panel(&factors->layout, step + 1) &&
-            !steps_has_travelled(&all->steps, step + 1));
-}
-
 /* Where rows of U travel, even the last steps get three strips, so that one can be on its way. */
 static int strip_width(const Elimination *all, int step) {
     const Layout *layout = &all->factors->layout;
@@ -107,8 +95,8 @@ static bool start_bulk_strip(Elimination *all) {
     const Cursor next = all->started;
     const int left = all->factors->matrix.columns - next.column;
     const int most = strip_width(all, next.step), width = left < most ? left : most;
-    if (next.step >= all->steps.with_head || must_leave_link_free(all, next.step) ||
-        !strips_have_room(&all->bulk) || !is_past(all->updated, next.step - 1, next.column + width))
+    if (next.step >= all->steps.with_head || !strips_have_room(&all->bulk) ||
+        !is_past(all->updated, next.step - 1, next.column + width))
         return false;
     strips_start(&all->bulk, (Columns){steps_at(&all->steps, next.step), next.column, width,
                                        .is_first = next.column == column_of(all, next.step + 2),

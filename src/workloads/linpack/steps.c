@@ -148,11 +148,6 @@ bool steps_poll(Steps *steps) {
     return moved;
 }
 
-bool steps_has_travelled(Steps *steps, int number) {
-    return number < steps->with_lower &&
-           broadcast_is_complete(&steps_at(steps, number)->lower_message);
-}
-
 bool steps_are_sending(const Steps *steps) {
     for (const Step *step = steps->slots; step < steps->slots + STEPS_UNDER_WAY; step++)
         if (broadcast_is_sending(&step->head_message) || broadcast_is_sending(&step->lower_message))

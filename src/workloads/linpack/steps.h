@@ -59,8 +59,6 @@ bool steps_send_panel(Steps *steps, void (*meanwhile)(void *), void *context, do
 /* After a step's last update, on the bulk lane. */
 void steps_finish(Steps *steps, Step *step);
 
-/* Whether that step's L has arrived and been passed on. */
-bool steps_has_travelled(Steps *steps, int number);
 bool steps_are_sending(const Steps *steps);
 
 Matrix step_diagonal(const Steps *steps, const Step *step);
