@@ -84,7 +84,7 @@ copy_and_triad_are_exact() {
 
 linpack_passes() {
     on_gpu linpack size=70 block=20 precision=double,mixed ranks=1
-    on_gpu linpack size=70 block=20 ranks=4 grid_rows=2
+    on_gpu linpack size=70 block=20 ranks=2 grid_rows=1,2
 }
 
 whole_suite() {

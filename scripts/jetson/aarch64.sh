@@ -56,6 +56,7 @@ small_job() {
     eigen) printf '%s\n' 'size: [3, 31, 70]' 'batch: 3' ;;
     nbody) printf '%s\n' 'bodies: [5, 301]' 'steps: 3' ;;
     memory) echo 'bytes: 1e6' ;;
+    linpack) printf '%s\n' 'size: [5, 131]' 'precision: [double, mixed]' && return ;;
     esac
     if "$work/x86/clusterrun" help "$1" | grep '^ *precision' >/dev/null; then
         echo 'precision: [double, single]'

@@ -7,8 +7,8 @@ def difference($a; $b): ($a - $b | fabs) / ([($a | fabs), 1] | max);
 
 def tolerance: if .settings.precision == "single" then 1e-4 else 1e-12 end;
 
-# Measured speeds cannot agree, but the work that they were measured on must.
-def figures: if .metrics then {work} else .answer end;
+# Measured speeds cannot agree, nor linpack's residual, which is scaled rounding. Their work must.
+def figures: if .metrics or .settings.workload == "linpack" then {work} else .answer end;
 
 def compare($x86; $arm):
     need($x86.verified and $arm.verified; "not verified: \($arm.settings)")

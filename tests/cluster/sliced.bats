@@ -126,3 +126,16 @@ agree() {
     succeeds job.yaml "device=$DEVICE" nodes=3 --out out
     [[ $(grep -E 'sees [^.]' out/logs/001-output.log | cut -d' ' -f1 | sort | xargs) == 's1 s2 s3' ]]
 }
+
+@test "linpack across three GPUs, on either grid" {
+    slice_the_gpu
+    against_one_cpu_rank linpack 'size: 1500' 'grid_rows: 1' 'grid_rows: 3' 'grid_rows: 3, precision: mixed'
+}
+
+# L and U are each half of the matrix, and every other row or column of the grid needs them once.
+@test "linpack across three nodes' CPUs sends little more than it must" {
+    slice 0
+    DEVICE=cpu OMPI_MCA_mpi_yield_when_idle=1 against_one_cpu_rank linpack 'size: 700, block: 20, bind: none' \
+        'ranks: 3, grid_rows: 1' 'ranks: 6, grid_rows: 2' 'ranks: 6, grid_rows: 3, precision: mixed'
+    holds 'all(.runs[1:3][]; [.network[].sent] | add / (2 * 4 * 700 * 700) | . > 0.95 and . < 1.45)'
+}

@@ -3,6 +3,7 @@
  */
 #include "base/text.h"
 #include "gpu/opencl/program.h"
+#include "workloads/linpack/backend.h"
 #include "workloads/matmul/gpu_kernels.h"
 #include "workloads/memory/gpu_kernels.h"
 #include "workloads/nbody/gpu_kernels.h"
@@ -60,7 +61,7 @@ int main(int argc, char **argv) {
     if (argc < 3)
         return EXIT_FAILURE;
     folder = argv[1];
-    const Gpu gpu = {.info.lacks_fp64 = text_equal(argv[2], "0")};
+    Gpu gpu = {.info.lacks_fp64 = text_equal(argv[2], "0")};
     stream_opencl.copy(&gpu, (GpuPointer){NULL, 0}, (GpuPointer){NULL, 0}, 0, NULL, &error);
     if (!gpu.info.lacks_fp64) {
         pi_opencl.sum(&gpu, PI_MERGED, (Range){0, 1}, (GpuPointer){NULL, 0}, 1, NULL, &error);
@@ -68,6 +69,8 @@ int main(int argc, char **argv) {
     }
     for (int single = gpu.info.lacks_fp64; single < 2; single++) {
         write_nbody(&gpu, single);
+        if (!gpu.info.lacks_fp64)
+            linpack_opencl.transpose(&(Processor){.gpu = &gpu}, LANE_BULK, (Matrix){0}, (Matrix){.single = single}, &error);
         for (int i = 3; i < argc; i++) {
             const int size = (int)strtol(argv[i], NULL, 10);
             matmul_opencl.close(
