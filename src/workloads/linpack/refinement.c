@@ -6,13 +6,16 @@
 #include <math.h>
 #include <string.h>
 
+/* What a cycle aims for, where there is no goal. */
+#define CYCLE_GAIN 1e-6
+
 /* The flexible form, which keeps the preconditioned vectors: rounding makes solving with the
  * factors not quite linear. */
 typedef struct {
     const Refinement *refinement;
     Task *task;
     int size;
-    double *basis, *directions;
+    double *basis, *directions, *unweighed;
     double upper[REFINEMENT_CYCLE][REFINEMENT_CYCLE + 1]; /* by columns, once rotated */
     double cosines[REFINEMENT_CYCLE], sines[REFINEMENT_CYCLE], target[REFINEMENT_CYCLE + 1];
 } Gmres;
@@ -55,11 +58,19 @@ static bool has_failed(const Gmres *gmres) {
     return !gmres->refinement->substitution->factors->processor.ok;
 }
 
-/* `unit` has length 1, so it is within the range of floats. */
-static void precondition(const Gmres *gmres, const double *unit, double *into) {
-    substitution_solve(gmres->refinement->substitution, gmres->task, unit, into);
+/* Divides each equation by its row's sum. A row of zeros has given a zero pivot before this. */
+static void weigh(const Gmres *gmres, double *vector) {
     for (int i = 0; i < gmres->size; i++)
-        into[i] *= gmres->refinement->scale;
+        vector[i] /= gmres->refinement->row_sums[i];
+}
+
+/* `unit` is weighed, and has length 1. Scaled as the factors are, it is within the range of floats.
+ */
+static void precondition(const Gmres *gmres, const double *unit, double *into) {
+    const Refinement *refinement = gmres->refinement;
+    for (int i = 0; i < gmres->size; i++)
+        gmres->unweighed[i] = unit[i] * (refinement->row_sums[i] * refinement->scale);
+    substitution_solve(refinement->substitution, gmres->task, gmres->unweighed, into);
 }
 
 /* Ranks may round differently, but must take the same turns. */
@@ -84,6 +95,7 @@ static double extend(Gmres *gmres, int index) {
     precondition(gmres, vector_at(gmres, gmres->basis, index), direction);
     substitution_multiply(gmres->refinement->substitution, gmres->task, gmres->refinement->a,
                           direction, next);
+    weigh(gmres, next);
     for (int i = 0; i <= index; i++) {
         column[i] = dot(next, vector_at(gmres, gmres->basis, i), size);
         add_multiple(next, -column[i], vector_at(gmres, gmres->basis, i), size);
@@ -117,35 +129,43 @@ static int run_cycle(Gmres *gmres, double factor, double *x) {
     return count;
 }
 
-/* Leaves the residual as the first of the basis, and returns HPL's measure of it. */
-static double measure(const Gmres *gmres, const double *b, const double *x) {
+/* Leaves the residual as the first of the basis, and returns HPL's measure of the weighed system,
+ * whose b's largest is `b_size`. */
+static double measure(const Gmres *gmres, const double *b, double b_size, const double *x) {
     const Refinement *refinement = gmres->refinement;
     const int size = gmres->size;
     substitution_multiply(refinement->substitution, gmres->task, refinement->a, x, gmres->basis);
     for (int i = 0; i < size; i++)
         gmres->basis[i] = b[i] - gmres->basis[i];
-    return agreed(gmres, problem_scaled_residual(
-                             refinement->problem, vector_largest(gmres->basis, size),
-                             refinement->a_norm, vector_largest(x, size), vector_largest(b, size)));
+    weigh(gmres, gmres->basis);
+    return agreed(gmres,
+                  problem_scaled_residual(refinement->problem, vector_largest(gmres->basis, size),
+                                          1, vector_largest(x, size), b_size));
 }
 
 int refinement_solve(const Refinement *refinement, Task *task, const double *b, double *x) {
     const int size = refinement->problem->size;
     AUTO_FREE double *vectors =
-        memory_zeroed((2 * REFINEMENT_CYCLE + 1) * (size_t)size, sizeof(double));
-    Gmres gmres = {refinement, task, size, .directions = vectors,
-                   .basis = vectors + REFINEMENT_CYCLE * (size_t)size};
+        memory_zeroed((2 * REFINEMENT_CYCLE + 2) * (size_t)size, sizeof(double));
+    Gmres gmres = {refinement,
+                   task,
+                   size,
+                   .directions = vectors,
+                   .basis = vectors + REFINEMENT_CYCLE * (size_t)size,
+                   .unweighed = vectors + (2 * REFINEMENT_CYCLE + 1) * (size_t)size};
     memcpy(gmres.basis, b, (size_t)size * sizeof *b);
-    const double length = normalise(gmres.basis, size), goal = 1 / sqrt(size);
+    weigh(&gmres, gmres.basis);
+    const double b_size = vector_largest(gmres.basis, size), length = normalise(gmres.basis, size);
+    const double goal = refinement->problem->file ? 0 : 1 / sqrt(size);
     precondition(&gmres, gmres.basis, x);
     for (int i = 0; i < size; i++)
         x[i] *= length;
     int count = 0;
     for (double last = INFINITY; !has_failed(&gmres);) {
-        const double residual = measure(&gmres, b, x);
+        const double residual = measure(&gmres, b, b_size, x);
         if (residual <= goal || !(residual < last / 2) || count >= MOST_REFINEMENTS)
             break;
-        count += run_cycle(&gmres, goal / residual / 2, x);
+        count += run_cycle(&gmres, goal > 0 ? goal / residual / 2 : CYCLE_GAIN, x);
         last = residual;
     }
     return count;

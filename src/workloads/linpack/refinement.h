@@ -11,11 +11,15 @@ enum { REFINEMENT_CYCLE = 25, MOST_REFINEMENTS = 100 };
 typedef struct {
     const Problem *problem;
     Substitution *substitution;
-    Matrix a;      /* this rank's part, in double precision */
-    double a_norm; /* the largest sum of a row's magnitudes */
-    double scale;  /* the factors are of A times this, which brings its elements below 1 */
+    Matrix a;         /* this rank's part, in double precision */
+    double scale;     /* the factors are of A times this, which brings its elements below 1 */
+    double *row_sums; /* of the magnitudes in each of A's rows */
 } Refinement;
 
 /* Collective. It stops when the residual is as small as LAPACK's dsgesv asks, which is well past
- * HPL's test, or when it gains no more. Returns the count of iterations. */
+ * HPL's test, or when it gains no more. Returns the count of iterations.
+ *
+ * One huge row of a user's matrix, or one huge unknown, would let a single-precision solution pass
+ * either test. So each equation is divided by its row's sum, and a file's system is refined for as
+ * long as that gains. */
 int refinement_solve(const Refinement *refinement, Task *task, const double *b, double *x);

@@ -53,6 +53,7 @@ void linpack_solver_create(LinpackSolver *solver, Task *task, const Problem *pro
     substitution_create(&solver->substitution, factors);
     solver->refinement =
         (Refinement){problem, &solver->substitution,
+                     .row_sums = memory_zeroed((size_t)layout.size, sizeof(double)),
                      .a = mixed ? create_matrix(processor, &solver->original, rows, columns, false)
                                 : factors->matrix};
     task->idle = rows == 0 || columns == 0;
@@ -69,6 +70,7 @@ void linpack_solver_destroy(LinpackSolver *solver) {
     processor_close(processor);
     grid_line_destroy(&factors->row);
     grid_line_destroy(&factors->column);
+    free(solver->refinement.row_sums);
     free(factors->tops);
     free(factors->pivot_owners);
     free(factors->pivot_rows);
@@ -129,7 +131,7 @@ void linpack_solver_load(LinpackSolver *solver, Task *task) {
                               : NULL;
     AUTO_FREE double *staged =
         task->gpu ? memory_zeroed((size_t)each * (size_t)a.stride, sizeof(double)) : NULL;
-    AUTO_FREE double *sums = memory_zeroed((size_t)layout->size, sizeof(double));
+    double *sums = memset(solver->refinement.row_sums, 0, (size_t)layout->size * sizeof *sums);
     double largest = 0;
     for (int row = 0, count; row < a.rows && processor->ok; row += count) {
         count = (int)fmin(fmin(each, a.rows - row), layout->block - row % layout->block);
@@ -140,7 +142,6 @@ void linpack_solver_load(LinpackSolver *solver, Task *task) {
         return;
     team_sum(task, sums, layout->size);
     team_max(task, &largest, 1);
-    solver->refinement.a_norm = vector_largest(sums, layout->size);
     solver->refinement.scale = largest >= DBL_MIN ? ldexp(1, -1 - ilogb(largest)) : 1;
 }
 
