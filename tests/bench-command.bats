@@ -55,16 +55,20 @@ edited() {
 }
 
 @test "a stopped bench keeps its finished parts and its card, and goes on as a bench" {
-    start bench time=3s workload=pi,nbody device=cpu --out out
+    start bench time=3s workload=pi,nbody device=cpu --hosts localhost --out out
     within 60 grep -qF '[1/2]' "$WORK/.err"
     kill -TERM "$launcher"
     finish
     exited 143
     holds '.status == "interrupted" and .runs[0].status == "ok"' out/result.json
     grep -qE '^\| nbody single .* (interrupted|not run) ' out/card.md
+    prints 'To go on: clusterrun --resume out --hosts localhost'
+    edited out moved '.nodes[0].host = "another"'
+    cp out/job.yaml moved
+    refuses 'give the same --cluster or --hosts' --resume moved
     local rate
     rate=$(value '.runs[0].rate.value' out/result.json)
-    succeeds --resume out
+    succeeds --resume out --hosts localhost
     holds ".runs[0].rate.value == $rate and .runs[1].status == \"ok\""
     grep -q 'every answer passed' out/card.md
 }
@@ -97,6 +101,9 @@ edited() {
     [[ $(grep -c 'slow node' "$WORK/.out") == 1 ]]
     prints 'hottest: 97 °C, the CPU of b; throttling: b (heat)'
     prints 'emulated (98% through INT8)'
+    edited three single '.runs[0] |= (.settings.nodes = 1 | .ranks |= .[2:])'
+    capture "$CLUSTERRUN" report single
+    prints '1 node: c'
     edited three even '.runs[0] |= (.ranks[1].seconds.compute = 0.55 | .emulated_share = 0)'
     capture "$CLUSTERRUN" report even
     prints 'slow nodes: none'
@@ -108,6 +115,8 @@ edited() {
     holds '[.runs[].settings | .size, .precision] == [300, "double", 300, "mixed"]'
     rm -r results
     refuses 'Linpack cannot run: the run needs' bench size=1e6 device=cpu
+    [[ $(<"$WORK/.err") != *memory_check* ]]
+    refuses "write 'clusterrun bench'" submit bench
     refuses "size is Linpack's" bench size=auto workload=pi
     refuses "bench has no workload 'hpl'" bench workload=pi,hpl
     refuses "not 'ranks=2'" bench ranks=2

@@ -72,6 +72,49 @@ END
     is_wrong 'precision=double' a=many.npy b=b.npy precision=mixed
 }
 
+@test "mixed precision reaches double's accuracy where one row or unknown dwarfs the others" {
+    needs_numpy
+    numpy <<'END'
+a, b = np.random.randn(200, 200), np.random.randn(200)
+np.save('b.npy', b)
+np.save('column.npy', a * np.r_[1e-12, np.ones(199)])
+a[0, 0] = 1e20
+np.save('row.npy', a)
+END
+    for matrix in row column; do
+        linpack size=auto a=$matrix.npy b=b.npy output=x.npy precision=mixed
+        numpy $matrix <<'END'
+np.testing.assert_allclose(np.load('x.npy'), np.linalg.solve(np.load(sys.argv[1] + '.npy'), np.load('b.npy')), rtol=1e-9)
+END
+    done
+}
+
+@test "a solution past the largest double is named" {
+    needs_numpy
+    numpy <<<"np.save('a.npy', 1e-200 * np.eye(2)); np.save('b.npy', [1e200, 1])"
+    is_wrong 'overflowed' a=a.npy b=b.npy precision=double,mixed
+}
+
+@test "a sweep says that it is mixed" {
+    linpack size=100,200 precision=mixed --out out
+    grep -q 'the precision is mixed' out/report.txt
+    linpack size=100,200 --out double
+    [[ $(<double/report.txt) != *mixed* ]]
+}
+
+@test "a sweep and compare say that size=auto follows the free memory" {
+    mkdir -p root/proc
+    export CLUSTERRUN_SYSROOT=$WORK/root
+    for free in 70000 90000; do
+        echo "MemAvailable: $free kB" >root/proc/meminfo
+        linpack size=auto ranks=1 block=32,64 --out $free
+    done
+    grep -q 'each run takes its own size' 70000/report.txt
+    capture "$CLUSTERRUN" compare 70000 90000
+    exited 2
+    grep -q 'follows the free memory' "$WORK/.out" "$WORK/.err"
+}
+
 @test "a matrix whose elements grow past all accuracy fails the test" {
     needs_numpy
     numpy <<'END'

@@ -52,6 +52,11 @@ with_caches() {
 @test "arrays that do not fit are refused" {
     refuses 'would fit' "${SMALL[@]}" bytes=1e15
     refuses 'bytes must be' "${SMALL[@]}" bytes=10
+    mkdir -p root/proc
+    echo 'MemAvailable: 60000 kB' >root/proc/meminfo
+    export CLUSTERRUN_SYSROOT=$WORK/root
+    refuses 'would fit' "${SMALL[@]}" ranks=1
+    succeeds "${SMALL[@]}" ranks=1 "$(grep -oE 'bytes=[0-9]+' "$WORK/.err")"
 }
 
 @test "auto passes on the GPU, in several launches where it is large" {

@@ -33,6 +33,9 @@ typedef struct {
 static void skip(Choice *choice, const BenchCase *each, const char *reason) {
     AUTO_FREE char *title = bench_title(each->part, each->device, each->nodes);
     AUTO_FREE char *text = text_copy(reason);
+    char *override = strstr(text, ". memory_check=false"); /* not a key of bench's */
+    if (override)
+        *override = '\0';
     char *advice = strstr(text, " (device=cpu"), *cause = strstr(text, ", but ");
     if (advice && cause) /* the planner's words are for a user who asked for the GPU */
         *advice = '\0';

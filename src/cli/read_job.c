@@ -81,6 +81,9 @@ static bool refuse_unknown_word(const char *word, Error *error) {
     for (const Workload *const *workload = workloads; *workload; workload++)
         if (text_distance(word, (*workload)->name) <= 1)
             meant = (*workload)->name;
+    if (near && text_equal(word, near->name) && !on_path)
+        return fail(error, "'%s' is a command of its own, not a job; write 'clusterrun %s'", word,
+                    word);
     if (on_path)
         return fail(
             error,

@@ -5,6 +5,8 @@
 static RecordOptions record_options(const Options *options) {
     return (RecordOptions){.out = options->out,
                            .resume = options->resume,
+                           .cluster = options->cluster,
+                           .hosts = options->hosts,
                            .json = options->json,
                            .tag = options->tag,
                            .attached = options->program && !options->detach,

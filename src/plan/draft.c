@@ -59,7 +59,8 @@ static bool check_output(const Draft *draft, const Key *key, Error *error) {
 }
 
 bool draft_resolve(Draft *draft, Error *error) {
-    const Planning planning = {draft->from_job->given, draft->memo, draft->run.warnings};
+    const Planning planning = {draft->from_job->given, draft->memo, draft->run.warnings,
+                               draft->run.notes};
     return !draft->workload->resolve ||
            draft->workload->resolve(&draft->run.settings, &planning, error);
 }

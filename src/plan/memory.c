@@ -115,9 +115,16 @@ static int64_t largest_that_fits(Draft *draft, const char *key, int64_t too_larg
     return fitting;
 }
 
-static int64_t size_that_fits(Draft *draft, const char *key) {
-    json_auto_t *stated = get_setting(draft, key);
-    return with_margin(largest_that_fits(draft, key, json_integer_value(stated)));
+/* 0 if none does. */
+static int64_t size_that_fits(Draft *draft, const char *name) {
+    if (!name)
+        return 0;
+    const Key *key = key_find(draft->workload->keys, name);
+    json_auto_t *stated = get_setting(draft, name);
+    const int64_t too_large =
+        json_is_string(stated) ? (int64_t)key->most + 1 : json_integer_value(stated);
+    const int64_t size = with_margin(largest_that_fits(draft, name, too_large));
+    return (double)size < key->least ? 0 : size;
 }
 
 bool draft_has_size(const Draft *draft) {
@@ -140,6 +147,10 @@ static void fill_memory(Draft *draft) {
     draft->run.size_is_auto = true;
     run_note(&draft->run, "%s auto took %lld, the largest that safely fits in memory", key,
              (long long)size);
+    if (draft->run.swept)
+        run_note(&draft->run,
+                 "each run takes its own %s, and only equal ones give a speed-up; for that, set %s",
+                 key, key);
 }
 
 static char *suggest_remedy(Draft *draft) {

@@ -144,6 +144,23 @@ static void keep_nodes(Nodes *nodes, Nodes earlier) {
     }
 }
 
+static json_t *hosts_of(Nodes nodes) {
+    json_t *hosts = json_object();
+    FOR_EACH (node, nodes)
+        json_object_set_new(hosts, node->host, json_true());
+    return hosts;
+}
+
+bool resume_check_bench(const Result *result, const Result *earlier, Error *error) {
+    json_auto_t *now = hosts_of(result->nodes), *before = hosts_of(earlier->nodes);
+    return !earlier->bench || earlier->nodes.count == 0 || json_equal(now, before) ||
+           fail(error,
+                "this bench began on %d node%s, from %s, and its card is of those; give the same "
+                "--cluster or --hosts",
+                earlier->nodes.count, text_plural(earlier->nodes.count),
+                earlier->nodes.items[0].host);
+}
+
 bool resume_merge(Result *result, const Result *earlier, const char *folder, bool *any_extended,
                   Error *error) {
     *any_extended = false;

@@ -8,6 +8,9 @@
 bool resume_merge(Result *result, const Result *earlier, const char *folder, bool *any_extended,
                   Error *error);
 
+/* A bench describes its nodes, so it cannot move to others as a job can. */
+bool resume_check_bench(const Result *result, const Result *earlier, Error *error);
+
 /* Once nothing can refuse the resume: sets aside the files of the runs that will be tried again. */
 bool resume_keep_files(Result *result, Result *earlier, const char *folder, Error *error);
 

@@ -65,6 +65,16 @@ static char *describe_machine(const Node *node) {
     return text;
 }
 
+static void name_single_nodes(json_t *lines, Runs runs) {
+    json_auto_t *hosts = json_array();
+    FOR_EACH (run, runs)
+        if (run->settings.nodes == 1 && run->ranks.count > 0 && run->ranks.items[0].host)
+            json_append_once(hosts, run->ranks.items[0].host);
+    AUTO_FREE char *named = name_some(hosts, MOST_NAMED);
+    if (*named)
+        add_line(lines, "1 node: %s", named);
+}
+
 json_t *card_lines_above(const Result *result) {
     json_auto_t *kinds = json_object();
     json_t *lines = json_array(), *hosts;
@@ -81,6 +91,8 @@ json_t *card_lines_above(const Result *result) {
         AUTO_FREE char *named = name_some(hosts, MOST_NAMED);
         add_line(lines, "machines: %zu x %s (%s)", json_array_size(hosts), kind, named);
     }
+    if (json_object_size(kinds) > 1)
+        name_single_nodes(lines, result->runs);
     return lines;
 }
 

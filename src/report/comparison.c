@@ -229,6 +229,13 @@ ComparedRun comparison_side(const Run *run, Runs runs) {
                          repeats ? run->seconds.median : NAN, repeats};
 }
 
+static void warn_of_auto_size(Comparison *comparison, Pair pair) {
+    if (!(pair.old && pair.new) && (pair.old ? pair.old : pair.new)->size_is_auto)
+        json_append_once(comparison->warnings,
+                         "a size of auto follows the free memory, so it differs from run to run; "
+                         "give both jobs the same number");
+}
+
 /* A fault that is certain outranks a doubt, but results with nothing in common show no fault. */
 static void conclude(Comparison *comparison, Tally tally) {
     double percent = 100 * comparison->threshold;
@@ -308,6 +315,7 @@ Comparison comparison_make(const Result *old, const Result *new, double threshol
                             .high = NAN};
         row.verdict = text_copy(judge(&comparison, &tally, &row, *pair));
         tally.pairs += pair->old && pair->new;
+        warn_of_auto_size(&comparison, *pair);
         LIST_ADD(comparison.runs, row);
     }
     free(pairs.items);

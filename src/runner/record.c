@@ -80,7 +80,8 @@ static bool take_folder(Record *record, const Job *job, Error *error) {
         return false;
     if (earlier.launcher && earlier.status == STATUS_INTERRUPTED)
         print_safely(stderr, "%s was interrupted: its launcher had gone\n", record->folder);
-    return (resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
+    return ((options->is_batch || resume_check_bench(&record->result, &earlier, error)) &&
+            resume_merge(&record->result, &earlier, record->folder, &is_extended, error) &&
             fingerprints_match(&record->result, record->files, &earlier, error) &&
             (!is_extended ||
              result_folder_extend(record->folder, &record->result, &earlier, job->as_run, error)) &&
@@ -397,6 +398,25 @@ static void print_briefly(const Record *record) {
         print_safely(stderr, "Saved in %s\n", record->folder);
 }
 
+static void print_how_to_go_on(const Record *record, FILE *stream) {
+    const RecordOptions *options = &record->options;
+    AUTO_FREE char *folder = text_for_shell(record->folder);
+    if (!options->attached && !record->result.bench) {
+        print_safely(stream, "To go on, run the same command with --resume %s, and no --out\n",
+                     folder);
+        return;
+    }
+    const char *where = options->is_batch ? NULL
+                        : options->hosts  ? options->hosts
+                                          : options->cluster;
+    AUTO_FREE char *nodes = where ? text_for_shell(where) : NULL;
+    print_safely(stream, "To go on: clusterrun --resume %s%s%s\n", folder,
+                 !nodes           ? ""
+                 : options->hosts ? " --hosts "
+                                  : " --cluster ",
+                 nodes ? nodes : "");
+}
+
 static void print_in_full(Record *record, FILE *stream) {
     if (is_sweep(record))
         fputc('\n', stderr);
@@ -405,13 +425,8 @@ static void print_in_full(Record *record, FILE *stream) {
         print_safely(stream, "\nSaved in %s%s\n", record->folder,
                      record->result.bench ? "; " CARD_FILE " there is for pasting into a forum"
                                           : "");
-    AUTO_FREE char *folder = text_for_shell(record->folder);
     if (!record->unsaved && (signals_caught() || next_queued(record)))
-        print_safely(stream,
-                     record->options.attached || record->result.bench
-                         ? "To go on: clusterrun --resume %s\n"
-                         : "To go on, run the same command with --resume %s, and no --out\n",
-                     folder);
+        print_how_to_go_on(record, stream);
 }
 
 static void save_all(Record *record) {

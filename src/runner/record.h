@@ -12,7 +12,7 @@
 
 /* From the command line. */
 typedef struct {
-    const char *out, *resume;
+    const char *out, *resume, *cluster, *hosts;
     bool json, tag;
     bool attached; /* see Attachment */
     bool is_batch;

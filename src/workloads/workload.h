@@ -36,7 +36,7 @@ void verdict_add_metric(Verdict *verdict, Measure metric, Reals samples);
 typedef struct {
     const json_t *given; /* each key that the user set -> its place, such as "job.yaml:3:1" */
     Memo *memo;          /* the job's: for what an input file showed, so that it is read once */
-    json_t *warnings;    /* the run's, to add to */
+    json_t *warnings, *notes; /* the run's, to add to */
 } Planning;
 
 #define ECHO_WORDS "auto all first none"

@@ -106,6 +106,11 @@ static bool judge_residual(const State *state, Verdict *verdict) {
     }
     if (state->worst_residual < PASSING_RESIDUAL)
         return true;
+    if (state->problem.file && isinf(state->worst_residual))
+        return fail(
+            &verdict->why_not,
+            "the solution or its test overflowed; bring the numbers in a and b nearer to 1%s",
+            state->solver.is_mixed ? ", or try precision=double" : "");
     if (state->solver.is_mixed)
         return fail(
             &verdict->why_not,

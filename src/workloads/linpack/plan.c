@@ -85,6 +85,9 @@ bool linpack_resolve(Settings *settings, const Planning *planning, Error *error)
     if (settings->scaling == SCALING_WEAK && own->size == COUNT_AUTO)
         return fail(error, "%s: weak scaling needs the size for one rank, such as size=4000",
                     KEY_PLACE(planning->given, Settings, scaling));
+    if (linpack_is_mixed(settings))
+        json_append_once(planning->notes, "the precision is mixed, so compare the rate only with "
+                                          "other mixed ones");
     return npy_check_output_name(own->output, planning->given, NAME_OF(LinpackSettings, output),
                                  error) &&
            ((!own->a && !own->b) || resolve_files(own, planning, error));
