@@ -201,6 +201,23 @@ static bool make_fit(Draft *draft) {
     return true;
 }
 
+/* Where nothing fits, the shortage to tell of is that of the way that needs less. */
+static void lessen_shortage(Draft *draft, Shortage *shortage) {
+    const Key *key = settings_later_choice(&draft->run.settings);
+    if (!key)
+        return;
+    Shortage former;
+    json_auto_t *needs = json_object();
+    set_setting(draft, key->name, json_string(key->formerly));
+    fits(draft, NULL, 0, needs, &former);
+    if (former.need < shortage->need) {
+        *shortage = former;
+        json_object_update(draft->run.memory, needs);
+    } else {
+        set_setting(draft, key->name, json_string("auto"));
+    }
+}
+
 bool draft_check_memory(Draft *draft, Error *error) {
     const Workload *workload = draft->workload;
     const char *choice = workload->by_memory.key;
@@ -221,6 +238,7 @@ bool draft_check_memory(Draft *draft, Error *error) {
             limit_shares(draft);
         return true;
     }
+    lessen_shortage(draft, &shortage);
     AUTO_FREE char *remedy = suggest_remedy(draft);
     /* Thor's driver and JetPack 5's and 6's do not show their pools. */
     if (shortage.is_board)
