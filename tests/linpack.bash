@@ -58,3 +58,22 @@ END
     is_wrong 'is singular' a=rounded.npy b=b.npy precision=double,mixed block=16 ranks=1
     [[ $(<x.npy) == old ]]
 }
+
+mixed_copes_with_scales() {
+    needs_numpy
+    numpy <<'END'
+a, b = np.random.randn(200, 200), np.random.randn(200)
+np.save('b.npy', b)
+np.save('column.npy', a * np.r_[1e-12, np.ones(199)])
+np.save('rows.npy', a * np.logspace(-60, 60, 200)[:, None])
+a[0, 0] = 1e20
+np.save('row.npy', a)
+END
+    local matrix
+    for matrix in row rows column; do
+        linpack size=auto a=$matrix.npy b=b.npy output=x.npy precision=mixed block=32
+        numpy $matrix <<'END'
+np.testing.assert_allclose(np.load('x.npy'), np.linalg.solve(np.load(sys.argv[1] + '.npy'), np.load('b.npy')), rtol=1e-9, atol=1e-20)
+END
+    done
+}

@@ -74,20 +74,7 @@ END
 }
 
 @test "mixed precision reaches double's accuracy where one row or unknown dwarfs the others" {
-    needs_numpy
-    numpy <<'END'
-a, b = np.random.randn(200, 200), np.random.randn(200)
-np.save('b.npy', b)
-np.save('column.npy', a * np.r_[1e-12, np.ones(199)])
-a[0, 0] = 1e20
-np.save('row.npy', a)
-END
-    for matrix in row column; do
-        linpack size=auto a=$matrix.npy b=b.npy output=x.npy precision=mixed
-        numpy $matrix <<'END'
-np.testing.assert_allclose(np.load('x.npy'), np.linalg.solve(np.load(sys.argv[1] + '.npy'), np.load('b.npy')), rtol=1e-9)
-END
-    done
+    mixed_copes_with_scales
 }
 
 @test "a solution past the largest double is named" {
@@ -162,6 +149,7 @@ END
     ON=(device=gpu api=cuda)
     any_grid_works
     files_match_numpy
+    mixed_copes_with_scales
     singular_matrices_are_named
 }
 

@@ -32,7 +32,7 @@ bool __wrap_opencl_compile(const Gpu *gpu, const OpenclProgram *program, Error *
     FILE *file = fopen(path, "w");
     if (!file || fputs(program->source, file) < 0 || fclose(file) != 0)
         exit(EXIT_FAILURE);
-    printf("%s -cl-std=CL1.2 -DHAS_FP64=%d %s\n", path, !gpu->info.lacks_fp64, program->options);
+    printf("%s %s -cl-std=CL1.2 -DHAS_FP64=%d\n", path, program->options, !gpu->info.lacks_fp64);
     return true;
 }
 
@@ -70,7 +70,8 @@ int main(int argc, char **argv) {
     for (int single = gpu.info.lacks_fp64; single < 2; single++) {
         write_nbody(&gpu, single);
         if (!gpu.info.lacks_fp64)
-            linpack_opencl.transpose(&(Processor){.gpu = &gpu}, LANE_BULK, (Matrix){0}, (Matrix){.single = single}, &error);
+            linpack_opencl.transpose(&(Processor){.gpu = &gpu}, LANE_BULK, (Matrix){0},
+                                     (Matrix){.single = single}, &error);
         for (int i = 3; i < argc; i++) {
             const int size = (int)strtol(argv[i], NULL, 10);
             matmul_opencl.close(

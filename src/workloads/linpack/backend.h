@@ -35,7 +35,8 @@ typedef struct LinpackBackend {
     bool (*copy_rows)(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer moves, int count,
                       Error *error);
     bool (*transpose)(Processor *on, Lane lane, Matrix to, Matrix from, Error *error);
-    bool (*narrow)(Processor *on, Lane lane, Matrix to, Matrix from, double scale, Error *error);
+    bool (*narrow)(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer scales,
+                   Error *error);
     /* Optional. It can serve only a grid of one row, where a rank holds all of a panel. */
     bool (*factor)(Processor *on, Matrix columns, GpuPointer pivots, GpuPointer info, Error *error);
     bool (*solve_lower)(Processor *on, Lane lane, Matrix factors, Matrix b, Error *error);

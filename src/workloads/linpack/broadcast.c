@@ -122,4 +122,5 @@ void broadcast_free(Broadcast *broadcast) {
     free(broadcast->receivers.items);
     free(broadcast->receives.all.items);
     free(broadcast->sends.all.items);
+    *broadcast = (Broadcast){0};
 }

@@ -52,12 +52,13 @@ static bool transpose(Processor *on, Lane lane, Matrix to, Matrix from, Error *e
     return true;
 }
 
-static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, double scale, Error *error) {
+static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer scales,
+                   Error *error) {
     (void)on, (void)lane, (void)error;
 #pragma omp parallel for schedule(static) if (is_large(from.rows, from.columns))
     for (int row = 0; row < from.rows; row++) {
         float *narrowed = row_of(to, row);
-        const double *wide = row_of(from, row);
+        const double *wide = row_of(from, row), scale = ((const double *)address(scales))[row];
 #pragma omp simd
         for (int column = 0; column < from.columns; column++)
             narrowed[column] = (float)(scale * wide[column]);

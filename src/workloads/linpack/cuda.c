@@ -156,8 +156,9 @@ static bool transpose(Processor *on, Lane lane, Matrix to, Matrix from, Error *e
     return cuda_launched("transposing a panel", error);
 }
 
-static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, double scale, Error *error) {
-    linpack_narrow(to, from, scale, stream_of(on, lane));
+static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer scales,
+                   Error *error) {
+    linpack_narrow(to, from, cuda_address(scales), stream_of(on, lane));
     return cuda_launched("rounding to single precision", error);
 }
 

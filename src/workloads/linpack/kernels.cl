@@ -30,9 +30,11 @@ KERNEL(THREADS) transpose(MATRIX(Real, to), MATRIX(const Real, from), int rows, 
 }
 
 // A group takes a row.
-KERNEL(THREADS) narrow(MATRIX(float, to), MATRIX(const double, from), int columns, double scale) {
+KERNEL(THREADS)
+narrow(MATRIX(float, to), MATRIX(const double, from), int columns, POINTER(const double, scales)) {
     for (int column = get_local_id(0); column < columns; column += THREADS)
-        ROW(to, get_group_id(0))[column] = (float)(scale * ROW(from, get_group_id(0))[column]);
+        ROW(to, get_group_id(0))
+        [column] = (float)(ADDRESS(scales)[get_group_id(0)] * ROW(from, get_group_id(0))[column]);
 }
 
 // A thread takes a column, and keeps TILE of its elements in registers at a time. Past the last row

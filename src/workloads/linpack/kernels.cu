@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 __global__ void __launch_bounds__(THREADS)
-    narrow_kernel(Rows<float> to, Rows<double> from, int rows, int columns, double scale) {
+    narrow_kernel(Rows<float> to, Rows<double> from, int rows, int columns, const double *scales) {
     const int first = blockIdx.x * THREADS * EACH + threadIdx.x;
     for (int row = blockIdx.y; row < rows; row += gridDim.y) {
         double values[EACH];
@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(THREADS)
             values[i] = first + i * THREADS < columns ? from[row][first + i * THREADS] : 0;
         for (int i = 0; i < EACH; i++)
             if (first + i * THREADS < columns)
-                to[row][first + i * THREADS] = (float)(scale * values[i]);
+                to[row][first + i * THREADS] = (float)(scales[row] * values[i]);
     }
 }
 
@@ -121,11 +121,11 @@ void linpack_transpose(Matrix to, Matrix from, CudaStream stream) {
     (from.single ? transpose<float> : transpose<double>)(to, from, stream);
 }
 
-void linpack_narrow(Matrix to, Matrix from, double scale, CudaStream stream) {
+void linpack_narrow(Matrix to, Matrix from, const double *scales, CudaStream stream) {
     const dim3 blocks(blocks_for(from.columns, THREADS * EACH),
                       from.rows < MOST_BLOCKS_DOWN ? from.rows : MOST_BLOCKS_DOWN);
     narrow_kernel<<<blocks, THREADS, 0, stream>>>(rows_of<float>(to), rows_of<double>(from),
-                                                  from.rows, from.columns, scale);
+                                                  from.rows, from.columns, scales);
 }
 
 void linpack_split(Matrix to, Matrix from, float scale, int low, CudaStream stream) {

@@ -6,7 +6,7 @@
 
 void linpack_copy_rows(Matrix to, Matrix from, const int *moves, int count, CudaStream stream);
 void linpack_transpose(Matrix to, Matrix from, CudaStream stream);
-void linpack_narrow(Matrix to, Matrix from, double scale, CudaStream stream);
+void linpack_narrow(Matrix to, Matrix from, const double *scales, CudaStream stream);
 
 /* Splits each of scale * from into two half-precision numbers, whose sum has 22 of its 24 bits.
  * `to` gets three matrices of halves, one below another: the low parts as number `low`, and the

@@ -40,11 +40,12 @@ static bool transpose(Processor *on, Lane lane, Matrix to, Matrix from, Error *e
                   error);
 }
 
-static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, double scale, Error *error) {
-    return launch(
-        on, lane, true, "narrow", from.rows,
-        OPENCL_ARGUMENTS(MATRIX(to), MATRIX(from), OPENCL_FROM(from.columns), OPENCL_FROM(scale)),
-        error);
+static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer scales,
+                   Error *error) {
+    return launch(on, lane, true, "narrow", from.rows,
+                  OPENCL_ARGUMENTS(MATRIX(to), MATRIX(from), OPENCL_FROM(from.columns),
+                                   OPENCL_POINTER(scales)),
+                  error);
 }
 
 static bool solve_lower(Processor *on, Lane lane, Matrix factors, Matrix b, Error *error) {

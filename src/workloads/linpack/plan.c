@@ -114,7 +114,7 @@ static MemoryNeed memory_with(const Settings *settings, Layout layout, const Gpu
     /* MPI keeps what arrives before it is asked for. */
     const double early = settings->nodes > 1 ? panels + strips : 0;
     const double vectors =
-        sizeof(double) * (double)layout.size * (mixed ? 2 * REFINEMENT_CYCLE + 12 : 12);
+        sizeof(double) * (double)layout.size * (mixed ? 2 * REFINEMENT_CYCLE + 16 : 12);
     const double host = early + vectors + 4.0 * NPY_CHUNK_BYTES;
     const double packing =
         fmax(1, settings->threads) * fmin(OPENBLAS_BYTES_PER_THREAD, panel + strip);

@@ -100,8 +100,8 @@ void processor_transpose(Processor *processor, Lane lane, Matrix to, Matrix from
     COMPUTE(from, transpose, lane, to, from);
 }
 
-void processor_narrow(Processor *processor, Lane lane, Matrix to, Matrix from, double scale) {
-    COMPUTE(from, narrow, lane, to, from, scale);
+void processor_narrow(Processor *processor, Lane lane, Matrix to, Matrix from, GpuPointer scales) {
+    COMPUTE(from, narrow, lane, to, from, scales);
 }
 
 void processor_factor(Processor *processor, Matrix columns, GpuPointer pivots, GpuPointer info) {

@@ -31,8 +31,8 @@ void processor_download(Processor *processor, Lane lane, void *to, GpuPointer fr
 void processor_copy_rows(Processor *processor, Lane lane, Matrix to, Matrix from, GpuPointer moves,
                          int count);
 void processor_transpose(Processor *processor, Lane lane, Matrix to, Matrix from);
-/* to = scale from, rounded to floats. The two have one stride. */
-void processor_narrow(Processor *processor, Lane lane, Matrix to, Matrix from, double scale);
+/* Multiplies each row by its own of `scales`, which are doubles, and rounds it to floats. */
+void processor_narrow(Processor *processor, Lane lane, Matrix to, Matrix from, GpuPointer scales);
 
 /* As in gpu/cuda/solver.h and blas.h. */
 void processor_factor(Processor *processor, Matrix columns, GpuPointer pivots, GpuPointer info);

@@ -69,7 +69,7 @@ static void weigh(const Gmres *gmres, double *vector) {
 static void precondition(const Gmres *gmres, const double *unit, double *into) {
     const Refinement *refinement = gmres->refinement;
     for (int i = 0; i < gmres->size; i++)
-        gmres->unweighed[i] = unit[i] * (refinement->row_sums[i] * refinement->scale);
+        gmres->unweighed[i] = unit[i] * (refinement->row_sums[i] * refinement->scales[i]);
     substitution_solve(refinement->substitution, gmres->task, gmres->unweighed, into);
 }
 

@@ -12,8 +12,9 @@ typedef struct {
     const Problem *problem;
     Substitution *substitution;
     Matrix a;         /* this rank's part, in double precision */
-    double scale;     /* the factors are of A times this, which brings its elements below 1 */
     double *row_sums; /* of the magnitudes in each of A's rows */
+    double
+        *scales; /* the factors are of those rows times these, which bring their largest near 1 */
 } Refinement;
 
 /* Collective. It stops when the residual is as small as LAPACK's dsgesv asks, which is well past

@@ -4,6 +4,7 @@
 #include "node/traffic.h"
 #include "workloads/mpi/team.h"
 #include "workloads/mpi/team_ranks.h"
+#include "workloads/precision.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -53,9 +54,11 @@ void linpack_solver_create(LinpackSolver *solver, Task *task, const Problem *pro
     substitution_create(&solver->substitution, factors);
     solver->refinement =
         (Refinement){problem, &solver->substitution,
+                     .scales = memory_zeroed((size_t)layout.size, sizeof(double)),
                      .row_sums = memory_zeroed((size_t)layout.size, sizeof(double)),
                      .a = mixed ? create_matrix(processor, &solver->original, rows, columns, false)
                                 : factors->matrix};
+    processor_allocate(processor, &solver->scales, (size_t)rows * sizeof(double), GPU_MIRRORED);
     task->idle = rows == 0 || columns == 0;
 }
 
@@ -67,10 +70,12 @@ void linpack_solver_destroy(LinpackSolver *solver) {
     processor_release(processor, &solver->matrix);
     processor_release(processor, &solver->diagonal);
     processor_release(processor, &solver->original);
+    processor_release(processor, &solver->scales);
     processor_close(processor);
     grid_line_destroy(&factors->row);
     grid_line_destroy(&factors->column);
     free(solver->refinement.row_sums);
+    free(solver->refinement.scales);
     free(factors->tops);
     free(factors->pivot_owners);
     free(factors->pivot_rows);
@@ -93,32 +98,48 @@ static void pick_columns(const LinpackSolver *solver, int row, const double *who
     }
 }
 
-/* Rows of one block, from this rank's `first`. It adds their magnitudes to `sums`. */
-static void load_rows(LinpackSolver *solver, int first, int count, double *read, double *staged,
-                      double *sums, double *largest) {
+/* Rows of one block, from this rank's `first`. For refinement, it notes each one's sum of
+ * magnitudes, and its largest in place of its scale. */
+static void load_rows(LinpackSolver *solver, int first, int count, double *read, double *staged) {
     const Layout *layout = &solver->factors.layout;
     Processor *processor = &solver->factors.processor;
     const Matrix a =
         matrix_part(solver->refinement.a, first, 0, count, solver->refinement.a.columns);
     const int global = layout_global(layout, layout->rows, first);
-    double *rows = staged ? staged : matrix_address(a), most = *largest;
+    double *rows = staged ? staged : matrix_address(a);
     if (read && !(processor->ok = problem_rows(solver->problem, (Range){global, global + count},
                                                read, &processor->error)))
         return;
-#pragma omp parallel for schedule(static) reduction(max : most)
+#pragma omp parallel for schedule(static)
     for (int i = 0; i < count; i++) {
-        double *row = rows + (int64_t)i * a.stride, sum = 0;
+        double *row = rows + (int64_t)i * a.stride, sum = 0, most = 0;
         pick_columns(solver, global + i, read ? read + (int64_t)i * layout->size : NULL, row);
         for (int column = 0; solver->is_mixed && column < a.columns; column++) {
             sum += fabs(row[column]);
             most = fabs(row[column]) > most ? fabs(row[column]) : most;
         }
-        sums[global + i] = sum;
+        solver->refinement.row_sums[global + i] = sum;
+        solver->refinement.scales[global + i] = most;
     }
-    *largest = most;
     processor_upload(processor, LANE_URGENT, a.at, rows,
                      (size_t)count * (size_t)a.stride * sizeof(double));
     processor_wait(processor, LANE_URGENT);
+}
+
+/* Powers of two, which round nothing. Half precision has a range of only twelve decimal places. */
+static void choose_scales(LinpackSolver *solver, Task *task) {
+    const Layout *layout = &solver->factors.layout;
+    const int rows = solver->refinement.a.rows;
+    double *scales = solver->refinement.scales;
+    team_sum(task, solver->refinement.row_sums, layout->size);
+    team_max(task, scales, layout->size);
+    for (int row = 0; row < layout->size; row++)
+        scales[row] = scales[row] >= DBL_MIN ? ldexp(1, -1 - ilogb(scales[row])) : 1;
+    for (int row = 0; row < rows; row++)
+        real_set(solver->scales.host, row, false, scales[layout_global(layout, layout->rows, row)]);
+    processor_upload(&solver->factors.processor, LANE_URGENT, solver->scales.device,
+                     solver->scales.host, (size_t)rows * sizeof(double));
+    processor_wait(&solver->factors.processor, LANE_URGENT);
 }
 
 void linpack_solver_load(LinpackSolver *solver, Task *task) {
@@ -131,25 +152,22 @@ void linpack_solver_load(LinpackSolver *solver, Task *task) {
                               : NULL;
     AUTO_FREE double *staged =
         task->gpu ? memory_zeroed((size_t)each * (size_t)a.stride, sizeof(double)) : NULL;
-    double *sums = memset(solver->refinement.row_sums, 0, (size_t)layout->size * sizeof *sums);
-    double largest = 0;
+    memset(solver->refinement.row_sums, 0, (size_t)layout->size * sizeof(double));
+    memset(solver->refinement.scales, 0, (size_t)layout->size * sizeof(double));
     for (int row = 0, count; row < a.rows && processor->ok; row += count) {
         count = (int)fmin(fmin(each, a.rows - row), layout->block - row % layout->block);
-        load_rows(solver, row, count, read, staged, sums, &largest);
+        load_rows(solver, row, count, read, staged);
         task->progress(task, 0);
     }
-    if (!solver->is_mixed || !processor->ok)
-        return;
-    team_sum(task, sums, layout->size);
-    team_max(task, &largest, 1);
-    solver->refinement.scale = largest >= DBL_MIN ? ldexp(1, -1 - ilogb(largest)) : 1;
+    if (solver->is_mixed && processor->ok)
+        choose_scales(solver, task);
 }
 
 void linpack_solver_factor(LinpackSolver *solver, Task *task) {
     Processor *processor = &solver->factors.processor;
     if (solver->is_mixed) {
         processor_narrow(processor, LANE_URGENT, solver->factors.matrix, solver->refinement.a,
-                         solver->refinement.scale);
+                         solver->scales.device);
         processor_wait(processor, LANE_URGENT);
     }
     elimination_run(solver->elimination, task, solver->is_mixed ? 0.9 : 0.99);

@@ -9,8 +9,8 @@ typedef struct {
     const Problem *problem;
     bool is_mixed;
     Factors factors;
-    GpuArray matrix, diagonal,
-        original; /* the last only in mixed precision, which refines with it */
+    GpuArray matrix, diagonal;
+    GpuArray original, scales; /* for mixed precision: this rank's rows of A, and their scales */
     Elimination *elimination;
     Substitution substitution;
     Refinement refinement;

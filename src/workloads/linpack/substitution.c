@@ -64,15 +64,8 @@ static void solve_block(Substitution *substitution, int step, bool is_lower, dou
                            substitution->vector.device);
     const void *product = multiply(substitution, rest);
     double *partial = substitution->partial + first;
-    if (rest.single) {
-#pragma omp simd
-        for (int row = 0; row < rest.rows; row++)
-            partial[row] -= ((const float *)product)[row];
-    } else {
-#pragma omp simd
-        for (int row = 0; row < rest.rows; row++)
-            partial[row] -= ((const double *)product)[row];
-    }
+    for (int row = 0; row < rest.rows; row++)
+        partial[row] -= real_get(product, row, rest.single);
     for (int i = 0; i < rest.columns && factors->layout.rows.own == 0; i++)
         solution[i] = real_get(vector, i, rest.single);
 }

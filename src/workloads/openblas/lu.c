@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Real is a type
 #define FUNCTIONS(letter, Real)                                                                    \
     void (*letter##gemm)(int, int, int, int, int, int, Real, const Real *, int, const Real *, int, \
                          Real, Real *, int);                                                       \
@@ -14,6 +15,7 @@
     void (*letter##trsv)(int, int, int, int, int, const Real *, int, Real *, int);                 \
     void (*letter##scal)(int, Real, Real *, int);                                                  \
     size_t (*i##letter##amax)(int, const Real *, int);
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     FUNCTIONS(s, float)
