@@ -81,10 +81,14 @@ static void pass_on(Broadcast *broadcast) {
 void broadcast_start(Broadcast *broadcast, const GridLine *line, int root, int tag, void *bytes,
                      size_t size) {
     const int own = line->axis.own;
-    broadcast_free(broadcast);
-    *broadcast = (Broadcast){line,       bytes,
-                             size,       .arrived = own == root ? size : 0,
-                             .tag = tag, .sender = sender_of(line, root, own)};
+    broadcast->line = line;
+    broadcast->bytes = bytes;
+    broadcast->size = size;
+    broadcast->arrived = own == root ? size : 0;
+    broadcast->tag = tag;
+    broadcast->sender = sender_of(line, root, own);
+    broadcast->receivers.count = broadcast->receives.all.count = broadcast->sends.all.count = 0;
+    broadcast->receives.complete = broadcast->sends.complete = 0;
     for (int hop = 1; hop < line->axis.ranks; hop++) {
         const int place = (root + hop) % line->axis.ranks;
         if (sender_of(line, root, place) == own)
@@ -122,5 +126,4 @@ void broadcast_free(Broadcast *broadcast) {
     free(broadcast->receivers.items);
     free(broadcast->receives.all.items);
     free(broadcast->sends.all.items);
-    *broadcast = (Broadcast){0};
 }

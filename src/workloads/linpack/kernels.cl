@@ -34,7 +34,7 @@ KERNEL(THREADS)
 narrow(MATRIX(float, to), MATRIX(const double, from), int columns, POINTER(const double, scales)) {
     for (int column = get_local_id(0); column < columns; column += THREADS)
         ROW(to, get_group_id(0))
-        [column] = (float)(ADDRESS(scales)[get_group_id(0)] * ROW(from, get_group_id(0))[column]);
+    [column] = (float)(ADDRESS(scales)[get_group_id(0)] * ROW(from, get_group_id(0))[column]);
 }
 
 // A thread takes a column, and keeps TILE of its elements in registers at a time. Past the last row
