@@ -32,9 +32,11 @@ KERNEL(THREADS) transpose(MATRIX(Real, to), MATRIX(const Real, from), int rows, 
 // A group takes a row.
 KERNEL(THREADS)
 narrow(MATRIX(float, to), MATRIX(const double, from), int columns, POINTER(const double, scales)) {
-    for (int column = get_local_id(0); column < columns; column += THREADS)
-        ROW(to, get_group_id(0))
-    [column] = (float)(ADDRESS(scales)[get_group_id(0)] * ROW(from, get_group_id(0))[column]);
+    const int row = get_group_id(0);
+    for (int column = get_local_id(0); column < columns; column += THREADS) {
+        const double scaled = ADDRESS(scales)[row] * ROW(from, row)[column];
+        ROW(to, row)[column] = (float)scaled;
+    }
 }
 
 // A thread takes a column, and keeps TILE of its elements in registers at a time. Past the last row
