@@ -97,7 +97,7 @@ static void handle_event(Agent *agent, Client *client, Event event) {
         send_published(agent, client, &event);
     } else if (event.event == EVENT_OUTPUT) {
         send_output(agent, client, event);
-    } else if (event.event != EVENT_UNKNOWN) {
+    } else if (event.event >= EVENT_STARTED || event.event == EVENT_RSH) {
         client->end_reported = client->end_reported || event.event == EVENT_DONE;
         sampler_take_stretches(agent->run.sampler, event.stretches);
         event_send(agent->launcher, &event);
