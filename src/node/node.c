@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <string.h>
+
 enum { MOST_CORES = 1 << 20 }; /* small enough to multiply */
 
 char *cpus_to_text(hwloc_const_bitmap_t cpus) {
@@ -11,9 +13,23 @@ char *cpus_to_text(hwloc_const_bitmap_t cpus) {
     return list;
 }
 
+/* hwloc makes room for the largest number, which for -1 or 4294967295 is 512 MiB. It takes a
+ * leading 0 for octal, and then finds a -1 in 09-1. */
+static bool has_small_numbers(const char *list) {
+    enum { MOST_DIGITS = 6 };
+    for (int digits = 0; *list; list++) {
+        if (!strchr(digits ? "0123456789, \n-" : "0123456789, \n", *list))
+            return false;
+        digits = *list >= '0' && *list <= '9' ? digits + 1 : 0;
+        if (digits > MOST_DIGITS || (digits == 2 && list[-1] == '0'))
+            return false;
+    }
+    return true;
+}
+
 hwloc_bitmap_t cpus_from_text(const char *list) {
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc_full();
-    if (list)
+    hwloc_bitmap_t cpus = list ? hwloc_bitmap_alloc() : hwloc_bitmap_alloc_full();
+    if (list && has_small_numbers(list))
         hwloc_bitmap_list_sscanf(cpus, list);
     return cpus;
 }

@@ -116,6 +116,7 @@ int node_slots(const Node *node);
 int node_free_cores(const Node *node);
 int node_free_gpus(const Node *node);
 
-/* Bitmaps as Linux CPU lists, such as "0-3,8". NULL stands for all CPUs. The caller frees both. */
+/* Bitmaps as Linux CPU lists, such as "0-3,8". NULL stands for all CPUs. The caller frees both.
+ * What is no such list gives no CPUs. */
 char *cpus_to_text(hwloc_const_bitmap_t cpus);
 hwloc_bitmap_t cpus_from_text(const char *list);
