@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* regcomp() writes each repeat count out, in memory that grows with the square of the total. */
-enum { MOST_GROUPS = 31, MOST_COPIES = 1000 };
+/* regcomp() writes each repeat count out, in memory that grows with the square of the total.
+ * It also doubles whatever stands before a +. */
+enum { MOST_GROUPS = 31, MOST_COPIES = 1000, MOST_NESTED_PLUSES = 4 };
 
 typedef struct {
     const char *next;
@@ -17,6 +18,9 @@ typedef struct {
     int groups;
     uint32_t capturing;
     double widest_count, nested_counts;
+    /* How deeply + is nested in the last item, and in each open group. */
+    int pluses, depth, pluses_within[MOST_GROUPS + 1];
+    bool in_count;
     Error *error;
 } Translation;
 
@@ -85,6 +89,7 @@ static bool take_group(Translation *from) {
         return fail(from->error, "of the (? forms, only (?: is supported");
     else
         from->capturing |= 1u << from->groups;
+    from->pluses_within[++from->depth] = 0;
     text_append(&from->posix, "(");
     return true;
 }
@@ -93,7 +98,7 @@ static bool take_count(Translation *from) {
     char *rest;
     double count = (double)strtol(from->next, &rest, 10);
     count = fmax(fmax(count, 1), *rest == ',' ? (double)strtol(rest + 1, NULL, 10) : 0);
-    if (text_ends_with(from->posix, ")") || text_ends_with(from->posix, "}"))
+    if (from->posix && strchr(")}*+?", from->posix[strlen(from->posix) - 1]))
         from->nested_counts *= count;
     else
         from->widest_count = fmax(from->widest_count, count);
@@ -102,10 +107,25 @@ static bool take_count(Translation *from) {
            fail(from->error, "its repeat counts pass the limit of %d; use * or +", MOST_COPIES);
 }
 
+static bool count_pluses(Translation *from, char c) {
+    if (c == ')' && from->depth > 0)
+        from->pluses = from->pluses_within[from->depth--];
+    else if (!strchr("*+?{", c) && !from->in_count)
+        from->pluses = 0;
+    from->in_count = c == '{' || (from->in_count && c != '}');
+    from->pluses += c == '+';
+    if (from->pluses > from->pluses_within[from->depth])
+        from->pluses_within[from->depth] = from->pluses;
+    return from->pluses <= MOST_NESTED_PLUSES ||
+           fail(from->error, "it passes the limit of %d + around one another", MOST_NESTED_PLUSES);
+}
+
 static bool take_next(Translation *from) {
     char c = *from->next++;
     if (strchr("*+?}", c) && *from->next == '?')
         return fail(from->error, "the lazy %c? is not supported; use a class such as [^=]*", c);
+    if (!count_pluses(from, c))
+        return false;
     switch (c) {
     case '\n':
         return refuse_escape(from, 'n');
