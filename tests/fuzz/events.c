@@ -64,7 +64,8 @@ bool fuzz_events(const char *bytes, size_t size) {
         return false;
     AUTO_RESULT Result result = fuzz_plan_text(
         text_starts_with(bytes, "command")
-            ? "{workload: command, device: cpu, ranks: 2, command: a, metrics: {m: (.)}, expect: b}"
+            ? "{workload: command, device: cpu, ranks: 2, command: a, metrics: {m: (.)}, "
+              "series: {s: (.)(.)}, expect: b}"
             : "{workload: pi, device: cpu, ranks: 2}");
     Run *run = result.runs.items;
     follow_run(run, bytes, size);

@@ -11,9 +11,11 @@
 #include <unistd.h>
 
 const FuzzTarget fuzz_targets[] = {
-    {"cluster", fuzz_cluster},   {"events", fuzz_events}, {"hosts", fuzz_hosts},
-    {"job", fuzz_job},           {"npy", fuzz_npy},       {"result", fuzz_result},
-    {"snapshot", fuzz_snapshot}, {"table", fuzz_table},   {"value", fuzz_value},
+    {"claim", fuzz_claim},       {"cluster", fuzz_cluster},   {"events", fuzz_events},
+    {"hosts", fuzz_hosts},       {"job", fuzz_job},           {"npy", fuzz_npy},
+    {"output", fuzz_output},     {"rank", fuzz_rank},         {"result", fuzz_result},
+    {"sensors", fuzz_sensors},   {"snapshot", fuzz_snapshot}, {"table", fuzz_table},
+    {"template", fuzz_template}, {"value", fuzz_value},
 };
 
 static char *scratch;

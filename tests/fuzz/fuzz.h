@@ -12,17 +12,22 @@ typedef struct {
     bool (*read)(const char *bytes, size_t size);
 } FuzzTarget;
 
-enum { FUZZ_TARGETS = 9 };
+enum { FUZZ_TARGETS = 14 };
 extern const FuzzTarget fuzz_targets[FUZZ_TARGETS];
 
+bool fuzz_claim(const char *bytes, size_t size);
 bool fuzz_cluster(const char *bytes, size_t size);
 bool fuzz_events(const char *bytes, size_t size);
 bool fuzz_hosts(const char *bytes, size_t size);
 bool fuzz_job(const char *bytes, size_t size);
 bool fuzz_npy(const char *bytes, size_t size);
+bool fuzz_output(const char *bytes, size_t size);
+bool fuzz_rank(const char *bytes, size_t size);
 bool fuzz_result(const char *bytes, size_t size);
+bool fuzz_sensors(const char *bytes, size_t size);
 bool fuzz_snapshot(const char *bytes, size_t size);
 bool fuzz_table(const char *bytes, size_t size);
+bool fuzz_template(const char *bytes, size_t size);
 bool fuzz_value(const char *bytes, size_t size);
 
 /* Targets work in a scratch folder, which is also their home. It goes when the process exits. */

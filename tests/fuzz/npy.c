@@ -58,7 +58,9 @@ bool fuzz_npy(const char *bytes, size_t size) {
     fuzz_write("a.npy", bytes, size);
     AUTO_BODY_TABLE BodyTable table = {0};
     REQUIRE(body_table_read("a.npy", &table, &error) || text_starts_with(error.text, "a.npy: "));
-    AUTO_NPY NpyFile *file = npy_open("a.npy", &error);
+    AUTO_NPY NpyFile *matrix = npy_open("a.npy", &error);
+    AUTO_NPY NpyFile *file = npy_open_vector("a.npy", &error);
+    REQUIRE(!matrix == (!file || file->is_vector));
     if (!file)
         return false;
     int64_t rows = file->batch * file->rows;

@@ -1,8 +1,10 @@
-/* A saved result.json, as report, compare and --resume read it. */
+/* A saved result.json, as list, report, compare and --resume read it. What follows an empty line is
+ * its journal. */
 #include "fuzz.h"
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/cli.h"
 #include "plan/resume.h"
 #include "report/comparison.h"
 #include "report/csv.h"
@@ -11,6 +13,11 @@
 #include "report/plots.h"
 #include "result/result.h"
 #include "result/study.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
 static void report(const Result *result) {
     LabelledResult labelled[] = {{"a", result}, {"b", result}};
@@ -41,9 +48,33 @@ static void compare(const Result *old, const Result *new) {
     REQUIRE(size > 0);
 }
 
+static void write_files(const char *bytes, size_t size) {
+    const char *gap = strstr(bytes, "\n\n");
+    fuzz_write(RESULT_FILE, bytes, gap ? (size_t)(gap - bytes) : size);
+    remove(JOURNAL_FILE);
+    if (!gap)
+        return;
+    AUTO_FREE char *text = text_format("%.*s", (int)(gap - bytes), bytes);
+    AUTO_FREE char *journal =
+        text_format("{\"follows\":\"%016" PRIx64 "\"}%s", text_hash(text), gap + 1);
+    fuzz_write(JOURNAL_FILE, journal, strlen(journal));
+}
+
+static void list(void) {
+    fflush(stdout);
+    const int kept = dup(STDOUT_FILENO), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    REQUIRE(cli_list(&(Options){0}) == EXIT_OK && cli_list(&(Options){.json = ""}) == EXIT_OK);
+    fflush(stdout);
+    dup2(kept, STDOUT_FILENO);
+    close(kept);
+    close(nowhere);
+}
+
 bool fuzz_result(const char *bytes, size_t size) {
     Error error = {""};
-    fuzz_write("result.json", bytes, size);
+    write_files(bytes, size);
+    list();
     AUTO_RESULT Result result = {0}, earlier = {0};
     if (!result_load(&result, "result.json", &error)) {
         REQUIRE(text_starts_with(error.text, "result.json"));

@@ -1,9 +1,12 @@
-/* One value a line: as a count, a real, a duration and a template, and as each key's value. */
+/* One value a line: as a count, a real, a duration, a template and a wall meter's reading, as each
+ * key's value, and as a word of `bench`. */
 #include "fuzz.h"
 
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "bench/keys.h"
+#include "node/wall_meter.h"
 #include "spec/tables.h"
 #include "spec/template.h"
 
@@ -39,6 +42,25 @@ static bool read_template(const char *text) {
     return filled && !text_equal(filled, text);
 }
 
+static bool read_watts(const char *text) {
+    Error error = {""};
+    double watts;
+    bool ok = wall_meter_parse(text, &watts, &error);
+    REQUIRE(ok ? watts > 0 && watts <= 1e6 : text_starts_with(error.text, "it printed"));
+    for (const char *c = error.text; *c; c++)
+        REQUIRE(*c >= ' ' && *c <= '~');
+    return ok;
+}
+
+static bool read_bench_word(char *word) {
+    Job job;
+    Error error = {""};
+    bool ok = bench_read_keys(&job, &word, 1, &error);
+    REQUIRE(ok ? job.bench && job.runs.count == 1 : *error.text);
+    job_free(&job);
+    return ok;
+}
+
 static void read_as_keys(const Key *table, const char *text) {
     for (const Key *key = table; key->name; key++) {
         Error error = {""};
@@ -56,7 +78,8 @@ bool fuzz_value(const char *bytes, size_t size) {
     bool any = false;
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         bool is_number = read_number(line), is_template = read_template(line);
-        any = any || is_number || is_template;
+        bool is_watts = read_watts(line), is_for_bench = read_bench_word(line);
+        any = any || is_number || is_template || is_watts || is_for_bench;
         read_as_keys(slurm_keys, line);
         read_as_keys(common_keys, line);
     }
