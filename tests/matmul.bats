@@ -60,7 +60,7 @@ LARGE_FILES=(
     capture "$CLUSTERRUN" "$JOBS/matmul.yaml"
     exited 0
     prints 'size=5 batch=1e6 precision=double'
-    prints 'check      passed'
+    grep -qE '^  check +passed$' "$WORK/.out"
     prints 'flop/s'
     prints 'GB/s'
     holds '.runs[0] | (.rate.value * .seconds.median / 250e6 - 1 | fabs < 1e-9)

@@ -23,7 +23,8 @@ project() {
 
 # Without the settings of the run that this test is part of, or Bats's own folder on the PATH.
 afresh() {
-    capture env -i PATH="${PATH//$BATS_LIBEXEC:/}" HOME="$HOME" "$@"
+    capture env -i PATH="${PATH//$BATS_LIBEXEC:/}" HOME="$HOME" ${CPATH:+"CPATH=$CPATH"} \
+        ${LIBRARY_PATH:+"LIBRARY_PATH=$LIBRARY_PATH"} ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} "$@"
 }
 
 @test "CI passes with the skips that it expects, and shows their reasons" {

@@ -10,7 +10,7 @@
 
 /* regcomp() writes each repeat count out, in memory that grows with the square of the total.
  * It also doubles whatever stands before a +. */
-enum { MOST_GROUPS = 31, MOST_COPIES = 1000, MOST_NESTED_PLUSES = 4 };
+enum { MOST_GROUPS = 31, MOST_COPIES = 1000, MOST_WITH_PLUSES = 16 * MOST_COPIES };
 
 typedef struct {
     const char *next;
@@ -19,7 +19,7 @@ typedef struct {
     uint32_t capturing;
     double widest_count, nested_counts;
     /* How deeply + is nested in the last item, and in each open group. */
-    int pluses, depth, pluses_within[MOST_GROUPS + 1];
+    int pluses, most_pluses, depth, pluses_within[MOST_GROUPS + 1];
     bool in_count;
     Error *error;
 } Translation;
@@ -116,8 +116,10 @@ static bool count_pluses(Translation *from, char c) {
     from->pluses += c == '+';
     if (from->pluses > from->pluses_within[from->depth])
         from->pluses_within[from->depth] = from->pluses;
-    return from->pluses <= MOST_NESTED_PLUSES ||
-           fail(from->error, "it passes the limit of %d + around one another", MOST_NESTED_PLUSES);
+    from->most_pluses = from->pluses > from->most_pluses ? from->pluses : from->most_pluses;
+    return ldexp(from->widest_count * from->nested_counts, from->most_pluses) <= MOST_WITH_PLUSES ||
+           fail(from->error,
+                "it has too many + around one another, each of which doubles its size");
 }
 
 static bool take_next(Translation *from) {
