@@ -172,7 +172,6 @@ const Workload linpack_workload = {
     .keys = linpack_keys,
     .settings_size = sizeof(LinpackSettings),
     .size_key = NAME_OF(LinpackSettings, size),
-    .tiny_job = "size=100",
     .rate_unit = "flop/s",
     .growth = {NAME_OF(LinpackSettings, size), 3},
     .traffic_power = 2,
