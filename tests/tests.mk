@@ -25,7 +25,7 @@ $(BUILD)/tests/opencl-programs: tests/programs/opencl_programs.c $(archive)
 
 # The fuzz targets go into the test that replays their cases, and into scripts/fuzz's program.
 fuzz_objects := $(patsubst %,$(BUILD)/%.o,$(filter-out %/libfuzzer.c,$(wildcard tests/fuzz/*.c)))
-fuzz_link := $(fuzz_objects) -Wl,--wrap=poll
+fuzz_link := $(fuzz_objects) -Wl,--wrap=poll,--wrap=process_output
 $(BUILD)/tests/unit/fuzz_test: TEST_LINK = $(fuzz_link)
 $(BUILD)/tests/unit/fuzz_test: $(fuzz_objects)
 

@@ -6,16 +6,18 @@
 #include "base/text.h"
 #include "plan/plan.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 const FuzzTarget fuzz_targets[] = {
-    {"claim", fuzz_claim},       {"cluster", fuzz_cluster},   {"events", fuzz_events},
-    {"hosts", fuzz_hosts},       {"job", fuzz_job},           {"npy", fuzz_npy},
-    {"output", fuzz_output},     {"rank", fuzz_rank},         {"result", fuzz_result},
-    {"sensors", fuzz_sensors},   {"snapshot", fuzz_snapshot}, {"table", fuzz_table},
-    {"template", fuzz_template}, {"value", fuzz_value},
+    {"claim", fuzz_claim},     {"cluster", fuzz_cluster},   {"events", fuzz_events},
+    {"folder", fuzz_folder},   {"hosts", fuzz_hosts},       {"job", fuzz_job},
+    {"lines", fuzz_lines},     {"npy", fuzz_npy},           {"output", fuzz_output},
+    {"rank", fuzz_rank},       {"requests", fuzz_requests}, {"result", fuzz_result},
+    {"sensors", fuzz_sensors}, {"slurm", fuzz_slurm},       {"snapshot", fuzz_snapshot},
+    {"table", fuzz_table},     {"template", fuzz_template}, {"value", fuzz_value},
 };
 
 static char *scratch;
@@ -48,6 +50,31 @@ void fuzz_abort(const char *file, int line, const char *condition) {
 void fuzz_write(const char *path, const void *bytes, size_t size) {
     FILE *file = fopen(path, "wbe");
     REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+}
+
+void fuzz_write_paragraphs(const char *const *paths, size_t count, const char *bytes, size_t size) {
+    const char *end = bytes + size;
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *folder = path_folder(paths[i]);
+        Error error;
+        REQUIRE(path_exists(folder) || folder_make(folder, &error));
+        const char *gap = memmem(bytes, (size_t)(end - bytes), "\n\n", 2);
+        fuzz_write(paths[i], bytes, (size_t)((gap ? gap : end) - bytes));
+        bytes = gap ? gap + 2 : end;
+    }
+}
+
+Channel *fuzz_open_channel(const char *in, const char *out) {
+    return channel_open(open(in, O_RDONLY | O_CLOEXEC),
+                        open(out, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+}
+
+void fuzz_send(const Schema *schema, const void *value, void *again) {
+    json_auto_t *json = schema_save(schema, value);
+    AUTO_FREE char *line = json_dumps(json, 0);
+    Error error;
+    REQUIRE(line && schema_load(schema, again, json, &error));
+    schema_free(schema, again);
 }
 
 int fuzz_extras(char *text, char **words, int most) {

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "base/channel.h"
 #include "result/result.h"
 #include "spec/job.h"
 
@@ -12,19 +13,23 @@ typedef struct {
     bool (*read)(const char *bytes, size_t size);
 } FuzzTarget;
 
-enum { FUZZ_TARGETS = 14 };
+enum { FUZZ_TARGETS = 18 };
 extern const FuzzTarget fuzz_targets[FUZZ_TARGETS];
 
 bool fuzz_claim(const char *bytes, size_t size);
 bool fuzz_cluster(const char *bytes, size_t size);
 bool fuzz_events(const char *bytes, size_t size);
+bool fuzz_folder(const char *bytes, size_t size);
 bool fuzz_hosts(const char *bytes, size_t size);
 bool fuzz_job(const char *bytes, size_t size);
+bool fuzz_lines(const char *bytes, size_t size);
 bool fuzz_npy(const char *bytes, size_t size);
 bool fuzz_output(const char *bytes, size_t size);
 bool fuzz_rank(const char *bytes, size_t size);
+bool fuzz_requests(const char *bytes, size_t size);
 bool fuzz_result(const char *bytes, size_t size);
 bool fuzz_sensors(const char *bytes, size_t size);
+bool fuzz_slurm(const char *bytes, size_t size);
 bool fuzz_snapshot(const char *bytes, size_t size);
 bool fuzz_table(const char *bytes, size_t size);
 bool fuzz_template(const char *bytes, size_t size);
@@ -40,6 +45,15 @@ bool fuzz_run(const FuzzTarget *target, const char *name, const void *bytes, siz
 _Noreturn void fuzz_abort(const char *file, int line, const char *condition);
 
 void fuzz_write(const char *path, const void *bytes, size_t size);
+
+/* Writes the case's paragraphs to these files, one each, and makes their folders. */
+void fuzz_write_paragraphs(const char *const *paths, size_t count, const char *bytes, size_t size);
+
+/* A channel that reads one file and writes another. */
+Channel *fuzz_open_channel(const char *in, const char *out);
+
+/* What one process saves, another must be able to load. `again` is zeroed room for a copy. */
+void fuzz_send(const Schema *schema, const void *value, void *again);
 
 /* What goes with a case's file stands in its comments, as lines that start with "#= ". Points
  * `words` at them, in `text`, which it cuts up. */

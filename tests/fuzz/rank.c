@@ -6,23 +6,18 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static Channel *open_files(const char *in, const char *out) {
-    return channel_open(open(in, O_RDONLY | O_CLOEXEC),
-                        open(out, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-}
-
 static void serve(const Run *run) {
-    Agent agent = {.launcher = open_files("/dev/null", "passed-on"),
+    Agent agent = {.launcher = fuzz_open_channel("/dev/null", "passed-on"),
                    .folder = (char[]){"published"},
                    .listener = -1,
                    .run = {.active = true, .orders = orders_create(run, NULL)}};
     mkdir(agent.folder, 0700);
     fuzz_write("published/s", "abc", 3);
-    LIST_ADD(agent.run.clients, (Client){.channel = open_files("said", "/dev/null"), .rank = NONE});
+    LIST_ADD(agent.run.clients,
+             (Client){.channel = fuzz_open_channel("said", "/dev/null"), .rank = NONE});
     while (agent.run.clients.count > 0)
         clients_pump(&agent);
     Error error;
@@ -39,7 +34,7 @@ typedef struct {
 } Heard;
 
 static Heard listen_as_launcher(void) {
-    Channel *channel = open_files("passed-on", "/dev/null");
+    Channel *channel = fuzz_open_channel("passed-on", "/dev/null");
     while (!channel_ended(channel))
         channel_pump(channel);
     Heard heard = {false, false};

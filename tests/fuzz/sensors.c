@@ -1,15 +1,14 @@
-/* The system's files about sensors and the board: a paragraph for each of `files`, in order. */
+/* The system's files about sensors, the board, memory and Open MPI: a paragraph for each of
+ * `files`, in order. */
 #include "fuzz.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "node/board.h"
 #include "node/hwmon.h"
+#include "node/mpi_settings.h"
 #include "node/rails.h"
+#include "node/status.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define GPU "root/sys/bus/pci/devices/0000:03:00.0/hwmon/hwmon0/"
 #define RAIL "root/sys/bus/i2c/drivers/ina3221/1-0040/hwmon/hwmon1/"
@@ -31,19 +30,14 @@ static const char *const files[] = {
     "root/etc/nvpmodel.conf",
     "root/var/lib/nvpmodel/status",
     "root/proc/device-tree/model",
+    "root/proc/loadavg",
+    "root/proc/meminfo",
+    "root/proc/self/cgroup",
+    "root/sys/fs/cgroup/job/memory.max",
+    "root/sys/fs/cgroup/job/memory.current",
+    "root/sys/devices/gpu.0/load",
+    ".openmpi/mca-params.conf",
 };
-
-static void write_files(const char *bytes, size_t size) {
-    const char *end = bytes + size;
-    for (size_t i = 0; i < LENGTH(files); i++) {
-        AUTO_FREE char *folder = path_folder(files[i]);
-        Error error;
-        REQUIRE(path_exists(folder) || folder_make(folder, &error));
-        const char *gap = memmem(bytes, (size_t)(end - bytes), "\n\n", 2);
-        fuzz_write(files[i], bytes, (size_t)((gap ? gap : end) - bytes));
-        bytes = gap ? gap + 2 : end;
-    }
-}
 
 static bool read_gpu(Heat *heat) {
     json_auto_t *addresses = json_pack("[s]", "0000:03:00.0");
@@ -69,17 +63,25 @@ static bool read_rails(void) {
     return works;
 }
 
-/* The launcher must be able to read it. */
-static void send(const Schema *schema, const void *value, void *again) {
-    json_auto_t *json = schema_save(schema, value);
-    AUTO_FREE char *line = json_dumps(json, 0);
-    Error error;
-    REQUIRE(line && schema_load(schema, again, json, &error));
-    schema_free(schema, again);
+static void read_status(void) {
+    NodeStatus status;
+    schema_init(&node_status_schema, &status);
+    node_status_read(&status);
+    REQUIRE(status.memory_available >= 0);
+    fuzz_send(&node_status_schema, &status, &(NodeStatus){0});
+    schema_free(&node_status_schema, &status);
+}
+
+static void read_mpi_settings(void) {
+    MpiSettings settings = mpi_settings_read(NULL);
+    FOR_EACH (setting, settings)
+        fuzz_send(&mpi_setting_schema, setting, &(MpiSetting){0});
+    LIST_FREE(mpi_setting_schema, settings);
 }
 
 bool fuzz_sensors(const char *bytes, size_t size) {
-    write_files(bytes, size);
+    fuzz_write_paragraphs(files, LENGTH(files), bytes, size);
+    setenv("CLUSTERRUN_LOCKS", "locks", true);
     setenv("CLUSTERRUN_SYSROOT", "root", true);
     HeatFiles *heat_files = heat_open(0);
     Heat heat = heat_read(heat_files);
@@ -90,11 +92,13 @@ bool fuzz_sensors(const char *bytes, size_t size) {
     sensors.cpu_celsius = heat.cpu_celsius;
     sensors.gpu_celsius = heat.gpu_celsius;
     sensors.gpu_mhz = heat.gpu_mhz;
-    send(&sensors_schema, &sensors, &(Sensors){0});
+    fuzz_send(&sensors_schema, &sensors, &(Sensors){0});
     schema_free(&sensors_schema, &sensors);
     Board board = board_describe();
-    send(&board_schema, &board, &(Board){0});
+    fuzz_send(&board_schema, &board, &(Board){0});
     schema_free(&board_schema, &board);
+    read_status();
+    read_mpi_settings();
     unsetenv("CLUSTERRUN_SYSROOT");
     return has_gpu || has_rails;
 }
