@@ -16,8 +16,13 @@ PORTABLE uint64_t random_sequence(uint64_t seed, uint64_t which) {
     return random_mix(random_mix(seed + 1) + which);
 }
 
+/* The same sequence without its first `count` elements. */
+PORTABLE uint64_t random_skip(uint64_t sequence, uint64_t count) {
+    return sequence + count * 0x9e3779b97f4a7c15u;
+}
+
 PORTABLE uint64_t random_bits(uint64_t sequence, uint64_t index) {
-    return random_mix(sequence + index * 0x9e3779b97f4a7c15u);
+    return random_mix(random_skip(sequence, index));
 }
 
 #if HAS_FP64

@@ -7,6 +7,7 @@
 #include "workloads/matmul/check.h"
 #include "workloads/matmul/cpu_kernels.h"
 #include "workloads/matmul/worker.h"
+#include "workloads/random.h"
 
 #include <float.h>
 #include <math.h>
@@ -120,6 +121,10 @@ TEST(generated_elements_do_not_depend_on_how_many_are_made_at_once) {
             (7, left.begin, count, single, real_at(in_parts, left.begin, single));
         }
         assert_memory_equal(at_once, in_parts, (COUNT + 2) * real_size(single));
+        for (int i = 1; i <= COUNT; i++) {
+            const double defined = random_unit(7, i);
+            assert_true(real_get(at_once, i, single) == (single ? (float)defined : defined));
+        }
     }
 }
 

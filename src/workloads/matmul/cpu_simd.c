@@ -5,6 +5,9 @@
 #include "workloads/random.h"
 
 #include <string.h>
+#ifdef __AVX512DQ__
+#include <immintrin.h>
+#endif
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -41,21 +44,10 @@ void ISA_NAME(matmul_small)(const Product *product, bool bypass_cache) {
 
 void ISA_NAME(matmul_generate)(uint64_t sequence, int64_t first, int64_t count, bool single,
                                void *to) {
-    void (*generate)(uint64_t, int64_t, int64_t, void *) =
-        single ? generate_single : generate_double;
-    int64_t size = (int64_t)real_size(single);
-    if (!HAS_STREAMING_STORES || count * size < LARGE_BYTES) {
-        generate(sequence, first, count, to);
-        return;
-    }
-    StoreBuffer buffer;
-    store_buffer_open(&buffer, to);
-    for (Range left = {first, first + count}, part; left.begin < left.end; left.begin = part.end) {
-        part = range_start(left, STORE_BUFFER_BATCH_BYTES / size);
-        generate(sequence, part.begin, range_length(part), store_buffer_next(&buffer));
-        store_buffer_commit(&buffer, (size_t)(range_length(part) * size));
-    }
-    store_buffer_close(&buffer);
+    if (single)
+        generate_single(random_skip(sequence, first), count, to);
+    else
+        generate_double(random_skip(sequence, first), count, to);
 }
 
 double ISA_NAME(matmul_checksum)(const void *c, Range elements, bool single,

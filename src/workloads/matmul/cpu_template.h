@@ -125,9 +125,33 @@ static void NAME(multiply)(const Product *product, bool bypass_cache) {
     store_buffer_close(&buffer);
 }
 
-static void NAME(generate)(uint64_t sequence, int64_t first, int64_t count, void *to) {
-    for (int64_t i = 0; i < count; i++)
-        ((REAL *)to)[i] = (REAL)random_unit(sequence, (uint64_t)(first + i));
+/* Moving the sequence on is an addition, where an index would cost a multiplication. */
+INLINE void NAME(generate_run)(uint64_t sequence, int64_t count, REAL *to) {
+    for (int64_t i = 0; i < count; i++, sequence = random_skip(sequence, 1))
+        to[i] = (REAL)random_unit(sequence, 0);
+}
+
+/* Only AVX-512 multiplies 64-bit lanes, and so makes elements faster than ordinary stores can write
+ * them. There a large operand goes past the cache, four lines at a time, straight from registers.
+ */
+static void NAME(generate)(uint64_t sequence, int64_t count, REAL *to) {
+    int64_t done = 0;
+#ifdef __AVX512DQ__
+    if (count * sizeof(REAL) >= LARGE_BYTES) {
+        done = -(uintptr_t)to % CACHE_LINE / sizeof(REAL);
+        NAME(generate_run)(sequence, done, to);
+        for (REAL lines[4 * LANES]; done + 4 * LANES <= count; done += 4 * LANES) {
+            const uint64_t rest = random_skip(sequence, done);
+#pragma omp simd
+            for (int i = 0; i < 4 * LANES; i++)
+                lines[i] = (REAL)random_unit(rest, i);
+            for (int i = 0; i < 4 * LANES; i += LANES)
+                _mm512_stream_si512((void *)(to + done + i), _mm512_loadu_si512(lines + i));
+        }
+        _mm_sfence();
+    }
+#endif
+    NAME(generate_run)(random_skip(sequence, done), count - done, to + done);
 }
 
 /* Keeps several sums, since each addition to one has to wait for the one before. */
