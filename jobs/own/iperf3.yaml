@@ -1,5 +1,5 @@
-# A server beside its client: rank 1 serves, and is ended once rank 0 has measured the link to it.
-# Both nodes need iperf3. The client tries again until the server listens.
+# Measures the network between two nodes. Rank 1 is the server, and is ended when rank 0, the client, is done.
+# The client tries again until the server listens. Both nodes need iperf3: sudo apt install iperf3
 workload: command
 command:
   - sh

@@ -1,4 +1,4 @@
-# A Python program. Every node needs mpi4py: sudo apt install python3-mpi4py
+# An MPI program in Python, with a rank on every core. Every node needs mpi4py: sudo apt install python3-mpi4py
 workload: command
 command: ["{python}", greet.py]
 vars: {python: /usr/bin/python3}

@@ -1,4 +1,5 @@
-# A C program that is compiled first, and then timed on more and more ranks.
+# A C program that is compiled first, and then timed on 1, 2, 4, ... all cores. docs/command.md explains the keys.
+# For another limit: clusterrun jobs/own/primes.yaml limit=1000000
 workload: command
 build: [mpicc, -O2, -o, primes, primes.c]
 command: [./primes, "{limit}"]

@@ -1,4 +1,5 @@
-# How LAMMPS's speed, and a liquid's pressure, depend on the size of the box. Needs `apt install lammps`.
+# How the speed of LAMMPS, a simulator of atoms, and its liquid's pressure depend on the size of the box.
+# docs/studies.md makes a figure from it. The node needs LAMMPS: sudo apt install lammps
 workload: command
 command: [lmp, -in, melt.in, -log, none]
 templates: [melt.in]

@@ -1,4 +1,5 @@
-# MPI's ping-pong by message size: between two nodes with nodes=2. Needs `apt install netpipe-openmpi`.
+# How long an MPI message of each size takes between two ranks, drawn as curves.
+# Add nodes=2 to measure between two nodes. Every node needs NetPIPE: sudo apt install netpipe-openmpi
 workload: command
 command: [NPopenmpi, -u, 1048576, -p, 0, -n, 100]
 series:
