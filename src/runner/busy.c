@@ -43,9 +43,8 @@ int busy_plan(Runs *runs, const Job *job, Agents *agents, Error *error) {
                                                       : EXIT_REFUSED;
 }
 
-/* For up to twice as long, so that jobs which have just got in each other's way fall out of step.
- */
-static void pause_about(Agents *agents, double seconds) {
+/* Waits from one to two times `seconds`, so that jobs which have just collided do not again. */
+static void back_off(Agents *agents, double seconds) {
     double end = clock_now() + seconds * (1 + fmod(clock_now() * 1e6, 1000) / 1000);
     while (clock_now() < end && !signals_caught())
         agents_pump(agents);
@@ -64,7 +63,7 @@ static json_t *claims_seen(const Agents *agents) {
 static bool await_change(Agents *agents, Error *error) {
     json_auto_t *before = claims_seen(agents);
     for (bool is_same = true; is_same;) {
-        pause_about(agents, 0.3);
+        back_off(agents, 0.3);
         if (!claim_look(agents, error))
             return false;
         json_auto_t *now = claims_seen(agents);
@@ -80,14 +79,17 @@ static bool await_change(Agents *agents, Error *error) {
     return true;
 }
 
+void busy_warn_if_shared(const Agents *agents, Run *run) {
+    AUTO_FREE char *rivals = claim_rivals(agents, (Runs){.items = run, .count = 1});
+    if (rivals)
+        run_warn(run, "times may be too long, since at the start %s", rivals);
+}
+
 static void warn_of_sharing(const Agents *agents, Runs runs, const char *rivals) {
     print_safely(stderr, "warning: " TOO_FEW "%s; sharing them, where busy=wait would wait\n",
                  rivals);
-    FOR_EACH (run, runs) {
-        AUTO_FREE char *own = claim_rivals(agents, (Runs){.items = run, .count = 1});
-        if (own)
-            run_warn(run, "times may be too long, since at the start %s", own);
-    }
+    FOR_EACH (run, runs)
+        busy_warn_if_shared(agents, run);
 }
 
 Busy busy_choice(Runs runs) {
@@ -140,7 +142,7 @@ int busy_plan_and_take(Runs *runs, const Job *job, Agents *agents, Waiter waiter
         if (!ok)
             return EXIT_FAILED;
         if (!rivals) {
-            pause_about(agents, 0.2);
+            back_off(agents, 0.2);
             continue;
         }
         if (choice == BUSY_REFUSE) {

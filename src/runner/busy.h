@@ -11,6 +11,9 @@ int busy_plan(Runs *runs, const Job *job, Agents *agents, Error *error);
 /* Cases may differ, and the most cautious decides. */
 Busy busy_choice(Runs runs);
 
+/* Gives the run a warning if other jobs hold any of its cores or GPUs. */
+void busy_warn_if_shared(const Agents *agents, Run *run);
+
 typedef struct {
     /* Optional: called once, before any waiting. A failure ends it. */
     bool (*before_waiting)(void *context, Error *error);

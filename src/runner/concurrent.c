@@ -5,8 +5,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "launch/claim.h"
-#include "report/table.h"
 #include "runner/busy.h"
+#include "runner/display.h"
 #include "runner/self.h"
 #include "runner/worker.h"
 
@@ -43,7 +43,7 @@ static void stop(Scheduler *scheduler, const Error *why) {
     scheduler->is_stopped = true;
 }
 
-static void count_in(Scheduler *scheduler, const Worker *worker) {
+static void add_to_pool(Scheduler *scheduler, const Worker *worker) {
     pool_add(scheduler->pool, &worker->reservation);
     for (int i = 0; i < worker->reservation.count; i++)
         scheduler->pool.uses[worker->reservation.nodes[i]].has_retry |= worker->is_retry;
@@ -70,7 +70,7 @@ static bool try_to_start(Scheduler *scheduler, int index, int avoid) {
     }
     entry->has_worker = true;
     LIST_ADD(scheduler->workers, worker);
-    count_in(scheduler, worker);
+    add_to_pool(scheduler, worker);
     return true;
 }
 
@@ -97,7 +97,7 @@ static void start_runs(Scheduler *scheduler) {
     Runs runs = scheduler->record->result.runs;
     Reservation kept = {0};
     FOR_EACH (worker, scheduler->workers)
-        count_in(scheduler, *worker);
+        add_to_pool(scheduler, *worker);
     int passed = 0;
     for (int i = 0; i < runs.count && passed < MOST_PASSED && !scheduler->is_stopped; i++) {
         const Entry *entry = &scheduler->entries[i];
@@ -121,7 +121,8 @@ static void start_runs(Scheduler *scheduler) {
     reservation_free(&kept);
     scheduler->has_waiting = passed > 0;
     if (passed > 0 && scheduler->workers.count == 0 && !scheduler->has_said_waiting) {
-        record_say(scheduler->record, "Waiting, since other jobs leave too few cores or GPUs free");
+        display_line(scheduler->record,
+                     "Waiting, since other jobs leave too few cores or GPUs free");
         scheduler->has_said_waiting = true;
     }
 }
@@ -135,7 +136,7 @@ static void note_lost_node(Scheduler *scheduler, const Connection *agent, NodeUs
     AUTO_FREE char *line = text_format("warning: %s", words);
     result->warnings = result->warnings ? result->warnings : json_array();
     json_append_once(result->warnings, words);
-    record_say(scheduler->record, line);
+    display_line(scheduler->record, line);
 }
 
 static void take_claims(Scheduler *scheduler, int index) {
@@ -229,7 +230,7 @@ static void schedule(Scheduler *scheduler) {
         scheduler->has_news = false;
         if (scheduler->workers.count == 0 && !(may_start && scheduler->has_waiting))
             break;
-        record_show_side_by_side(scheduler->record, scheduler->workers.count);
+        display_side_by_side(scheduler->record, scheduler->workers.count);
         agents_pump(scheduler->agents);
     }
     Error error;

@@ -1,4 +1,4 @@
-/* A job's result folder while it runs, and what the user is told along the way. */
+/* A job's result and its folder, from before the first run until they are saved. */
 #pragma once
 
 #include "launch/active_run.h"
@@ -54,6 +54,11 @@ struct Record {
 bool record_open(Record *record, RecordOptions options, const Job *job, const Node *nodes,
                  int node_count, Runs runs, Error *error);
 
+bool record_is_sweep(const Record *record);
+
+/* Whether it has one run, with one repeat and no warm-up. */
+bool record_is_one_launch(const Record *record);
+
 /* Brings home what a resumed result has left on these nodes. */
 void record_bring_files(Record *record, Agents *agents);
 
@@ -67,12 +72,6 @@ bool record_begin_next(Record *record);
 /* In place of record_end(), for a run that was on a lost node: it is queued again as `planned`, and
  * keeps its files as an earlier attempt's. False if those cannot be set aside. */
 bool record_queue_again(OpenRun *open, const Run *planned, const char *lost_host);
-
-/* How far a concurrent sweep has come. To be called often. */
-void record_show_side_by_side(Record *record, int running);
-
-/* A line on standard error, in place of the progress bar. */
-void record_say(Record *record, const char *line);
 
 /* Says why the runs that are still queued, if there are any, will not be done. */
 void record_stop(Record *record, const Error *why);

@@ -1,3 +1,4 @@
+/* A job under the user's own mpirun or srun: the processes that were started are its ranks. */
 #include "runner/runner.h"
 
 #include "base/clock.h"
@@ -246,7 +247,6 @@ int runner_under_mpirun(RecordOptions options,
     json_auto_t *views = gather_views(&task, ok ? plan_gpu_search(&job) : SEARCH_NO_GPUS);
     /* If rank 0 refuses the job, the others simply get no orders. */
     ok = ok && (task.rank != 0 || open_record(options, &job, views, &error));
-    job_free(&job);
     int code = ok ? EXIT_OK : console_fail(options.json, EXIT_REFUSED, &error);
     for (;;) {
         json_auto_t *orders = from_first(&task, begin_run());
@@ -257,6 +257,7 @@ int runner_under_mpirun(RecordOptions options,
     pthread_mutex_lock(&lock);
     code = is_open ? close_record(STATUS_FAILED, NULL) : code;
     pthread_mutex_unlock(&lock);
+    job_free(&job); /* the record borrows from it */
     rank_end_mpi();
     return code;
 }

@@ -1,3 +1,4 @@
+/* A job whose ranks we start, through an agent on each node. */
 #include "runner/runner.h"
 
 #include "base/file.h"
@@ -49,8 +50,8 @@ static int run_job(RecordOptions options, const Job *job, Agents *agents, const 
         busy_plan_and_take(&runs, job, agents, (Waiter){detach_before_waiting, &pending}, &error);
     if (code != EXIT_OK)
         return console_fail(options.json, code, &error);
-    bool is_concurrent =
-        runs_are_concurrent(runs); /* as asked now, whatever a resumed result says */
+    /* As asked now, whatever a resumed result says. */
+    bool is_concurrent = runs_are_concurrent(runs);
     if (!record_open(&record, options, job, agents->nodes, agents->count, runs, &error))
         return console_fail(options.json, EXIT_REFUSED, &error);
     record_bring_files(&record, agents);

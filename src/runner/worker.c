@@ -1,11 +1,11 @@
 #include "runner/worker.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/signals.h"
 #include "launch/claim.h"
 #include "launch/launch.h"
 #include "launch/subagents.h"
+#include "runner/busy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,10 +35,8 @@ static bool begin(Worker *worker) {
     worker->spare = planned;
     worker->open.active.starts_afresh = worker->is_retry;
     run->shared_nodes = true;
-    AUTO_FREE char *rivals =
-        worker->shares ? claim_rivals(&worker->agents, (Runs){.items = run, .count = 1}) : NULL;
-    if (rivals)
-        run_warn(run, "times may be too long, since at the start %s", rivals);
+    if (worker->shares)
+        busy_warn_if_shared(&worker->agents, run);
     return true;
 }
 
