@@ -29,17 +29,18 @@ typedef struct {
 bool draft_begin(Draft *draft, const JobRun *from_job, Memo *memo, const Node *nodes,
                  int node_count, int considered, Error *error);
 
-/* Shallow copies, whose GPUs have their `api` and `index`. Free accepts NULL. */
+/* Settles the workload's own settings again, after they have changed. */
+bool draft_resolve(Draft *draft, Error *error);
+
+/* Shallow copies of the nodes, with only the GPUs that these settings can use, each with its `api`
+ * and `index`. Free accepts NULL. */
 Node *draft_narrow_gpus(const Node *nodes, int count, const Settings *settings);
 void draft_free_narrowed(Node *views, int count);
 
 /* Within draft_place(): the rank's GPU, or NULL. */
 const GpuInfo *draft_gpu_of(const Draft *draft, int rank);
 
-/* The workload's part of that, for when its settings have changed. */
-bool draft_resolve(Draft *draft, Error *error);
-
-/* Of one that has yet to be placed. */
+/* Only of a draft that has yet to be placed. */
 Draft draft_copy(const Draft *draft);
 
 /* What its settings ask of placement. A word such as `all` leaves the count to placement. */
@@ -72,5 +73,5 @@ void draft_settle_balance(Draft *draft);
  * `memory_check`, that is a warning. */
 bool draft_check_memory(Draft *draft, Error *error);
 
-/* False while it is `auto`, as it stays on nodes whose memory is not known yet. */
+/* False while the size is `auto`, as it stays on nodes whose memory is not known yet. */
 bool draft_has_size(const Draft *draft);

@@ -1,4 +1,5 @@
-/* Refuses a run that would end in an out-of-memory kill. */
+/* Fits a run to the memory of its nodes: settles the keys that follow from it, and refuses a run
+ * that would end in an out-of-memory kill. */
 #include "plan/draft.h"
 
 #include "base/memory.h"
@@ -38,7 +39,7 @@ static MemoryNeed need_of_rank(const Draft *draft, const Node *node, const GpuIn
 }
 
 /* Adds up each host's need, or that of `only_host`, with every share grown by `extra`. A machine
- * that was only described has no known memory, so it fits. Both of the last may be NULL. */
+ * that was only described has no known memory, so it fits. `needs` and `shortage` may be NULL. */
 static bool fits(const Draft *draft, const char *only_host, double extra, json_t *needs,
                  Shortage *shortage) {
     json_auto_t *on_host = needs ? json_incref(needs) : json_object(), *on_gpu = json_object();
@@ -248,10 +249,8 @@ bool draft_check_memory(Draft *draft, Error *error) {
     error_set(error, "the run needs %s of %s on %s, which has %s available; %s",
               label_bytes(shortage.need).text, shortage.what, shortage.host,
               label_bytes(shortage.available).text, remedy);
-    if (draft->run.settings.memory_check) {
-        const Error why = *error;
-        return fail(error, "%s. memory_check=false runs it anyway", why.text);
-    }
+    if (draft->run.settings.memory_check)
+        return fail(error, "%s. memory_check=false runs it anyway", error->text);
     run_warn(&draft->run, "%s", error->text);
     return true;
 }

@@ -1,3 +1,4 @@
+/* --resume: joins a freshly planned result with the earlier one in its folder. */
 #pragma once
 
 #include "result/attempts.h"
