@@ -12,7 +12,9 @@
 
 enum { MOST_TRIALS = 6, MOST_GROWTH = 500, MOST_REPEATS = 1000 };
 
-int64_t sizing_round(double size) {
+/* The largest of 4, 5, 6 or 7 times a power of two that is not above `size`, so that one cluster
+ * tends to get the same sizes every time. */
+static int64_t round_size(double size) {
     int64_t scale = 1;
     while (size >= 8.0 * (double)scale)
         scale *= 2;
@@ -81,12 +83,12 @@ static int64_t size_for(const BenchCase *each, const Agents *agents, double time
     const BenchPart *part = each->part;
     const double most = (double)part->most_size * pow(each->nodes, 1.0 / fmax(part->data_power, 1));
     BenchCase larger = *each;
-    larger.size = sizing_round(
-        fmin((double)each->size * pow(timed / each->seconds, 1.0 / part->power), most));
+    larger.size =
+        round_size(fmin((double)each->size * pow(timed / each->seconds, 1.0 / part->power), most));
     while (larger.size > each->size &&
            (each->growing_seconds * growth(each, larger.size, part->data_power) > untimed ||
             !leaves_room(&larger, agents)))
-        larger.size = sizing_round((double)larger.size - 1);
+        larger.size = round_size((double)larger.size - 1);
     return larger.size > each->size ? larger.size : each->size;
 }
 

@@ -31,7 +31,3 @@ bool sizing_try(BenchCase *each, Agents *agents, double enough, Error *why_not);
 /* Sets the size and the repeats, for about so many seconds of timed work, in at most half of the
  * memory. */
 void sizing_choose(BenchCase *each, const Agents *agents, double seconds);
-
-/* The largest of 4, 5, 6 or 7 times a power of two that is not above `size`, so that one cluster
- * tends to get the same sizes every time. */
-int64_t sizing_round(double size);

@@ -1,4 +1,4 @@
-/* Reading. It works from libyaml's events, so that a limit stops the parser at once. */
+/* Reading YAML. It works from libyaml's events, so that a limit stops the parser at once. */
 #include "spec/document.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* Writing. */
+/* Writing YAML, by way of a JSON tree. */
 #include "spec/document.h"
 
 #include <stdio.h>

@@ -23,7 +23,7 @@ json_t *inputs_of(const Key *key, const json_t *value) {
                                                                    : json_array();
 }
 
-static bool climbs(const char *name) {
+static bool has_dot_dot(const char *name) {
     return text_equal(name, "..") || text_starts_with(name, "../") || strstr(name, "/../") ||
            text_ends_with(name, "/..");
 }
@@ -32,7 +32,7 @@ const char *input_name(const char *path) {
     const char *name = NULL;
     for (const char *mark = path; (mark = strstr(mark, "/./")); mark += 2)
         name = mark + 2 + strspn(mark + 2, "/");
-    return name && !climbs(name) ? name : path_name(path);
+    return name && !has_dot_dot(name) ? name : path_name(path);
 }
 
 char *input_path(const char *text, const char *folder) {
@@ -45,7 +45,7 @@ char *input_path(const char *text, const char *folder) {
     AUTO_FREE char *plain = key_path(name, folder);
     if (text_equal(name, "."))
         return text_format("%s/.", plain);
-    if (strchr("/~", name[0]) || climbs(name) || text_equal(input_name(plain), name))
+    if (strchr("/~", name[0]) || has_dot_dot(name) || text_equal(input_name(plain), name))
         return text_copy(plain);
     AUTO_FREE char *start = key_path(".", folder);
     return text_format("%s/./%s", start, name);
@@ -71,7 +71,7 @@ const char *input_in_argument(const char *word, const char *folder) {
 }
 
 bool input_is_below(const char *path) {
-    return path[0] != '/' && path[strspn(path, "./")] && !climbs(path);
+    return path[0] != '/' && path[strspn(path, "./")] && !has_dot_dot(path);
 }
 
 static bool add_named(json_t *inputs, const char *name, const char *path, Error *error) {
@@ -98,7 +98,7 @@ static bool add_input(json_t *inputs, const char *path, Error *error) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return add_named(inputs, input_name(path), path, error);
-    if (climbs(path_name(path)))
+    if (has_dot_dot(path_name(path)))
         return fail(error, "give the folder %s by its name", path);
     json_auto_t *below = tree_list_except(path, is_result_folder, MOST_INPUTS, error);
     if (!below)

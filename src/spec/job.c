@@ -55,15 +55,15 @@ static bool read_job_key(Job *job, const Entry *entry, Error *error) {
 }
 
 static bool read_job_keys(Job *job, const Layer *layer, Error *error) {
-    for (int i = 0; i < layer->count; i++)
-        if (!read_job_key(job, &layer->entries[i], error))
+    FOR_EACH (entry, *layer)
+        if (!read_job_key(job, entry, error))
             return false;
     return true;
 }
 
 /* Refuses a key that belongs only to workloads that the job does not run. */
 static bool all_used(const Reading *reading, const Layer *layer, const json_t *used) {
-    for (const Entry *entry = layer->entries; entry < layer->entries + layer->count; entry++) {
+    FOR_EACH (entry, *layer) {
         const char *name = entry->key->name;
         if (json_object_get(used, name) || common_key_find(name) || entry_unsets(entry))
             continue;
@@ -88,8 +88,7 @@ static bool is_var(const Entry *entry) {
 
 /* Such an override would change nothing, so it is most likely a slip. */
 static bool all_vars_known(const Reading *reading) {
-    const Layer *layer = &reading->overrides;
-    for (const Entry *entry = layer->entries; entry < layer->entries + layer->count; entry++)
+    FOR_EACH (entry, reading->overrides)
         if (is_var(entry) && !json_has(reading->vars, entry->field) &&
             !json_has(reading->used_vars, entry->field))
             return fail_at(
@@ -107,12 +106,11 @@ static bool add_case(Reading *reading, const Layer *own, const Item *place) {
     if (!layer_find(&merged, "workload"))
         return fail_at(place, reading->error,
                        "no workload is set; add a line such as 'workload: pi'");
-    const Layer *overrides = &reading->overrides;
-    for (const Entry *e = overrides->entries; e < overrides->entries + overrides->count; e++)
-        if (is_var(e) && vars_is_used(&merged, e->field))
-            json_object_set_new(reading->used_vars, e->field, json_true());
-    for (const Entry *e = merged.entries; e < merged.entries + merged.count; e++)
-        if (e->key->uses_folder)
+    FOR_EACH (entry, reading->overrides)
+        if (is_var(entry) && vars_is_used(&merged, entry->field))
+            json_object_set_new(reading->used_vars, entry->field, json_true());
+    FOR_EACH (entry, merged)
+        if (entry->key->uses_folder)
             json_set_text(reading->job->as_run, "folder", reading->folder);
     json_auto_t *used = json_object();
     return sweep_expand(&merged, reading->workloads, reading->job->name, &reading->job->runs, used,
@@ -130,7 +128,7 @@ static bool add_cases(Reading *reading, const Item *cases) {
         if (!layer_read(&own, cases->children[i], reading->folder, reading->own_first,
                         reading->error))
             return false;
-        for (const Entry *entry = own.entries; entry < own.entries + own.count; entry++)
+        FOR_EACH (entry, own)
             if (key_find(job_keys, entry->key->name))
                 return fail_at(entry->name, reading->error,
                                "%s is for the whole job; move it out of the case",
@@ -241,7 +239,7 @@ static bool read_layers(Reading *reading, Document *document, char *const *overr
     map =
         overrides_parse(document, overrides, override_count, tables, reading->vars, reading->error);
     Layer as_written;
-    if (!settle_folder(reading) ||
+    if (!map || !settle_folder(reading) ||
         !layer_read(&as_written, reading->root, reading->folder, tables, reading->error))
         return false;
     layer_lay_over(&reading->file, &as_written); /* which leaves out its nulls */

@@ -1,4 +1,4 @@
-/* What the reading of a job starts from, and ends in. */
+/* The key tables that a job is read against, and the runs that it expands into. */
 #pragma once
 
 #include "spec/key.h"

@@ -38,7 +38,7 @@ static bool clash(const Entry *a, const Entry *b) {
 
 static int find_clash(const Layer *layer, const Entry *entry) {
     int i = 0;
-    while (i < layer->count && !clash(&layer->entries[i], entry))
+    while (i < layer->count && !clash(&layer->items[i], entry))
         i++;
     return i;
 }
@@ -47,7 +47,7 @@ static bool add_entry(Layer *layer, Entry entry, Error *error) {
     const Key *key = entry.key;
     int earlier = find_clash(layer, &entry);
     if (earlier < layer->count) {
-        const Entry *other = &layer->entries[earlier];
+        const Entry *other = &layer->items[earlier];
         AUTO_FREE char *place = item_place(other->name);
         if (other->key == key)
             return fail_at(entry.name, error, "'%.60s' is repeated (first at %s); keep one",
@@ -58,7 +58,7 @@ static bool add_entry(Layer *layer, Entry entry, Error *error) {
     if (layer->count == LAYER_MOST_ENTRIES)
         return fail_at(entry.name, error, "this passes the limit of %d keys and names in maps",
                        LAYER_MOST_ENTRIES);
-    layer->entries[layer->count++] = entry;
+    layer->items[layer->count++] = entry;
     return true;
 }
 
@@ -95,9 +95,9 @@ bool layer_read(Layer *layer, const Item *map, const char *folder, const Workloa
 }
 
 const Entry *layer_find(const Layer *layer, const char *name) {
-    for (int i = 0; i < layer->count; i++)
-        if (text_equal(layer->entries[i].key->name, name))
-            return &layer->entries[i];
+    FOR_EACH (entry, *layer)
+        if (text_equal(entry->key->name, name))
+            return entry;
     return NULL;
 }
 
@@ -110,15 +110,14 @@ void entry_store(const Entry *entry, json_t *object, json_t *value) {
 }
 
 void layer_lay_over(Layer *below, const Layer *above) {
-    for (int i = 0; i < above->count; i++) {
-        const Entry *entry = &above->entries[i];
+    FOR_EACH (entry, *above) {
         int at = find_clash(below, entry);
         if (!entry_unsets(entry)) {
-            below->entries[at] = *entry;
+            below->items[at] = *entry;
             below->count += at == below->count;
         } else if (at < below->count) {
             below->count--;
-            memmove(&below->entries[at], &below->entries[at + 1],
+            memmove(&below->items[at], &below->items[at + 1],
                     (size_t)(below->count - at) * sizeof *entry);
         }
     }
@@ -147,7 +146,7 @@ static void make_paths_absolute(json_t *typed, const Entry *entry, bool is_first
 
 json_t *layer_as_typed(const Layer *layer, const Layer *above) {
     json_t *typed = json_object();
-    for (const Entry *entry = layer->entries; entry < layer->entries + layer->count; entry++) {
+    FOR_EACH (entry, *layer) {
         if (above && find_clash(above, entry) < above->count)
             continue;
         json_t *value = entry_unsets(entry) ? json_null() : item_tree(entry->value);

@@ -14,7 +14,7 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    Entry entries[3 * LAYER_MOST_ENTRIES]; /* room to lay all three together */
+    Entry items[3 * LAYER_MOST_ENTRIES]; /* room to lay all three together */
     int count;
 } Layer;
 

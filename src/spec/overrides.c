@@ -64,42 +64,47 @@ static Item *section_of(Document *document, Item *map, const char *name, const c
     return map->children[map->count - 1];
 }
 
+static void add_pair(Item *map, Item *name, Item *value) {
+    item_append(map, name);
+    item_append(map, value);
+}
+
+/* NAME=VALUE, or NAME.FIELD=VALUE for an entry of a section or a map. */
+static bool add_override(Document *document, Item *root, const char *argument,
+                         const WorkloadKeys *workloads, const json_t *vars, Error *error) {
+    AUTO_FREE char *copy = text_copy(argument);
+    char *text = copy, *field = strsep(&text, "="), *name = strsep(&field, ".");
+    if (!text)
+        return fail(error,
+                    "'%.80s' is not KEY=VALUE; give one job file, then overrides such as ranks=4",
+                    argument);
+    const Key *key = layer_key_find(name, workloads);
+    if (field && key && key->type == KEY_SECTION)
+        key = key_find(key->fields, field);
+    Item *label = document_add(document, ITEM_TEXT, field ? field : name, argument), *value = NULL;
+    if (!parse_yaml(document, key, text, argument, &value, error))
+        return false;
+    value = value ? value : parse_value(document, key, text, argument);
+    if (field) {
+        add_pair(section_of(document, root, name, argument), label, value);
+        return true;
+    }
+    /* A declared var keeps its name from a key that was added later. It shares the name with an
+     * older key of a workload, and loses it to an older key of every job. */
+    const bool has_older_key = key && !key->formerly;
+    const bool is_var = json_has(vars, name) && !(has_older_key && common_key_find(name));
+    if (is_var)
+        add_pair(section_of(document, root, VARS_KEY, argument), label, value);
+    if (!is_var || has_older_key)
+        add_pair(root, label, value);
+    return true;
+}
+
 Item *overrides_parse(Document *document, char *const *arguments, int count,
                       const WorkloadKeys *workloads, const json_t *vars, Error *error) {
     Item *root = document_add(document, ITEM_MAP, "", "the command line");
-    for (int i = 0; i < count; i++) {
-        AUTO_FREE char *copy = text_copy(arguments[i]);
-        char *value = copy, *name = strsep(&value, "="), *field = strchr(name, '.');
-        if (!value) {
-            error_set(error,
-                      "'%.80s' is not KEY=VALUE; give one job file, then overrides such as "
-                      "ranks=4",
-                      arguments[i]);
+    for (int i = 0; i < count; i++)
+        if (!add_override(document, root, arguments[i], workloads, vars, error))
             return NULL;
-        }
-        if (field)
-            *field++ = '\0';
-        const Key *key = layer_key_find(name, workloads);
-        Item *map = root;
-        if (field) {
-            map = section_of(document, root, name, arguments[i]);
-            key = key && key->type == KEY_SECTION ? key_find(key->fields, field) : key;
-        }
-        Item *pair[] = {document_add(document, ITEM_TEXT, field ? field : name, arguments[i]),
-                        NULL};
-        if (!parse_yaml(document, key, value, arguments[i], &pair[1], error))
-            return NULL;
-        pair[1] = pair[1] ? pair[1] : parse_value(document, key, value, arguments[i]);
-        /* A declared var keeps its name from a key that was added later. */
-        if (!field && json_has(vars, name) && key && key->formerly)
-            key = NULL;
-        bool is_var = !field && json_has(vars, name) && !(key && common_key_find(name));
-        for (int half = 0; half < 2; half++) {
-            if (is_var)
-                item_append(section_of(document, root, VARS_KEY, arguments[i]), pair[half]);
-            if (!is_var || key)
-                item_append(map, pair[half]);
-        }
-    }
     return root;
 }

@@ -1,10 +1,7 @@
 #include "spec/range.h"
 
-#include "base/length.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "spec/job_types.h"
-#include "spec/section.h"
 
 #include <string.h>
 #include <strings.h>

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-json_t *section_read_text(const Key *key, const char *name, const Item *item, const char *folder,
-                          Error *error) {
+/* One piece of text: a key's value, a word of its list, or its map's entry of this name. */
+static json_t *read_text(const Key *key, const char *name, const Item *item, const char *folder,
+                         Error *error) {
     json_t *value = NULL;
     if (item->kind == ITEM_TEXT && key->type != KEY_SECTION) {
         if (!key->check || key->check(name, item->text, error))
@@ -32,7 +33,7 @@ json_t *section_read_text(const Key *key, const char *name, const Item *item, co
 
 json_t *section_read_entry(const Key *key, const char *name, const Item *item, Error *error) {
     if (!key->fields || item->kind != ITEM_MAP)
-        return section_read_text(key, name, item, NULL, error);
+        return read_text(key, name, item, NULL, error);
     const Item *first = item_named(item, key->fields->name);
     if (!first || first->is_null) {
         error_set(
@@ -41,7 +42,7 @@ json_t *section_read_entry(const Key *key, const char *name, const Item *item, E
         item_blame(item, error);
         return NULL;
     }
-    json_auto_t *checked = section_read_text(key, name, first, NULL, error);
+    json_auto_t *checked = read_text(key, name, first, NULL, error);
     return checked ? section_read(key->fields, item, NULL, error) : NULL;
 }
 
@@ -50,13 +51,12 @@ json_t *section_read_value(const Key *key, const Item *item, const char *folder,
     if (key->type == KEY_SECTION && (item->kind == ITEM_MAP || empty))
         return section_read(key->fields, item, folder, error);
     if (!key_holds_list(key))
-        return section_read_text(key, key->name, item, folder, error);
+        return read_text(key, key->name, item, folder, error);
     json_auto_t *list = json_array();
     size_t count = item->kind == ITEM_LIST ? item->count : !empty;
     for (size_t i = 0; i < count; i++) {
         const Item *word = item->kind == ITEM_LIST ? item->children[i] : item;
-        if (json_array_append_new(list, section_read_text(key, key->name, word, folder, error)) !=
-            0)
+        if (json_array_append_new(list, read_text(key, key->name, word, folder, error)) != 0)
             return NULL;
     }
     return json_incref(list);

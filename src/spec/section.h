@@ -7,10 +7,6 @@
 /* One value: a list or a map only where the key's type is one. */
 json_t *section_read_value(const Key *key, const Item *item, const char *folder, Error *error);
 
-/* One piece of text: a key's value, a word of its list, or its map's entry of this name. */
-json_t *section_read_text(const Key *key, const char *name, const Item *item, const char *folder,
-                          Error *error);
-
 /* A map, as an object of the keys that it sets. A null sets none, but counts as an empty section.
  */
 json_t *section_read(const Key *table, const Item *map, const char *folder, Error *error);

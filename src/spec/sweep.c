@@ -82,7 +82,7 @@ static bool add_axis(Axes *axes, const Entry *entry, json_t *values) {
     json_set_text(axes->given, name, place);
     if (json_array_size(values) > 1)
         json_object_set_new(axes->swept, name, json_true());
-    axes->layer.entries[axes->layer.count++] = *entry;
+    axes->layer.items[axes->layer.count++] = *entry;
     axes->combinations *= json_array_size(values);
     return json_array_append_new(axes->values, values) == 0;
 }
@@ -98,7 +98,7 @@ static bool append_combination(const Axes *axes, size_t index, const json_t *bas
         stride /= json_array_size(values);
         const size_t chosen = index / stride % json_array_size(values);
         /* Narrowed to this run's value, since every run would otherwise check the whole list. */
-        entries[i] = axes->layer.entries[i];
+        entries[i] = axes->layer.items[i];
         if (entries[i].key->takes_vars && sweeps(&entries[i]))
             entries[i].value = entries[i].value->children[chosen];
         entry_store(&entries[i], settings, json_incref(json_array_get(values, chosen)));
@@ -116,7 +116,7 @@ static bool expand_workload(const Layer *layer, const WorkloadKeys *workload, co
     for (const Key *key = workload->keys; key->name; key++)
         json_object_set_new(used, key->name, json_true());
     for (int i = 0; i < layer->count; i++) {
-        Entry entry = layer->entries[i];
+        Entry entry = layer->items[i];
         const char *name = entry.key->name;
         entry.key = key_find(workload->keys, name);
         entry.key = entry.key ? entry.key : key_find(common_keys, name);

@@ -30,8 +30,8 @@ static bool item_uses(const Item *item, const char *name) {
 }
 
 bool vars_is_used(const Layer *layer, const char *name) {
-    for (int i = 0; i < layer->count; i++)
-        if (layer->entries[i].key->takes_vars && item_uses(layer->entries[i].value, name))
+    FOR_EACH (entry, *layer)
+        if (entry->key->takes_vars && item_uses(entry->value, name))
             return true;
     return false;
 }
