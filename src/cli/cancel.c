@@ -1,10 +1,9 @@
+/* `cancel`: stops a detached or submitted job. */
 #include "cli/submit.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/machine.h"
 #include "base/memory.h"
-#include "base/signals.h"
 #include "base/text.h"
 #include "report/table.h"
 #include "runner/detach.h"
@@ -64,9 +63,11 @@ static bool cancel_submitted(Submission *submission, bool *was_over, Error *erro
 }
 
 int cli_cancel(const Options *options) {
-    Error error = {"cancel takes one result folder, such as the one that --detach or submit named"};
     if (options->argument_count != 1)
-        return console_fail(options->json, EXIT_REFUSED, &error);
+        return cli_refuse(
+            options,
+            "cancel takes one result folder, such as the one that --detach or submit named");
+    Error error;
     AUTO_FREE char *resolved = fetch_resolve_folder(options->arguments[0]);
     const char *folder = resolved ? resolved : options->arguments[0];
     AUTO_RESULT Result result = {0};

@@ -6,6 +6,17 @@
 #include "result/folder.h"
 #include "slurm/partition.h"
 
+#include <stdarg.h>
+
+int cli_refuse(const Options *options, const char *format, ...) {
+    Error error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error.text, sizeof error.text, format, arguments);
+    va_end(arguments);
+    return console_fail(options->json, EXIT_REFUSED, &error);
+}
+
 bool cli_build(const Job *job, Error *error) {
     signals_catch();
     return plan_build(job, stderr, error);
@@ -16,14 +27,21 @@ bool cli_find_cluster(const Options *options, const Job *job, Cluster *cluster, 
     return cluster_find(cluster, choice, error);
 }
 
-bool cli_list_hosts(Cluster *cluster, Error *error) {
-    if (json_object_size(cluster->hosts) > 0)
-        return true;
+static bool ask_slurm_for_hosts(Cluster *cluster, Error *error) {
     Partition partition;
     bool ok = partition_of_cluster(&partition, cluster, error);
     partition_add_hosts(&partition, false, cluster->hosts);
     partition_free(&partition);
     return ok;
+}
+
+int cli_find_hosts(const Options *options, int code_if_slurm_fails, Cluster *cluster) {
+    Error error;
+    if (!cli_find_cluster(options, NULL, cluster, &error))
+        return console_fail(options->json, EXIT_REFUSED, &error);
+    if (json_object_size(cluster->hosts) == 0 && !ask_slurm_for_hosts(cluster, &error))
+        return console_fail(options->json, code_if_slurm_fails, &error);
+    return EXIT_OK;
 }
 
 bool cli_check_folder_options(const Options *options, Error *error) {

@@ -95,5 +95,9 @@ bool cli_build(const Job *job, Error *error);
 /* `job` may be NULL. */
 bool cli_find_cluster(const Options *options, const Job *job, Cluster *cluster, Error *error);
 
-/* Asks Slurm for the nodes, if the cluster file leaves them to it. */
-bool cli_list_hosts(Cluster *cluster, Error *error);
+/* For a command with no job. Asks Slurm for the nodes, if the cluster file leaves them to it.
+ * Reports a failure and returns the exit code; free the cluster in any case. */
+int cli_find_hosts(const Options *options, int code_if_slurm_fails, Cluster *cluster);
+
+/* Reports bad input, and returns its exit code. */
+int cli_refuse(const Options *options, const char *format, ...) PRINTF_LIKE(2);

@@ -1,3 +1,4 @@
+/* `compare`: two results, run by run. */
 #include "cli/cli.h"
 
 #include "base/memory.h"
@@ -25,10 +26,8 @@ int cli_compare(const Options *options) {
     Error error;
     double threshold;
     AUTO_RESULT Result old = {0}, new = {0};
-    if (options->argument_count != 2) {
-        error_set(&error, "compare takes two results: clusterrun compare OLD NEW");
-        return console_fail(options->json, EXIT_REFUSED, &error);
-    }
+    if (options->argument_count != 2)
+        return cli_refuse(options, "compare takes two results: clusterrun compare OLD NEW");
     if (!read_threshold(options->threshold, &threshold, &error) ||
         !result_load(&old, options->arguments[0], &error) ||
         !result_load(&new, options->arguments[1], &error))

@@ -23,13 +23,13 @@ typedef struct {
 } Line;
 
 static void PRINTF_LIKE(2) offer(const Line *line, const char *format, ...) {
-    Error word;
+    char word[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(word.text, sizeof word.text, format, arguments);
+    vsnprintf(word, sizeof word, format, arguments);
     va_end(arguments);
-    if (text_starts_with(word.text, line->typed))
-        puts(word.text);
+    if (text_starts_with(word, line->typed))
+        puts(word);
 }
 
 static void offer_each(const Line *line, const char *start, const char *words) {
@@ -69,7 +69,7 @@ static void offer_keys(const Line *line, const char *section, const Key *keys) {
 
 static void offer_settings(const Line *line) {
     offer_keys(line, "", common_keys);
-    offer_keys(line, "", key_find(job_keys, "cluster")); /* those before it are only for files */
+    offer_keys(line, "", key_find(job_keys, "cluster")); /* the rows before it are for files only */
     for (const Workload *const *workload = workloads; *workload; workload++)
         if (!line->workload || line->workload == *workload)
             offer_keys(line, "", (*workload)->keys);

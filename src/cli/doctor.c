@@ -1,3 +1,4 @@
+/* `doctor`: checks the nodes. */
 #include "cli/cli.h"
 
 #include "base/signals.h"
@@ -6,8 +7,6 @@
 
 static int check_cluster(const Options *options, Cluster *cluster) {
     Error error;
-    if (!cli_list_hosts(cluster, &error))
-        return console_fail(options->json, EXIT_WRONG, &error);
     signals_catch();
     DoctorReport report = doctor_check(cluster);
     int code = doctor_count_faults(&report) ? EXIT_WRONG : EXIT_OK;
@@ -24,13 +23,13 @@ static int check_cluster(const Options *options, Cluster *cluster) {
 }
 
 int cli_doctor(const Options *options) {
-    Cluster cluster = {0};
-    Error error;
-    bool ok = options->argument_count == 0
-                  ? cli_find_cluster(options, NULL, &cluster, &error)
-                  : fail(&error, "doctor takes no arguments; name nodes with --hosts or --cluster");
-    int code =
-        ok ? check_cluster(options, &cluster) : console_fail(options->json, EXIT_REFUSED, &error);
+    if (options->argument_count > 0)
+        return cli_refuse(options,
+                          "doctor takes no arguments; name nodes with --hosts or --cluster");
+    Cluster cluster;
+    int code = cli_find_hosts(options, EXIT_WRONG, &cluster);
+    if (code == EXIT_OK)
+        code = check_cluster(options, &cluster);
     cluster_free(&cluster);
     return code;
 }

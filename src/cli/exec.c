@@ -1,3 +1,4 @@
+/* `exec`: one command on every node. */
 #include "cli/cli.h"
 
 #include "base/memory.h"
@@ -93,14 +94,16 @@ static int run_everywhere(const Options *options, const Cluster *cluster, json_t
 }
 
 int cli_exec(const Options *options) {
-    Error error = {"exec needs a command, as in: clusterrun exec uptime"};
-    Cluster cluster = {0};
-    json_auto_t *argv = options->program ? make_argv(options->program, &error) : NULL;
-    int code = !argv || !cli_find_cluster(options, NULL, &cluster, &error)
-                   ? console_fail(options->json, EXIT_REFUSED, &error)
-               : !cli_list_hosts(&cluster, &error)
-                   ? console_fail(options->json, EXIT_FAILED, &error)
-                   : run_everywhere(options, &cluster, argv);
+    if (!options->program)
+        return cli_refuse(options, "exec needs a command, as in: clusterrun exec uptime");
+    Error error;
+    json_auto_t *argv = make_argv(options->program, &error);
+    if (!argv)
+        return console_fail(options->json, EXIT_REFUSED, &error);
+    Cluster cluster;
+    int code = cli_find_hosts(options, EXIT_FAILED, &cluster);
+    if (code == EXIT_OK)
+        code = run_everywhere(options, &cluster, argv);
     cluster_free(&cluster);
     return code;
 }

@@ -1,3 +1,4 @@
+/* `fetch`, for a submitted job; other kinds go on to fetch_detached.c and fetch_files.c. */
 #include "cli/submit.h"
 
 #include "base/file.h"
@@ -144,15 +145,16 @@ int cli_fetch(const Options *options) {
     Submission submission = {0};
     Error error;
     signals_catch();
-    bool ok = options->argument_count == 1 ||
-              fail(&error,
-                   "fetch takes one result folder, such as the one that 'clusterrun submit' named");
-    AUTO_FREE char *folder = ok ? fetch_resolve_folder(options->arguments[0]) : NULL;
+    if (options->argument_count != 1)
+        return cli_refuse(
+            options,
+            "fetch takes one result folder, such as the one that 'clusterrun submit' named");
+    AUTO_FREE char *folder = fetch_resolve_folder(options->arguments[0]);
     if (folder && detach_find(folder).is_detached)
         return fetch_detached(options, folder);
     if (folder && is_plain_result(folder))
         return fetch_files(options, folder, console_text_stream(options->json));
-    ok = ok && submission_load(&submission, folder ? folder : options->arguments[0], &error);
+    bool ok = submission_load(&submission, folder ? folder : options->arguments[0], &error);
     if (ok && submission.job == NONE && submission.exit == NONE)
         ok = fail(&error,
                   "%s has not reached the queue; wait for 'clusterrun submit' or, if that was "

@@ -52,11 +52,9 @@ int fetch_detached(const Options *options, const char *folder) {
     if ((follows && !follow(folder, &error)) || !result_load(&result, folder, &error))
         return console_fail(options->json, EXIT_FAILED, &error);
     /* Another machine's lock on a shared folder may not show here. */
-    if (result.status == STATUS_RUNNING && options->wait) {
-        error_set(&error, "the job runs on %s; follow it there",
-                  result.launcher ? result.launcher : "another machine");
-        return console_fail(options->json, EXIT_REFUSED, &error);
-    }
+    if (result.status == STATUS_RUNNING && options->wait)
+        return cli_refuse(options, "the job runs on %s; follow it there",
+                          result.launcher ? result.launcher : "another machine");
     if (result.status == STATUS_RUNNING || !ends_soon(folder))
         return show_running(options, &result, folder);
     json_auto_t *holders = gather_hosts(&result);

@@ -1,3 +1,4 @@
+/* `help`, and the text of docs/keys.md. */
 #include "cli/cli.h"
 
 #include "base/memory.h"
@@ -116,10 +117,8 @@ int cli_help(const Options *options) {
         print_section("Keys of a cluster file", "", cluster_keys, NULL, false);
         print_section("\nKeys of its slurm section, or a job's", "", slurm_keys, NULL, false);
     } else if (topic) {
-        Error error;
         AUTO_FREE char *names = accepted_values(key_find(common_keys, "workload"));
-        error_set(&error, "there is no help on '%s'; the workloads are %s", topic, names);
-        return console_fail(options->json, EXIT_REFUSED, &error);
+        return cli_refuse(options, "there is no help on '%s'; the workloads are %s", topic, names);
     } else if (options->markdown) {
         print_reference();
     } else {

@@ -1,3 +1,4 @@
+/* `init`: writes the user's cluster file. */
 #include "cli/cli.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* `list`: the results under a folder. */
 #include "cli/cli.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* The tables of commands and options, and the parser of the command line. */
 #include "cli/cli.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* `plan`: where and how a job would run. */
 #include "cli/cli.h"
 
 #include "base/number.h"
@@ -43,11 +44,9 @@ static int plan_on_agents(const Options *options, const Job *job, Agents *agents
     Error error;
     int64_t gpus = 0;
     if (options->gpus &&
-        (!number_parse_count(options->gpus, &gpus) || gpus < 0 || gpus > GPU_MOST_DEVICES)) {
-        error_set(&error, "--gpus must be a whole number from 0 to %d, not '%s'", GPU_MOST_DEVICES,
-                  options->gpus);
-        return console_fail(options->json, EXIT_REFUSED, &error);
-    }
+        (!number_parse_count(options->gpus, &gpus) || gpus < 0 || gpus > GPU_MOST_DEVICES))
+        return cli_refuse(options, "--gpus must be a whole number from 0 to %d, not '%s'",
+                          GPU_MOST_DEVICES, options->gpus);
     bool described = options->topology || from_slurm.count > 0;
     if (described && !described_fill_nodes(agents, options->topology, from_slurm, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);

@@ -1,3 +1,4 @@
+/* `report`: saved results, in any format. */
 #include "cli/cli.h"
 
 #include "base/file.h"
@@ -50,7 +51,7 @@ static bool load_all(const Options *options, Results *loaded, Error *error) {
 
 static char *folder_of(const char *result) {
     char *folder =
-        text_equal(path_name(result), "result.json") ? path_folder(result) : text_copy(result);
+        text_equal(path_name(result), RESULT_FILE) ? path_folder(result) : text_copy(result);
     for (size_t end = strlen(folder); end > 1 && folder[end - 1] == '/';)
         folder[--end] = '\0';
     return folder;

@@ -1,3 +1,4 @@
+/* `run` and `bench`: here, detached, through Slurm or under mpirun. */
 #include "bench/keys.h"
 #include "cli/submit.h"
 #include "runner/runner.h"
@@ -13,15 +14,23 @@ static RecordOptions record_options(const Options *options) {
                            .is_batch = options->is_batch};
 }
 
-static bool read_job(const void *options, Job *job, Error *error) {
+static bool read_job(const Options *options, Job *job, Error *error) {
     return cli_read_job(options, job, error) && cli_check_folder_options(options, error);
 }
 
-static bool read_job_under_mpirun(const void *options, Job *job, Error *error) {
+static bool read_job_under_mpirun(const void *context, Job *job, Error *error) {
+    const Options *options = context;
     return read_job(options, job, error) &&
-           (!((const Options *)options)->detach ||
+           (!options->detach ||
             fail(error,
                  "--detach is for jobs whose ranks clusterrun starts; leave out mpirun or srun"));
+}
+
+static bool read_bench(const Options *options, Job *job, Error *error) {
+    return bench_read_keys(job, options->arguments, options->argument_count, error) &&
+           cli_check_folder_options(options, error) &&
+           (!runner_is_under_mpirun() ||
+            fail(error, "bench starts its own ranks; leave out mpirun or srun"));
 }
 
 int cli_run_job(const Options *options, const Job *job, const Cluster *cluster) {
@@ -50,36 +59,35 @@ static int run_through_queue(const Options *options, const Job *job, const Clust
     return submit_job(&waiting, job, cluster);
 }
 
-/* `is_read` says whether the job was; if not, `error` has the reason. Frees the job. */
-static int run_where_asked(const Options *options, Job *job, bool is_read, Error *error) {
+static int run_on(const Options *options, const Job *job, const Cluster *cluster) {
+    Error error;
+    if (submit_is_meant(options, job, cluster))
+        return run_through_queue(options, job, cluster);
+    if (!cli_build(job, &error))
+        return console_fail(options->json, EXIT_REFUSED, &error);
+    return options->detach ? run_detached(options, job, cluster)
+                           : cli_run_job(options, job, cluster);
+}
+
+/* `reader` fills in the job, which is freed after its failure too. */
+static int read_and_run(const Options *options, bool (*reader)(const Options *, Job *, Error *)) {
+    Job job;
     Cluster cluster = {0};
-    bool ok = is_read && cli_find_cluster(options, job, &cluster, error);
-    int code = ok && submit_is_meant(options, job, &cluster)
-                   ? run_through_queue(options, job, &cluster)
-               : !ok || !cli_build(job, error) ? console_fail(options->json, EXIT_REFUSED, error)
-               : options->detach               ? run_detached(options, job, &cluster)
-                                               : cli_run_job(options, job, &cluster);
+    Error error;
+    int code = reader(options, &job, &error) && cli_find_cluster(options, &job, &cluster, &error)
+                   ? run_on(options, &job, &cluster)
+                   : console_fail(options->json, EXIT_REFUSED, &error);
     cluster_free(&cluster);
-    job_free(job);
+    job_free(&job);
     return code;
 }
 
 int cli_run(const Options *options) {
     if (runner_is_under_mpirun())
         return runner_under_mpirun(record_options(options), read_job_under_mpirun, options);
-    Job job;
-    Error error;
-    const bool is_read = read_job(options, &job, &error);
-    return run_where_asked(options, &job, is_read, &error);
+    return read_and_run(options, read_job);
 }
 
 int cli_bench(const Options *options) {
-    Job job;
-    Error error;
-    const bool is_read =
-        bench_read_keys(&job, options->arguments, options->argument_count, &error) &&
-        cli_check_folder_options(options, &error) &&
-        (!runner_is_under_mpirun() ||
-         fail(&error, "bench starts its own ranks; leave out mpirun or srun"));
-    return run_where_asked(options, &job, is_read, &error);
+    return read_and_run(options, read_bench);
 }

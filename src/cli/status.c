@@ -1,3 +1,4 @@
+/* `status`: every node's load, heat, power and jobs. */
 #include "cli/cli.h"
 
 #include "base/clock.h"
@@ -108,15 +109,13 @@ static int show(const Options *options, Agents *agents) {
 }
 
 int cli_status(const Options *options) {
-    Cluster cluster = {0};
-    Error error = {"status takes no arguments; name nodes with --hosts or --cluster, and ask how a "
-                   "job stands with 'clusterrun fetch DIR'"};
-    int code;
-    if (options->argument_count > 0 || !cli_find_cluster(options, NULL, &cluster, &error)) {
-        code = console_fail(options->json, EXIT_REFUSED, &error);
-    } else if (!cli_list_hosts(&cluster, &error)) {
-        code = console_fail(options->json, EXIT_FAILED, &error);
-    } else {
+    if (options->argument_count > 0)
+        return cli_refuse(options,
+                          "status takes no arguments; name nodes with --hosts or "
+                          "--cluster, and ask how a job stands with 'clusterrun fetch DIR'");
+    Cluster cluster;
+    int code = cli_find_hosts(options, EXIT_FAILED, &cluster);
+    if (code == EXIT_OK) {
         signals_catch();
         Agents agents = agents_create(&cluster);
         code = show(options, &agents);

@@ -1,3 +1,4 @@
+/* `submit`: hands a job to Slurm. */
 #include "cli/submit.h"
 
 #include "base/memory.h"
