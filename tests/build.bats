@@ -34,7 +34,8 @@ job() {
     job 'build: [cc, bad.c]' 'command: [./a.out]'
     capture "$CLUSTERRUN" job.yaml --json
     exited 2
-    complains missing_name
+    [[ $(grep -c 'error.*missing_name' .err) == 1 ]]
+    complains 'job.yaml:5:1: the build failed'
     holds '.error | contains("job.yaml:5:1: the build failed") and contains("missing_name")'
     refuses 'after the build: command: cannot read' job.yaml build=true
     refuses 'its words can use only vars' job.yaml 'build=echo,{rank}'

@@ -7,6 +7,7 @@
 #include "slurm/partition.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 int cli_refuse(const Options *options, const char *format, ...) {
     Error error;
@@ -17,9 +18,23 @@ int cli_refuse(const Options *options, const char *format, ...) {
     return console_fail(options->json, EXIT_REFUSED, &error);
 }
 
-bool cli_build(const Job *job, Error *error) {
+int cli_build(const Options *options, const Job *job) {
+    Error error;
     signals_catch();
-    return plan_build(job, stderr, error);
+    if (plan_build(job, stderr, &error))
+        return EXIT_OK;
+    /* The build's output has just been shown, so only the JSON document quotes it. */
+    Error brief = error;
+    char *quote = strstr(brief.text, "; its last words:\n");
+    if (quote)
+        *quote = '\0';
+    const int code = console_fail(false, EXIT_REFUSED, &brief);
+    if (options->json) {
+        AUTO_RESULT Result result =
+            result_of_failure(signals_caught() ? STATUS_INTERRUPTED : STATUS_FAILED, error.text);
+        console_print_result(&result);
+    }
+    return code;
 }
 
 bool cli_find_cluster(const Options *options, const Job *job, Cluster *cluster, Error *error) {

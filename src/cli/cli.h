@@ -89,8 +89,9 @@ bool cli_is_program_file(const char *path);
 /* From a job file, a workload or a program, with the overrides; with --resume, from none. */
 bool cli_read_job(const Options *options, Job *job, Error *error);
 
-/* Runs the job's builds. A signal ends them, with all that they have started. */
-bool cli_build(const Job *job, Error *error);
+/* Runs the job's builds. A signal ends them, with all that they have started. Reports a failure,
+ * and returns the exit code. */
+int cli_build(const Options *options, const Job *job);
 
 /* `job` may be NULL. */
 bool cli_find_cluster(const Options *options, const Job *job, Cluster *cluster, Error *error);

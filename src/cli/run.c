@@ -60,11 +60,11 @@ static int run_through_queue(const Options *options, const Job *job, const Clust
 }
 
 static int run_on(const Options *options, const Job *job, const Cluster *cluster) {
-    Error error;
     if (submit_is_meant(options, job, cluster))
         return run_through_queue(options, job, cluster);
-    if (!cli_build(job, &error))
-        return console_fail(options->json, EXIT_REFUSED, &error);
+    const int code = cli_build(options, job);
+    if (code != EXIT_OK)
+        return code;
     return options->detach ? run_detached(options, job, cluster)
                            : cli_run_job(options, job, cluster);
 }

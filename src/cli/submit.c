@@ -49,12 +49,13 @@ static int submit(const Options *options, Submitter *submitter) {
     if (options->print)
         return print_script(options, submitter);
     signals_catch();
-    if (!cli_build(submitter->job, &error))
-        return console_fail(options->json, EXIT_REFUSED, &error);
+    int code = cli_build(options, submitter->job);
+    if (code != EXIT_OK)
+        return code;
     if (!submitter_take_folder(submitter, &error))
         return console_fail(options->json, submitter->code, &error);
     if (!submitter_queue(submitter, &error)) {
-        int code = console_fail(options->json, submitter->code, &error);
+        code = console_fail(options->json, submitter->code, &error);
         submitter_give_up(submitter, code, error.text);
         return code;
     }
