@@ -47,6 +47,14 @@ seats_are() {
     refuses 'no run can be placed' plan "$JOBS/pi.yaml" --topology 'core:2 pu:1' ranks=3,4
 }
 
+@test "runs are labelled by a choice that only a skipped run makes" {
+    printf '%s\n' 'workload: pi' 'device: cpu' 'terms: 1e3' \
+        'cases: [{method: plain, ranks: 1}, {method: merged, ranks: 1, nodes: 2}]' >job.yaml
+    succeeds job.yaml
+    grep -q '^\[1/2\] .*method=plain' .err
+    grep -q '^\[2/2\] .*method=merged.*: will be skipped' .err
+}
+
 @test "all and doubling fit the nodes" {
     layouts() { holds "[.runs[].settings | \"\\(.nodes)x\\(.ranks)x\\(.threads)\"] | join(\" \") == \"$1\""; }
     three=('core:6 pu:1' --hosts 'a,b,c')
@@ -92,6 +100,14 @@ seats_are() {
     echo 'btl = self,tcp' >"$HOME/.openmpi/mca-params.conf"
     OMPI_MCA_pml=ob1 succeeds plan "$JOBS/pi.yaml"
     holds '.runs[0].launch | index("pml") == null and index("btl") == null and index("-np") != null'
+}
+
+@test "the rough time on a described GPU is said to be generic" {
+    capture "$CLUSTERRUN" plan linpack size=1000 --topology 'core:4 pu:1' --gpus 1
+    prints 'time: roughly'
+    prints 'the rough time is for a generic GPU'
+    succeeds plan linpack size=1000 --topology 'core:4 pu:1' --gpus 1 device=cpu
+    holds '.runs[0] | .rough_seconds > 0 and all(.notes[]; contains("generic") | not)'
 }
 
 @test "bad descriptions are refused" {

@@ -81,13 +81,17 @@ static bool cores_are_shared(const Node *nodes, const Placement *placement) {
 static void estimate_time(Draft *draft) {
     Run *run = &draft->run;
     const int gpus = run_gpu_count(run), sharing = gpus ? run_gpu_rank_count(run) / gpus : 1;
+    bool is_generic = false;
     for (int rank = 0; rank < draft->placement->ranks; rank++) {
         const GpuInfo *gpu = draft_gpu_of(draft, rank);
         const char *isa = draft->nodes[draft->placement->assignments[rank].node].isa;
+        is_generic = is_generic || (gpu && gpu->multiprocessors <= 0);
         run->rough_seconds =
             fmax(run->rough_seconds,
                  draft->workload->rough_seconds(&run->settings, gpu, isa) * (gpu ? sharing : 1));
     }
+    if (is_generic)
+        run_note(run, "the rough time is for a generic GPU, since this one's size is not known");
 }
 
 void draft_place(Draft *draft, const Placement *placement, bool may_start_mps) {
