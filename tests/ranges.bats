@@ -64,6 +64,7 @@ END
 {from: 1, to: 5, by: 2}|but no 'by'
 {from: 1, to: many}|must be a plain number
 {from: 1, to: 1e15}|limit of 10,000 runs
+{from: 10000000000000001, to: 10000000000000003}|write them as a list
 {from: 1, to: 3, step: 0.5}|whole number
 END
     # Older libyaml refuses this itself.

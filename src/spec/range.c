@@ -89,10 +89,18 @@ json_t *range_values(const Item *item, Error *error) {
         return NULL;
     }
     const double step = isnan(numbers[STEP]) ? 1 : numbers[STEP];
-    json_t *values = json_array();
-    for (int i = 0; i <= steps + 1e-9; i++)
-        json_array_append_new(values, isnan(numbers[TIMES])
-                                          ? text_of(numbers[FROM] + i * step, i * fabs(step))
-                                          : text_of(numbers[FROM] * pow(numbers[TIMES], i), 0));
-    return values;
+    json_auto_t *values = json_array();
+    for (int i = 0; i <= steps + 1e-9; i++) {
+        json_t *value = isnan(numbers[TIMES]) ? text_of(numbers[FROM] + i * step, i * fabs(step))
+                                              : text_of(numbers[FROM] * pow(numbers[TIMES], i), 0);
+        json_array_append_new(values, value);
+        if (i > 0 && json_equal(value, json_array_get(values, (size_t)i - 1))) {
+            error_set(
+                error,
+                "this range's values differ only past their 13th digit; write them as a list");
+            item_blame(item, error);
+            return NULL;
+        }
+    }
+    return json_incref(values);
 }
