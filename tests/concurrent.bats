@@ -40,6 +40,14 @@ job() {
     holds '(.runs | length == 3 and all(.old and .new)) and (.warnings | any(contains("shared nodes")))'
 }
 
+@test "the launcher raises its soft limit on open files, since each run takes some" {
+    job 'grep "open files" /proc/$(cat $0/pid)/limits >$0/limit$1' 'vars: {n: [1, 2]}'
+    capture sh -c 'ulimit -Sn 64 && echo $$ >pid && exec "$0" job.yaml' "$CLUSTERRUN"
+    exited 0
+    read -r _ _ _ soft hard _ <limit2
+    [[ $soft == "$hard" && $soft != 64 ]]
+}
+
 @test "small runs do not keep a large one waiting" {
     job 'echo $1 >>$0/order; case $1 in 1) sleep 0.6 ;; esac' 'vars: {n: 0}' \
         'cases: [{vars: {n: 1}}, {vars: {n: 2}, threads: 2}, {vars: {n: [3, 4]}}]'
