@@ -129,6 +129,7 @@ in_shell() {
     refuses '-np needs a value' -np
     refuses 'is a job file, not a program' -n 2 "$JOBS/pi.yaml"
     refuses '-n is not an option' doctor -n 2
+    refuses '--resume needs a value' --resume ''
     nothing_is_left
 }
 

@@ -277,6 +277,8 @@ END
     cp "$JOBS/pi.yaml" .
     refuses 'correct or remove that file' init a --cluster pi.yaml
     cmp pi.yaml "$JOBS/pi.yaml"
+    succeeds init a --cluster 'my boards'
+    complains "doctor --cluster 'my boards'"
     succeeds init 'j-[1-2]' head
     printf '# mine\nuser: me\n' >>"$file"
     cp "$file" earlier

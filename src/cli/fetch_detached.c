@@ -11,14 +11,14 @@
 
 /* Ctrl-C ends only the following. */
 static bool follow(const char *folder, Error *error) {
-    AUTO_FREE char *log = path_absolute(folder, DETACHED_LOG);
+    AUTO_FREE char *log = path_absolute(folder, DETACHED_LOG), *quoted = text_for_shell(folder);
     size_t shown = 0;
     for (bool is_running = true; is_running; clock_sleep(is_running ? 0.1 : 0)) {
         if (signals_caught())
             return fail(
                 error,
                 "no longer following the job, which goes on; 'clusterrun cancel %s' stops it",
-                folder);
+                quoted);
         is_running = detach_find(folder).is_running;
         log_follow(log, &shown);
     }

@@ -81,10 +81,11 @@ int cli_init(const Options *options) {
     if (!write_cluster(options, path, hosts, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
     long long count = (long long)json_object_size(hosts);
+    AUTO_FREE char *quoted = text_for_shell(path);
     print_safely(console_text_stream(options->json),
                  "%s names %lld node%s. Check them with: clusterrun doctor%s%s\n", path, count,
                  text_plural(count), options->cluster ? " --cluster " : "",
-                 options->cluster ? path : "");
+                 options->cluster ? quoted : "");
     if (!options->cluster && getenv("CLUSTERRUN_CLUSTER"))
         fputs("warning: CLUSTERRUN_CLUSTER is set, and comes before this file\n", stderr);
     if (options->json) {

@@ -199,6 +199,10 @@ const Command *options_parse(int argc, char **argv, Options *options, Error *err
         return options_find_command("help", 0);
     }
     const Command *command = parser.command ? parser.command : options_find_command("run", 0);
+    if (text_equal(options->resume, "")) { /* its files would be looked for in the root folder */
+        error_set(error, "--resume needs a value");
+        return NULL;
+    }
     if (options->ranks && command->words != TAKES_JOB) {
         error_set(error, "-n is not an option of '%s'; see 'clusterrun help'", command->name);
         return NULL;
