@@ -1,7 +1,7 @@
 /* What the user is told while a job runs, and at its end. */
 #pragma once
 
-#include "runner/record.h"
+#include "runner/record_types.h"
 
 void display_skipped_runs(const Record *record);
 

@@ -23,15 +23,6 @@
 #include <string.h>
 #include <unistd.h>
 
-bool record_is_sweep(const Record *record) {
-    return record->result.runs.count > 1;
-}
-
-bool record_is_one_launch(const Record *record) {
-    const Settings *settings = &record->result.runs.items[0].settings;
-    return !record_is_sweep(record) && settings->warmup + settings->repeat == 1;
-}
-
 /* words_varied_keys() passes over the words of a skipped run, which may be unsettled. But a choice
  * such as api=cuda is the user's own, and may be all that tells that run from the others. */
 static void add_varied_choices(json_t *varied, json_t *first_seen, const Run *run,
