@@ -144,6 +144,14 @@ END
     prints 'time: roughly'
 }
 
+@test "the memory that is planned does not depend on the launcher's own CPU" {
+    local job=(plan linpack device=cpu size=2000,8000 ranks=2,4 oversubscribe=true) planned
+    succeeds "${job[@]}"
+    planned=$(value '[.runs[].memory[]] | add')
+    CLUSTERRUN_ISA=sse2 succeeds "${job[@]}"
+    holds "[.runs[].memory[]] | add == $planned"
+}
+
 @test "GPU: any grid works, and the user's system is solved or named as singular" {
     needs_gpu
     ON=(device=gpu api=cuda)

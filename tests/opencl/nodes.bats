@@ -95,6 +95,15 @@ put() {
     holds 'all(.runs[]; .verified and [.ranks[] | [.device, .api]] == [["gpu", "opencl"], ["cpu", null]])'
 }
 
+@test "linpack's memory covers the layout that a GPU chooses for CPU ranks" {
+    only_drivers "$POCL"
+    local job=(linpack size=600 precision=mixed device=hybrid ranks=2 oversubscribe=true) planned rows block
+    succeeds "${job[@]}"
+    planned=$(value '.runs[0].memory[]') rows=$(value '.runs[0].grid[:1]') block=$(value '.runs[0].block')
+    succeeds plan "${job[@]}" grid_rows="$rows" block="$block"
+    holds ".runs[0].memory[] <= $planned"
+}
+
 @test "memory is checked against the GPU's own, its largest buffer, and the node's if it is integrated" {
     only_drivers "$POCL"
     pose POSE_BUS=3 POSE_MEMORY=1e9 POSE_CARD=1

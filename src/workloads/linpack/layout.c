@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Between nodes, and within one. */
 #define LINK_LATENCY 12e-6
@@ -96,12 +97,12 @@ static int choose_strip(const Layout *layout, const GpuInfo *gpu, Rates rates) {
     return layout->block * (int)fmax(most / layout->block, 1);
 }
 
-static Layout choose(const Settings *settings, const GpuInfo *gpu, Rates rates) {
+/* Every grid and block that the settings allow. */
+static void add_candidates(Layouts *layouts, const Settings *settings, const GpuInfo *gpu,
+                           Rates rates) {
     const LinpackSettings *own = linpack_settings(settings);
     const int ranks = settings->ranks > 0 ? settings->ranks : 1;
     const bool has_rows = own->grid_rows > 0 && ranks % own->grid_rows == 0;
-    Layout best = {0};
-    double least = INFINITY;
     for (int rows = 1; rows <= ranks; rows++) {
         if (has_rows ? rows != own->grid_rows : ranks % rows != 0)
             continue;
@@ -110,16 +111,47 @@ static Layout choose(const Settings *settings, const GpuInfo *gpu, Rates rates) 
                 .size = (int)own->size, .rows = {rows, 0}, .columns = {ranks / rows, 0}};
             layout.block = (int)fmin(own->block > 0 ? (int)own->block : block, layout.size);
             layout.strip = choose_strip(&layout, gpu, rates);
-            const double seconds = model_seconds(settings, &layout, gpu, rates);
-            if (seconds < least)
-                best = layout, least = seconds;
+            LIST_ADD(*layouts, layout);
         }
     }
+}
+
+static Layout choose(const Settings *settings, const GpuInfo *gpu, Rates rates) {
+    Layouts candidates = {0};
+    add_candidates(&candidates, settings, gpu, rates);
+    Layout best = {0};
+    double least = INFINITY;
+    FOR_EACH (layout, candidates) {
+        const double seconds = model_seconds(settings, layout, gpu, rates);
+        if (seconds < least)
+            best = *layout, least = seconds;
+    }
+    free(candidates.items);
     return best;
 }
 
 Layout layout_choose(const Settings *settings, const GpuInfo *gpu, double link) {
     return choose(settings, gpu, rates_of(settings, gpu, isa_name(isa_best()), link));
+}
+
+Layouts layout_possibilities(const Settings *settings, const GpuInfo *gpu) {
+    static const double links[] = {GIGABIT / 10, GIGABIT, 10 * GIGABIT, 100 * GIGABIT};
+#ifdef __x86_64__
+    static const Isa isas[] = {ISA_SSE2, ISA_AVX2, ISA_AVX512};
+#else
+    static const Isa isas[] = {ISA_NEON};
+#endif
+    Layouts layouts = {0};
+    /* Rank 0 is then on a GPU of which this rank knows nothing. */
+    if (!gpu && settings->device == DEVICE_HYBRID) {
+        add_candidates(&layouts, settings, NULL, rates_of(settings, NULL, NULL, GIGABIT));
+        return layouts;
+    }
+    for (size_t i = 0; i < LENGTH(isas); i++)
+        for (size_t j = 0; j < LENGTH(links); j++)
+            LIST_ADD(layouts,
+                     choose(settings, gpu, rates_of(settings, gpu, isa_name(isas[i]), links[j])));
+    return layouts;
 }
 
 double layout_rough_seconds(const Settings *settings, const GpuInfo *gpu, const char *isa) {

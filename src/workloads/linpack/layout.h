@@ -2,6 +2,7 @@
  * go to its rows and its columns in turn. */
 #pragma once
 
+#include "base/list.h"
 #include "workloads/linpack/settings.h"
 
 /* One direction of the grid, and this rank's place along it. */
@@ -24,6 +25,12 @@ Layout layout_choose(const Settings *settings, const GpuInfo *gpu, double link);
 /* How long that should take, from nominal rates and with gigabit links. `isa` is the node's, and
  * may be NULL. */
 double layout_rough_seconds(const Settings *settings, const GpuInfo *gpu, const char *isa);
+
+typedef LIST(Layout) Layouts;
+
+/* What rank 0 may choose, as far as planning can tell from one rank: it knows neither the links'
+ * rate nor rank 0's cores, and takes all GPUs to be alike. The caller frees the items. */
+Layouts layout_possibilities(const Settings *settings, const GpuInfo *gpu);
 
 /* Each step factors one block of columns, the panel. */
 static inline int layout_steps(const Layout *layout) {

@@ -11,6 +11,7 @@
 #include "workloads/precision.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* What the libraries take beyond their first use's; measured with CUDA 13. */
 enum { CUDA_HOST_BYTES = 200 << 20, CUDA_HANDLE_BYTES = 200 << 20 };
@@ -134,18 +135,19 @@ static MemoryNeed memory_with(const Settings *settings, Layout layout, const Gpu
                 : panel + strip + real * rows * fmin(layout.strip, columns);
     return (MemoryNeed){.host = host + mirrors + (is_cuda ? CUDA_HOST_BYTES : 0),
                         .device = data + workspace + emulation,
-                        .largest_buffer = sizeof(double) * rows * columns,
-                        .loads_blas = true};
+                        .largest_buffer = sizeof(double) * rows * columns};
 }
 
-/* The layout depends on the links' rate, which only the ranks know. */
 MemoryNeed linpack_memory(const Settings *settings, double share, const GpuInfo *gpu) {
     (void)share;
-    static const double links[] = {GIGABIT / 10, GIGABIT, 10 * GIGABIT, 100 * GIGABIT};
-    MemoryNeed most = {0};
-    for (size_t i = 0; i < LENGTH(links); i++) {
-        const MemoryNeed need = memory_with(settings, layout_choose(settings, gpu, links[i]), gpu);
-        most = need.host + need.device > most.host + most.device ? need : most;
+    const Layouts layouts = layout_possibilities(settings, gpu);
+    MemoryNeed most = {.loads_blas = gpu != NULL};
+    FOR_EACH (layout, layouts) {
+        const MemoryNeed need = memory_with(settings, *layout, gpu);
+        most.host = fmax(most.host, need.host);
+        most.device = fmax(most.device, need.device);
+        most.largest_buffer = fmax(most.largest_buffer, need.largest_buffer);
     }
+    free(layouts.items);
     return most;
 }
