@@ -1,5 +1,6 @@
 #include "workloads/picture.h"
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -10,20 +11,15 @@
 /* How many units the points' box is wide. Many points' box leaves out the outer ones. */
 enum { TRAIL_UNITS = 20000, ANIMATION_UNITS = 200 };
 
-static int by_value(const void *a, const void *b) {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 Box points_box(const Position *points, int count, double part) {
     AUTO_FREE double *x = memory_zeroed((size_t)count, sizeof *x);
     AUTO_FREE double *y = memory_zeroed((size_t)count, sizeof *y);
     for (int i = 0; i < count; i++)
         x[i] = points[i].x, y[i] = points[i].y;
-    qsort(x, (size_t)count, sizeof *x, by_value);
-    qsort(y, (size_t)count, sizeof *y, by_value);
+    AUTO_FREE double *xs = reals_sorted((Reals){.items = x, .count = count});
+    AUTO_FREE double *ys = reals_sorted((Reals){.items = y, .count = count});
     const int low = (int)(part * count), high = count - 1 - low;
-    return (Box){{x[low], y[low]}, {x[high], y[high]}};
+    return (Box){{xs[low], ys[low]}, {xs[high], ys[high]}};
 }
 
 json_t *frame_save(Frame frame) {

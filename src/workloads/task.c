@@ -37,3 +37,7 @@ void task_warn(Task *task, const char *format, ...) {
     va_end(arguments);
     json_append_once(task->warnings, warning.text);
 }
+
+bool task_input_changed(const char *path, Error *error) {
+    return fail(error, "%s has changed since the job began; run it again", path);
+}

@@ -87,3 +87,7 @@ Range task_slice(const Task *task, int rank, int64_t total);
 
 /* Shown in the summary and saved in the result, once however many ranks say it. */
 void task_warn(Task *task, const char *format, ...) PRINTF_LIKE(2);
+
+/* For an input file that no longer has the shape that planning saw. Sets the error, and is false.
+ */
+bool task_input_changed(const char *path, Error *error);

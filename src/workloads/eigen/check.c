@@ -36,7 +36,7 @@ static const void *row_of(const Checker *checker, RowCache *cache, int64_t row, 
     const EigenProblem *problem = &solver->problem;
     if (row < cache->held.begin || row >= cache->held.end) {
         int64_t all = problem->count * (cache->array == VALUES ? 1 : problem->size);
-        Range rows = {row, row + checker->chunk_rows < all ? row + checker->chunk_rows : all};
+        Range rows = range_start((Range){row, all}, checker->chunk_rows);
         EigenBlock block = {rows, {0, problem->size}};
         if (!(cache->array == INPUT ? eigen_input_rows(problem, rows, cache->data, error)
               : cache->array == VALUES

@@ -31,7 +31,7 @@ static bool load(const EigenSolver *solver, Task *task, int64_t count, Error *er
     if (!chunk)
         return false;
     for (int64_t row = 0; row < all; row += each) {
-        Range rows = {row, row + each < all ? row + each : all};
+        Range rows = range_start((Range){row, all}, each);
         if (!eigen_input_rows(problem, rows, chunk, error) ||
             !solver->backend->put(solver->state, rows, chunk, error))
             return false;
@@ -71,7 +71,7 @@ static bool open_input(EigenProblem *problem, const Settings *settings, Error *e
     const NpyFile *file = problem->file = npy_open(path, error);
     return file && ((file->rows == problem->size && file->columns == problem->size &&
                      file->batch == eigen_settings(settings)->batch) ||
-                    fail(error, "%s has changed since the job began; run it again", path));
+                    task_input_changed(path, error));
 }
 
 static void destroy(void *opaque) {
@@ -84,14 +84,15 @@ static void destroy(void *opaque) {
 
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
-    Range mine = task_slice(task, task->rank, eigen_settings(task->settings)->batch);
+    const EigenSettings *own = eigen_settings(task->settings);
+    Range mine = task_slice(task, task->rank, own->batch);
     state->solver.backend = task->gpu ? IF_CUDA(&eigen_cuda) : &eigen_cpu;
     state->solver.problem = (EigenProblem){
-        .single = eigen_settings(task->settings)->precision == PRECISION_SINGLE,
-        .size = eigen_settings(task->settings)->size,
+        .single = own->precision == PRECISION_SINGLE,
+        .size = own->size,
         .first = mine.begin,
         .count = range_length(mine),
-        .seed = (uint64_t)eigen_settings(task->settings)->seed,
+        .seed = (uint64_t)own->seed,
     };
     state->earlier.passed = true;
     task->idle = mine.begin == mine.end;

@@ -1,3 +1,4 @@
+/* eigen's output files. */
 #pragma once
 
 #include "workloads/eigen/backend.h"

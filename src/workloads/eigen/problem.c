@@ -31,8 +31,7 @@ static void generate_rows(const EigenProblem *problem, Range rows, void *into) {
 }
 
 bool eigen_input_rows(const EigenProblem *problem, Range rows, void *into, Error *error) {
-    int64_t before = problem->first * problem->size;
-    rows = (Range){before + rows.begin, before + rows.end};
+    rows = range_shift(rows, problem->first * problem->size);
     if (problem->file)
         return npy_read_rows(problem->file, rows, problem->single, into, error);
     generate_rows(problem, rows, into);

@@ -56,7 +56,7 @@ static bool accept(const NpyFile *file, bool single, Asymmetry worst, Error *err
 
 static bool read_strip(const NpyFile *file, bool single, Strip *strip, int64_t begin,
                        int64_t height, int64_t end, Error *error) {
-    strip->rows = (Range){begin, begin + height < end ? begin + height : end};
+    strip->rows = range_start((Range){begin, end}, height);
     return signals_none_caught(error) &&
            npy_read_rows(file, strip->rows, single, strip->data, error);
 }

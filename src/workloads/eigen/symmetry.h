@@ -1,3 +1,4 @@
+/* Planning's check of an input file. */
 #pragma once
 
 #include "workloads/npy/npy.h"

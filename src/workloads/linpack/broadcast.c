@@ -21,10 +21,7 @@ static GridLine create_line(Axis along, Axis across, int node) {
 }
 
 void grid_lines_create(Task *task, const Layout *layout, GridLine *row, GridLine *column) {
-    json_auto_t *own = json_text(task->host), *hosts = team_gather_json(task, own);
-    int node = 0;
-    while (!json_equal(json_array_get(hosts, (size_t)node), own))
-        node++;
+    const int node = team_first_with(task, task->host);
     *row = create_line(layout->columns, layout->rows, node);
     *column = create_line(layout->rows, layout->columns, node);
 }

@@ -90,7 +90,7 @@ static bool probe(LinpackSolver *solver, Task *task, int number, const double *c
     for (int i = 0; i < size; i++)
         found[i] = found[i] / known[i] - 1;
     *estimate = fmax(*estimate, vector_largest(found, size));
-    return solver->factors.processor.ok || fail(error, "%s", solver->factors.processor.error.text);
+    return processor_is_ok(&solver->factors.processor, error);
 }
 
 bool linpack_estimate_error(LinpackSolver *solver, Task *task, double *estimate, Error *error) {

@@ -1,5 +1,4 @@
-/* One loop does whatever can be done, the most urgent first, and waits for nothing in particular.
- */
+/* An event loop: it polls the messages, and then takes the most urgent action that is ready. */
 #include "workloads/linpack/elimination.h"
 
 #include "base/clock.h"
@@ -26,8 +25,8 @@ struct Elimination {
     Factors *factors;
     Steps steps;
     Strips urgent, bulk;
-    int next_panel;    /* of this rank's own, to be fetched */
-    int urgent_strips; /* how many must be updated before that; one more than started, at first */
+    int next_panel;          /* of this rank's own, to be fetched */
+    int urgent_strips;       /* the count that the urgent lane must have updated before that */
     Cursor started, updated; /* on the bulk lane */
     int part_rows;           /* of a CPU's products */
     GpuEvent last_queued[LANE_COPY];

@@ -30,8 +30,7 @@ static bool runs_on(const Settings *settings, const GpuInfo *gpu, Error *why_not
 }
 
 static bool is_ok(const State *state, Error *error) {
-    const Processor *processor = &state->solver.factors.processor;
-    return processor->ok || fail(error, "%s", processor->error.text);
+    return processor_is_ok(&state->solver.factors.processor, error);
 }
 
 static void destroy(void *opaque) {

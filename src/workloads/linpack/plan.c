@@ -36,15 +36,6 @@ const Key linpack_keys[] = {
     {0},
 };
 
-static bool is_finite(const NpyFile *file, bool single, Error *error) {
-    const int64_t each = 1 + 4 * NPY_CHUNK_BYTES / (int64_t)sizeof(double) / file->columns;
-    AUTO_FREE void *rows = memory_zeroed((size_t)(each * file->columns), sizeof(double));
-    for (Range rest = {0, file->rows}; rest.begin < rest.end; rest.begin += each)
-        if (!npy_read_rows(file, range_start(rest, each), single, rows, error))
-            return false;
-    return true;
-}
-
 static bool check_b(const char *path, const NpyFile *a, Error *error) {
     AUTO_NPY NpyFile *b = npy_open_vector(path, error);
     if (b && (b->stacked || b->rows != a->rows || b->columns != 1))
@@ -52,7 +43,7 @@ static bool check_b(const char *path, const NpyFile *a, Error *error) {
             error,
             "%s: shape %s does not go with the %s of %s; b must be one vector, of shape (%lld,)",
             path, npy_label_shape(b).text, npy_label_shape(a).text, a->path, (long long)a->rows);
-    return b && is_finite(b, false, error);
+    return b && npy_is_finite(b, false, error);
 }
 
 static bool resolve_files(LinpackSettings *own, const Planning *planning, Error *error) {
@@ -78,7 +69,7 @@ static bool resolve_files(LinpackSettings *own, const Planning *planning, Error 
            npy_plan_keep_input(planning, output, own->output, own->a, error) &&
            npy_plan_keep_input(planning, output, own->output, own->b, error) &&
            check_b(own->b, &a, error) &&
-           npy_plan_contents(planning, own->a, false, "finite", is_finite, error);
+           npy_plan_contents(planning, own->a, false, "finite", npy_is_finite, error);
 }
 
 bool linpack_resolve(Settings *settings, const Planning *planning, Error *error) {

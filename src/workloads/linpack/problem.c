@@ -5,16 +5,12 @@
 
 #include <stdlib.h>
 
-static bool has_changed(const NpyFile *file, Error *error) {
-    return fail(error, "%s has changed since the job began; run it again", file->path);
-}
-
 static bool read_b(Problem *problem, const char *path, Error *error) {
     AUTO_NPY NpyFile *file = npy_open_vector(path, error);
     problem->b_axes = file && !file->is_vector ? 2 : 1;
     return file &&
            (file->batch * file->rows * file->columns == problem->size ||
-            has_changed(file, error)) &&
+            task_input_changed(file->path, error)) &&
            npy_read_matrices(file, (Range){0, 1}, false, problem->b, error);
 }
 
@@ -28,7 +24,8 @@ bool problem_open(Problem *problem, const Settings *settings, Error *error) {
     }
     const NpyFile *file = problem->file = npy_open(own->a, error);
     return file &&
-           ((file->rows == own->size && file->columns == own->size) || has_changed(file, error)) &&
+           ((file->rows == own->size && file->columns == own->size) ||
+            task_input_changed(file->path, error)) &&
            read_b(problem, own->b, error);
 }
 

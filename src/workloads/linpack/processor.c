@@ -34,6 +34,10 @@ void processor_close(Processor *processor) {
         processor->backend->close(processor);
 }
 
+bool processor_is_ok(const Processor *processor, Error *error) {
+    return processor->ok || fail(error, "%s", processor->error.text);
+}
+
 void processor_allocate(Processor *processor, GpuArray *array, size_t bytes,
                         GpuResidence residence) {
     if (processor->gpu) {

@@ -9,6 +9,9 @@
 void processor_open(Processor *processor, Task *task, const Layout *layout, bool single);
 void processor_close(Processor *processor);
 
+/* False, with its error, if any call has failed. */
+bool processor_is_ok(const Processor *processor, Error *error);
+
 /* Releasing accepts what is all zero. */
 void processor_allocate(Processor *processor, GpuArray *array, size_t bytes,
                         GpuResidence residence);

@@ -13,8 +13,8 @@ typedef struct {
     Substitution *substitution;
     Matrix a;         /* this rank's part, in double precision */
     double *row_sums; /* of the magnitudes in each of A's rows */
-    double
-        *scales; /* the factors are of those rows times these, which bring their largest near 1 */
+    /* Each row is multiplied by its scale before it is factored, to bring its largest near 1. */
+    double *scales;
 } Refinement;
 
 /* Collective. It stops when the residual is as small as LAPACK's dsgesv asks, which is well past

@@ -53,14 +53,6 @@ typedef struct {
     Reals rates[STREAM_KERNELS]; /* the node's, in every repeat and warm-up */
 } State;
 
-static int first_rank_on_node(Task *task) {
-    json_auto_t *own = json_text(task->host), *hosts = team_gather_json(task, own);
-    int rank = 0;
-    while (!json_equal(json_array_get(hosts, (size_t)rank), own))
-        rank++;
-    return rank;
-}
-
 static void destroy(void *opaque) {
     State *state = opaque;
     if (state->device)
@@ -74,7 +66,7 @@ static void destroy(void *opaque) {
 static void *create(Task *task, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     int neighbours;
-    state->first_on_node = first_rank_on_node(task);
+    state->first_on_node = team_first_with(task, task->host);
     MPI_Comm_split(team_ranks(), state->first_on_node, task->rank, &state->node);
     MPI_Comm_size(state->node, &neighbours);
     const double bytes = stream_bytes(bytes_setting(task->settings), task, neighbours);

@@ -15,6 +15,19 @@ void team_barrier(Task *task) {
     task->seconds.mpi += clock_now() - start;
 }
 
+Uncounted team_begin_uncounted(Task *task) {
+    const Uncounted part = {clock_now(), task->seconds.mpi};
+    task_count_traffic(task, false);
+    return part;
+}
+
+void team_end_uncounted(Task *task, Uncounted part) {
+    task_count_traffic(task, true);
+    team_barrier(task);
+    task->seconds.mpi = part.mpi_seconds;
+    task->seconds.uncounted += clock_now() - part.began;
+}
+
 static void all_reduce(Task *task, void *values, int count, MPI_Datatype type, MPI_Op operation) {
     if (task->ranks == 1)
         return;
@@ -82,6 +95,14 @@ json_t *team_gather_json(Task *task, const json_t *value) {
     return values;
 }
 
+int team_first_with(Task *task, const char *text) {
+    json_auto_t *own = json_text(text), *all = team_gather_json(task, own);
+    int rank = 0;
+    while (!json_equal(json_array_get(all, (size_t)rank), own))
+        rank++;
+    return rank;
+}
+
 void team_send(Task *task, int to, const void *bytes, size_t size) {
     double start = clock_now();
     MPI_Ssend(bytes, (int)size, MPI_BYTE, to, 0, team_ranks());
@@ -95,16 +116,14 @@ void team_receive(Task *task, int from, void *bytes, size_t size) {
 }
 
 char *team_list_texts(Task *task, const char *text) {
-    json_t *mine = json_text(text), *all = team_gather_json(task, mine), *distinct = json_array();
+    json_auto_t *mine = json_text(text), *all = team_gather_json(task, mine),
+                *distinct = json_array();
     for (size_t i = 0; i < json_array_size(all); i++)
         if (json_is_string(json_array_get(all, i)))
             json_append_once(distinct, json_string_value(json_array_get(all, i)));
     char *list = NULL;
     for (size_t i = 0; i < json_array_size(distinct); i++)
         text_append(&list, "%s%s", i ? ", " : "", json_string_value(json_array_get(distinct, i)));
-    json_decref(mine);
-    json_decref(all);
-    json_decref(distinct);
     return list;
 }
 

@@ -6,6 +6,14 @@
 
 void team_barrier(Task *task);
 
+/* Around a part of `run` that belongs neither to its time nor to its network traffic. The ranks
+ * meet at the end, so that none is timed while it waits for another. */
+typedef struct {
+    double began, mpi_seconds;
+} Uncounted;
+Uncounted team_begin_uncounted(Task *task);
+void team_end_uncounted(Task *task, Uncounted part);
+
 /* In place, with the result on every rank. For team_max, NaN on any rank gives infinity. */
 void team_sum(Task *task, double *values, int count);
 void team_max(Task *task, double *values, int count);
@@ -22,6 +30,9 @@ void team_reduce(Task *task, void *value, size_t size, TeamJoin *join);
 
 /* Every rank's value, as an array in rank order, on every rank. */
 json_t *team_gather_json(Task *task, const json_t *value);
+
+/* The lowest rank that gave the same text: with task->host, the first on this one's node. */
+int team_first_with(Task *task, const char *text);
 
 /* Between two ranks, which give the same size, below 2 GiB. A send waits for its receive, so that
  * no messages pile up in the receiver's memory. */

@@ -199,13 +199,9 @@ static bool check_id(Reader *reader, const char *text, Error *error) {
                 text, repeats ? " again" : "");
 }
 
-/* FNV-1a, but 0 for a field that is empty or absent. */
+/* 0 for a field that is empty or absent. */
 static uint64_t hash_of(const Fields *fields, int field) {
-    const char *text = field < 0 ? "" : fields->text[field];
-    uint64_t hash = *text ? 0xcbf29ce484222325u : 0;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
-    return hash;
+    return field >= 0 && *fields->text[field] ? text_hash(fields->text[field]) : 0;
 }
 
 static bool append(Reader *reader, const double row[BODY_COLUMNS], const Fields *fields,

@@ -7,7 +7,7 @@
  * frees its bodies. */
 NbodySystem collect_sample(Task *task, const NbodySystem *system, int most);
 
-/* Rank 0 writes all bodies to one file, as body_table_write does, with a few in memory at a time.
+/* Rank 0 writes all bodies to one file, through a BodyWriter, with a few in memory at a time.
  * Only its `path` and `comments` are used. */
 bool collect_into_file(Task *task, const NbodySystem *system, const char *path,
                        const char *comments, Error *error);

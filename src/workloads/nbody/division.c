@@ -28,8 +28,7 @@ static Range part_of(const Members *members, int member, Range tiles) {
     if (members->are_equal)
         return range_part(tiles, member, members->count);
     const Task sharing = {.ranks = members->count, .shares = members->shares};
-    const Range part = task_slice(&sharing, member, range_length(tiles));
-    return (Range){tiles.begin + part.begin, tiles.begin + part.end};
+    return range_shift(task_slice(&sharing, member, range_length(tiles)), tiles.begin);
 }
 
 static Range group_of(const Members *members, int member) {

@@ -11,7 +11,8 @@ typedef struct {
     Range steps;            /* of the whole run */
     int64_t fault_interval; /* the steps between two looks for a fault */
     int64_t checked_step;   /* the bodies are saved before it; engine_start makes it the last */
-                            /* Of the device's saved bodies. The step is -1 until they are saved. */
+
+    /* Of the device's saved bodies. The step is -1 until they are saved. */
     int64_t saved_step;
     bool saved_is_open;
 } NbodyEngine;

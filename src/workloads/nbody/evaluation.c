@@ -53,7 +53,7 @@ void evaluator_destroy(Evaluator *evaluator) {
 }
 
 /* Sends what the device has finished, and takes in what has arrived. */
-static bool tend(Evaluator *evaluator, int64_t *unfinished, Error *error) {
+static bool poll_once(Evaluator *evaluator, int64_t *unfinished, Error *error) {
     const double start = clock_now();
     int64_t finished;
     if (!evaluator->backend->finished(evaluator->device, &finished, error))
@@ -78,7 +78,7 @@ static bool tend(Evaluator *evaluator, int64_t *unfinished, Error *error) {
 
 bool evaluator_wait(Evaluator *evaluator, int unfinished, Error *error) {
     for (int64_t left;; sched_yield()) {
-        if (!tend(evaluator, &left, error))
+        if (!poll_once(evaluator, &left, error))
             return false;
         if (left <= unfinished)
             return true;
@@ -103,7 +103,7 @@ static bool wait_for_others(Evaluator *evaluator, Error *error) {
     report_progress(evaluator);
     sched_yield();
     const double yielded = clock_now() - start;
-    if (!tend(evaluator, &unfinished, error))
+    if (!poll_once(evaluator, &unfinished, error))
         return false;
     evaluator->task->seconds.mpi += unfinished == 0 ? yielded : 0;
     return true;

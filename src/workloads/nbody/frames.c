@@ -40,8 +40,7 @@ static void decide(Frames *frames, Task *task) {
 
 static bool take(Frames *frames, NbodyEngine *engine, Error *error) {
     Task *task = engine->task;
-    const double began = clock_now(), mpi = task->seconds.mpi;
-    task_count_traffic(task, false);
+    const Uncounted uncounted = team_begin_uncounted(task);
     const int64_t step = engine->system->step, end = engine->steps.end;
     if (!engine_fetch(engine, error))
         return false;
@@ -56,10 +55,7 @@ static bool take(Frames *frames, NbodyEngine *engine, Error *error) {
         frames->mode = FRAMES_DONE;
     else if (frames->mode == FRAMES_UNDECIDED && step > engine->steps.begin)
         decide(frames, task);
-    task_count_traffic(task, true);
-    team_barrier(task);
-    task->seconds.mpi = mpi;
-    task->seconds.uncounted += clock_now() - began;
+    team_end_uncounted(task, uncounted);
     return true;
 }
 

@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/machine.h"
 #include "base/memory.h"
@@ -211,8 +210,7 @@ static void note_energy(State *state, const NbodyTotals *now) {
 
 /* Measures the energy and, if the job wants them, writes a snapshot. */
 static bool measure_and_snapshot(State *state, Task *task, Error *error) {
-    const double began = clock_now(), mpi = task->seconds.mpi;
-    task_count_traffic(task, false);
+    const Uncounted uncounted = team_begin_uncounted(task);
     NbodyTotals now;
     if (!engine_fetch(state->engine, error) || !measure(state, task, &now, error))
         return false;
@@ -227,10 +225,7 @@ static bool measure_and_snapshot(State *state, Task *task, Error *error) {
         if (task->rank == 0)
             task->publish(task, name, true);
     }
-    task_count_traffic(task, true);
-    team_barrier(task);
-    task->seconds.mpi = mpi;
-    task->seconds.uncounted += clock_now() - began;
+    team_end_uncounted(task, uncounted);
     return true;
 }
 
@@ -265,10 +260,9 @@ static bool check_arithmetic(State *state, Task *task, Verdict *verdict, NbodyEr
 
 /* Checks the step that the first repeat has just taken, outside the timing. */
 static bool check_earlier_step(State *state, Task *task, Error *error) {
-    const double began = clock_now(), mpi = task->seconds.mpi;
+    const Uncounted uncounted = team_begin_uncounted(task);
     NbodyEngine *engine = state->engine;
     NbodyErrors errors;
-    task_count_traffic(task, false);
     state->earlier.passed = false;
     if (!engine_fetch(engine, error) ||
         !check_arithmetic(state, task, &state->earlier, &errors, error))
@@ -276,10 +270,7 @@ static bool check_earlier_step(State *state, Task *task, Error *error) {
     error_prefix(&state->earlier.why_not, "at step %lld", (long long)engine->checked_step);
     engine->checked_step = engine->steps.end;
     engine->saved_step = -1;
-    task_count_traffic(task, true);
-    team_barrier(task);
-    task->seconds.mpi = mpi;
-    task->seconds.uncounted += clock_now() - began;
+    team_end_uncounted(task, uncounted);
     return true;
 }
 

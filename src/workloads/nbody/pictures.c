@@ -38,11 +38,10 @@ void pictures_note_energy(json_t *energies, const NbodySystem *system, int64_t s
     json_array_append_new(energies, json_pack("[f f]", time, change));
 }
 
-void pictures_record(json_t *extra, const NbodySystem *system, json_t *energies) {
+void pictures_record(json_t *extra, const NbodySystem *sample, json_t *energies) {
     json_t *positions = json_array();
-    int64_t shown = system->count < PICTURES_MOST_BODIES ? system->count : PICTURES_MOST_BODIES;
-    for (int64_t i = 0; i < shown; i++) {
-        const double *position = system->bodies[i * system->count / shown].position;
+    for (int i = 0; i < sample->count; i++) {
+        const double *position = sample->bodies[i].position;
         json_array_append_new(positions, json_pack("[f f]", position[0], position[1]));
     }
     json_object_set_new(extra, "positions", positions);

@@ -15,7 +15,8 @@ int64_t pictures_energy_interval(int64_t steps);
 void pictures_note_energy(json_t *energies, const NbodySystem *system, int64_t steps,
                           const NbodyTotals *start, const NbodyTotals *now);
 
-void pictures_record(json_t *extra, const NbodySystem *system, json_t *energies);
+/* The sample has at most PICTURES_MOST_BODIES. */
+void pictures_record(json_t *extra, const NbodySystem *sample, json_t *energies);
 
 /* The sample as it is now, seen along z. */
 json_t *pictures_frame(const NbodySystem *sample);

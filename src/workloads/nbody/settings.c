@@ -113,7 +113,7 @@ bool nbody_load(Task *task, NbodySystem *system, Error *error) {
         if (!body_table_read(path, &table, error))
             return false;
         if (table.count != system->total)
-            return fail(error, "%s has changed since the job began; run it again", path);
+            return task_input_changed(path, error);
         system->bodies = table.bodies;
         table.bodies = NULL;
     } else {

@@ -1,7 +1,5 @@
 #include "workloads/network/pairs.h"
 
-#include "base/number.h"
-#include "base/text.h"
 #include "workloads/mpi/team.h"
 
 #include <stdlib.h>

@@ -80,6 +80,3 @@ enum { NPY_CHUNK_BYTES = 4 << 20 };
  * is used. `item_elements` is the same on every rank. */
 bool npy_write_parts(Task *task, const char *path, NpyShape shape, bool single, NpyPart part,
                      Error *error);
-
-/* For `resolve`: refuses an output key whose file name promises text. */
-bool npy_check_output_name(const char *path, const json_t *given, const char *key, Error *error);

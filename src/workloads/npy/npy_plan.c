@@ -1,7 +1,9 @@
 #include "workloads/npy/npy_plan.h"
 
 #include "base/memory.h"
+#include "base/signals.h"
 #include "base/text.h"
+#include "workloads/precision.h"
 
 #include <sys/stat.h>
 
@@ -32,6 +34,19 @@ bool npy_plan_contents(const Planning *planning, const char *path, bool single, 
     return passed;
 }
 
+bool npy_is_finite(const NpyFile *file, bool single, Error *error) {
+    const int64_t height = 1 + 4 * NPY_CHUNK_BYTES / (int64_t)sizeof(double) / file->columns;
+    AUTO_FREE void *rows =
+        memory_for_data((size_t)height, (size_t)file->columns * real_size(single), error);
+    if (!rows)
+        return false;
+    for (Range left = {0, file->batch * file->rows}; left.begin < left.end; left.begin += height)
+        if (!signals_none_caught(error) ||
+            !npy_read_rows(file, range_start(left, height), single, rows, error))
+            return false;
+    return true;
+}
+
 bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting, int64_t count,
                     const char *because, Error *error) {
     if (json_has(planning->given, key) && *setting != count)
@@ -50,4 +65,10 @@ bool npy_plan_keep_input(const Planning *planning, const char *key, const char *
         return fail(error, "%s: %s would replace the input, %s; name another file",
                     json_get_text(planning->given, key), key, input);
     return true;
+}
+
+bool npy_check_output_name(const char *path, const json_t *given, const char *key, Error *error) {
+    return !path || !(text_ends_with(path, ".csv") || text_ends_with(path, ".txt")) ||
+           fail(error, "%s: %s is written in NumPy's format, not as text; name it *.npy",
+                json_get_text(given, key), key);
 }

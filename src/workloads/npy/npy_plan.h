@@ -13,6 +13,10 @@ bool npy_plan_contents(const Planning *planning, const char *path, bool single, 
                        bool (*examine)(const NpyFile *file, bool single, Error *error),
                        Error *error);
 
+/* One such: reads every element, since the reader refuses NaN and infinity. Gives up when a signal
+ * is caught. */
+bool npy_is_finite(const NpyFile *file, bool single, Error *error);
+
 /* Sets a count that files fix, or refuses the job's other value. `because` is such as "the files a
  * and b make it". */
 bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting, int64_t count,
@@ -21,3 +25,6 @@ bool npy_plan_count(const Planning *planning, const char *key, int64_t *setting,
 /* Refuses an output key, whose path may be NULL, that names this input. */
 bool npy_plan_keep_input(const Planning *planning, const char *key, const char *output,
                          const char *input, Error *error);
+
+/* Refuses an output key whose file name promises text. */
+bool npy_check_output_name(const char *path, const json_t *given, const char *key, Error *error);

@@ -61,11 +61,12 @@ static bool pass_on(Task *task, int owner, NpyPart part, bool single, NpyWriter 
     AUTO_FREE void *chunk = memory_for_data((size_t)each, item_bytes, error);
     if (!chunk)
         return false;
-    for (int64_t next = 0; next < part.items; next += each) {
-        int64_t count = part.items - next < each ? part.items - next : each;
+    for (Range left = {0, part.items}; left.begin < left.end; left.begin += each) {
+        const Range items = range_start(left, each);
+        const int64_t count = range_length(items);
         if (owner != task->rank)
             team_receive(task, owner, chunk, (size_t)count * item_bytes);
-        else if (!part.fetch(part.context, (Range){next, next + count}, chunk, error))
+        else if (!part.fetch(part.context, items, chunk, error))
             return false;
         if (!writer)
             team_send(task, 0, chunk, (size_t)count * item_bytes);
@@ -86,11 +87,4 @@ bool npy_write_parts(Task *task, const char *path, NpyShape shape, bool single, 
     ok = ok && npy_commit(&writer, error);
     npy_discard(&writer);
     return ok;
-}
-
-bool npy_check_output_name(const char *path, const json_t *given, const char *key, Error *error) {
-
-    return !path || !(text_ends_with(path, ".csv") || text_ends_with(path, ".txt")) ||
-           fail(error, "%s: %s is written in NumPy's format, not as text; name it *.npy",
-                json_get_text(given, key), key);
 }
