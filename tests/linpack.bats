@@ -135,6 +135,17 @@ END
     refuses 'would fit' linpack size=1000000
 }
 
+@test "a signal stops the reading of a huge matrix" {
+    needs_numpy
+    numpy <<'END'
+np.lib.format.open_memmap('a.npy', 'w+', 'f8', (200000, 200000))  # a file of holes
+np.save('b.npy', np.ones(200000))
+END
+    capture timeout --preserve-status 2 "$CLUSTERRUN" plan linpack a=a.npy b=b.npy device=cpu
+    exited 143
+    complains 'stopped by signal'
+}
+
 @test "size=auto fills most of the memory, and plan gives that and a rough time" {
     succeeds plan linpack device=cpu precision=double,mixed
     holds '.nodes[0].memory_available as $free | all(.runs[];

@@ -65,15 +65,15 @@ plant_stale_forces_at_odd_steps() {
 }
 
 @test "nbody: a repeat in the middle does nothing" {
-    plant nbody/nbody.c 'while (state->system.step < last) {' \
-        'while (state->system.step < last && state->repeats_ended != 1) {'
+    plant nbody/nbody.c 'while (engine->system->step < last) {' \
+        'while (engine->system->step < last && state->repeats_ended != 1) {'
     ends_wrong "${CPU[@]}" ranks=2 repeat=3
     blames 'repeats do not all end'
 }
 
 @test "nbody: a later repeat that takes no step" {
-    plant nbody/nbody.c 'while (state->system.step < last)' \
-        'static int repeats; if (repeats++ % 2 == 0) while (state->system.step < last)'
+    plant nbody/nbody.c 'while (engine->system->step < last)' \
+        'static int repeats; if (repeats++ % 2 == 0) while (engine->system->step < last)'
     ends_wrong "${CPU[@]}" ranks=1 repeat=2 warmup=0
     blames 'the last step was not taken'
 }

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/signals.h"
-#include "workloads/nbody/fields.h"
+#include "workloads/nbody/columns.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,11 @@
-/* Reads a text table: finds its columns, and refuses what could mean two things. */
+/* Reads a text table line by line, and refuses what could mean two things. */
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "workloads/nbody/body_table.h"
-#include "workloads/nbody/fields.h"
+#include "workloads/nbody/columns.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,13 +14,6 @@
 #include <sys/stat.h>
 
 enum { LONGEST_LINE = 1 << 20, MOST_TITLE_LINES = 1000, MOST_CONVERTED_BYTES = 128 << 20 };
-
-typedef struct {
-    int fields;              /* in a row */
-    int field[BODY_COLUMNS]; /* that holds each of m x y z vx vy vz */
-    int name, date;          /* the fields that hold these, or -1 */
-    int64_t line;            /* that showed this; 0 until one has */
-} Columns;
 
 /* Lines above the first row that are neither a header nor the count. They are a title only if a
  * header follows, since otherwise one of them may be a header that we misread. */
@@ -36,11 +28,9 @@ typedef struct {
     BodyTable *table;
     int room;
     int64_t line;
-    Columns columns, in_comment;
-    bool has_header;
+    Header header;
     Title title;
     int64_t stated_count, count_line;
-    int64_t doubtful_comment; /* the line of one that seems to list the columns in another order */
     double last_id;
     int64_t mark_line[MARK_COMMA_OR_THOUSANDS + 1]; /* the first line with each decimal mark */
 } Reader;
@@ -62,125 +52,6 @@ static bool read_line(FILE *file, char *line, int *length, Error *error) {
     if (c == EOF && *length == 0)
         *length = -1;
     return !ferror(file) || fail(error, "cannot read the file: %s", strerror(errno));
-}
-
-static bool read_names(char *const *names, int count, Columns *columns, Error *error) {
-    int found[BODY_COLUMNS] = {0};
-    for (int i = 0; i < count; i++) {
-        int column = fields_column(names[i]);
-        if (column >= 0 && found[column]++)
-            return fail(error, "the header names %s twice; rename one", column_names[column]);
-        if (column >= 0)
-            columns->field[column] = i;
-    }
-    for (int column = 0; column < BODY_COLUMNS; column++)
-        if (!found[column])
-            return fail(
-                error,
-                "this is neither a row of numbers nor a header that names m x y z vx vy vz "
-                "(it lacks %s); if it is a title, put a header below it or # in front of it",
-                column_names[column]);
-    columns->fields = count;
-    columns->name = columns->date = -1;
-    for (int i = count - 1; i >= 0; i--) {
-        columns->name = fields_heads_names(names[i]) ? i : columns->name;
-        columns->date = fields_heads_dates(names[i]) ? i : columns->date;
-    }
-    return true;
-}
-
-/* True of "columns are x y z v_x v_y v_z mass": four or more names, out of the usual order, in a
- * stretch of about a row's length. */
-static bool hints_at_another_order(const char *comment) {
-    int words = 0, first = 0, last = 0, previous = -1, seen = 0;
-    bool reordered = false;
-    char word[8] = "";
-    size_t length = 0;
-    for (const char *c = comment; c == comment || c[-1]; c++) {
-        if (isalnum((unsigned char)*c) || *c == '_') {
-            if (*c != '_' && length + 1 < sizeof word)
-                word[length++] = *c;
-            continue;
-        }
-        word[length] = '\0';
-        words += length > 0;
-        length = 0;
-        int column = fields_column(word);
-        if (column < 0 || seen & 1 << column)
-            continue;
-        first = seen ? first : words;
-        last = words;
-        seen |= 1 << column;
-        reordered = reordered || column < previous;
-        previous = column;
-    }
-    int stretch = last - first + 1;
-    return reordered && __builtin_popcount((unsigned)seen) >= 4 &&
-           (stretch == BODY_COLUMNS || stretch == BODY_COLUMNS + 1);
-}
-
-/* NumPy's savetxt writes its header as a comment, so one that lists the columns counts as well. */
-static void read_comment(Reader *reader, char *comment) {
-    Fields fields;
-    Columns columns = {.line = reader->line};
-    Error not_a_header;
-    /* Brackets may hold units, or the list itself. */
-    bool hints = hints_at_another_order(comment);
-    fields_blank_units(comment);
-    if (hints || hints_at_another_order(comment))
-        reader->doubtful_comment = reader->line;
-    char *colon = strrchr(comment, ':');
-    fields_split(colon ? colon + 1 : comment, &fields);
-    if (fields.count <= BODY_COLUMNS + 1 &&
-        read_names(fields.text, fields.count, &columns, &not_a_header)) {
-        reader->in_comment = columns;
-        reader->title.lines = 0;
-    }
-}
-
-static bool is_in_usual_order(const Columns *columns) {
-    for (int column = 1; column < BODY_COLUMNS; column++)
-        if (columns->field[column] != columns->field[0] + column)
-            return false;
-    return true;
-}
-
-/* A row of a CSV file can leave its last cells empty. */
-static bool fits(const Columns *columns, const Fields *fields) {
-    return fields->count <= columns->fields && columns->fields <= fields->with_empty;
-}
-
-/* From the first row, where no header came before it. */
-static bool infer_columns(Reader *reader, const Fields *fields, Error *error) {
-    const Columns *listed = &reader->in_comment;
-    if (listed->line && (listed->fields == fields->count || !is_in_usual_order(listed))) {
-        reader->columns = *listed;
-        reader->has_header = true;
-        return fits(listed, fields) ||
-               fail(error,
-                    "the comment on line %lld reads as a list of %d columns, but this row has %d; "
-                    "put a header above the row that names just its columns",
-                    (long long)listed->line, listed->fields, fields->count);
-    }
-    if (reader->doubtful_comment && !listed->line)
-        return fail(
-            error,
-            "the comment on line %lld seems to give the columns in another order; put a header "
-            "above this row that names just them, such as x y z vx vy vz m",
-            (long long)reader->doubtful_comment);
-    /* An empty cell among the first seven is then refused by its name. */
-    bool lacks_cells = fields->count < BODY_COLUMNS && fields->with_empty >= BODY_COLUMNS;
-    int count = lacks_cells ? BODY_COLUMNS : fields->count;
-    if (count != BODY_COLUMNS && count != BODY_COLUMNS + 1)
-        return fail(error,
-                    "there %s %d column%s, but a row is m x y z vx vy vz, with or without an id in "
-                    "front; for other columns, add a header that names these seven",
-                    count == 1 ? "is" : "are", count, text_plural(count));
-    reader->columns = (Columns){
-        .fields = count, .name = count > BODY_COLUMNS ? 0 : -1, .date = -1, .line = reader->line};
-    for (int column = 0; column < BODY_COLUMNS; column++)
-        reader->columns.field[column] = count - BODY_COLUMNS + column;
-    return true;
 }
 
 /* An id is a name or a whole number; anything else suggests that the eighth column is the last. So
@@ -207,7 +78,7 @@ static uint64_t hash_of(const Fields *fields, int field) {
 static bool append(Reader *reader, const double row[BODY_COLUMNS], const Fields *fields,
                    Error *error) {
     BodyTable *table = reader->table;
-    const Columns *columns = &reader->columns;
+    const Columns *columns = &reader->header.columns;
     const bool keeps_tags = !table->wanted && (columns->name >= 0 || columns->date >= 0);
     if (table->count == NBODY_MOST_BODIES)
         return fail(error, "there are more than the limit of %s bodies",
@@ -237,14 +108,14 @@ static bool append(Reader *reader, const double row[BODY_COLUMNS], const Fields 
 }
 
 static bool read_row(Reader *reader, const Fields *fields, Error *error) {
-    const Columns *columns = &reader->columns;
-    if (!columns->line && !infer_columns(reader, fields, error))
+    const Columns *columns = &reader->header.columns;
+    if (!columns->line && !header_infer_columns(&reader->header, fields, reader->line, error))
         return false;
-    if (!fits(columns, fields))
+    if (!columns_fit(columns, fields))
         return fail(error, "there %s %d column%s, but line %lld has %d; give every row the same",
                     fields->count == 1 ? "is" : "are", fields->count, text_plural(fields->count),
                     (long long)columns->line, columns->fields);
-    if (!reader->has_header && columns->fields > BODY_COLUMNS &&
+    if (!reader->header.has_names && columns->fields > BODY_COLUMNS &&
         !check_id(reader, fields->text[0], error))
         return false;
     if (strcasecmp(fields->text[0], "total") == 0 || strcasecmp(fields->text[0], "sum") == 0)
@@ -274,13 +145,6 @@ static int count_numbers(const Fields *fields) {
     return count;
 }
 
-static int count_names(const Fields *fields) {
-    int count = 0;
-    for (int i = 0; i < fields->count; i++)
-        count += fields_column(fields->text[i]) >= 0;
-    return count;
-}
-
 static bool refuse_title(Reader *reader, Error *error) {
     reader->line = reader->title.line;
     *error = reader->title.fault;
@@ -292,13 +156,13 @@ static bool read_top_line(Reader *reader, const Fields *fields, Error *error) {
     Title *title = &reader->title;
     Columns columns = {.line = reader->line};
     Error fault;
-    if (read_names(fields->text, fields->count, &columns, &fault)) {
-        reader->columns = columns;
-        reader->has_header = true;
+    if (columns_from_names(fields, &columns, &fault)) {
+        reader->header.columns = columns;
+        reader->header.has_names = true;
         title->lines = 0;
         return true;
     }
-    const int numbers = count_numbers(fields), names = count_names(fields);
+    const int numbers = count_numbers(fields), names = columns_count_names(fields);
     if (numbers >= BODY_COLUMNS)
         return title->lines ? refuse_title(reader, error) : read_row(reader, fields, error);
     const StatedCount stated = fields_stated_count(fields);
@@ -308,7 +172,7 @@ static bool read_top_line(Reader *reader, const Fields *fields, Error *error) {
         if (stated.is_alone)
             return true;
     }
-    if (reader->columns.line)
+    if (reader->header.columns.line)
         return numbers > 0 ? read_row(reader, fields, error)
                            : fail(error, "this row below the header has no numbers; if it gives "
                                          "units or is a rule, put # in front of it");
@@ -326,7 +190,7 @@ static bool read_later_line(Reader *reader, const Fields *fields, Error *error) 
     if (read_row(reader, fields, error))
         return true;
     const bool counts_again = reader->count_line && fields_stated_count(fields).count;
-    if (counts_again || (reader->has_header && count_names(fields) >= BODY_COLUMNS))
+    if (counts_again || (reader->header.has_names && columns_count_names(fields) >= BODY_COLUMNS))
         return fail(error,
                     "a second table starts here; keep the rows of one date or, if all are separate "
                     "bodies, remove this line%s",
@@ -341,8 +205,9 @@ static bool take_line(Reader *reader, char *line, Error *error) {
         return true;
     char *comment = fields_cut_comment(line);
     if (!line[strspn(line, " \t,;\"\x1a")]) {
-        if (comment && !reader->columns.line)
-            read_comment(reader, comment);
+        if (comment && !reader->header.columns.line &&
+            header_read_comment(&reader->header, comment, reader->line))
+            reader->title.lines = 0;
         return true;
     }
     if (text_starts_with(line, "```"))
@@ -354,7 +219,8 @@ static bool take_line(Reader *reader, char *line, Error *error) {
     if (fields.count > MOST_FIELDS)
         return fail(error, "there are more than the limit of %d columns; give each body a line",
                     MOST_FIELDS);
-    if (has_open_quote && reader->has_header && !fits(&reader->columns, &fields))
+    if (has_open_quote && reader->header.has_names &&
+        !columns_fit(&reader->header.columns, &fields))
         return fail(error, "a quote is not closed on this line; close it, and keep line breaks out "
                            "of cells");
     return (reader->table->count ? read_later_line : read_top_line)(reader, &fields, error);

@@ -8,9 +8,6 @@
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-const char *const column_names[] = {"m", "x", "y", "z", "vx", "vy", "vz"};
 
 /* The first of `characters` outside quotes, or the end. */
 static char *find_unquoted(char *text, const char *characters) {
@@ -161,12 +158,6 @@ bool fields_parse_number(const char *text, double *value, DecimalMark *mark) {
     return !*end && isfinite(*value);
 }
 
-/* `words` has a space at each end. Case is ignored. */
-static bool is_one_of(const char *word, const char *words) {
-    AUTO_FREE char *spaced = text_format(" %s ", word);
-    return strcasestr(words, spaced);
-}
-
 #define COUNTED "(bodies|particles|stars|objects|rows)"
 #define COUNT_NAME "(n|nbody|n_?bodies|npart|count|bodies|particles|(number of|total) " COUNTED ")"
 #define COUNT "([1-9][0-9]{0,17})"
@@ -195,22 +186,4 @@ StatedCount fields_stated_count(const Fields *fields) {
             return (StatedCount){strtoll(strpbrk(line, "123456789"), NULL, 10), !line[match.rm_eo]};
     }
     return (StatedCount){.count = 0};
-}
-
-int fields_column(const char *text) {
-    for (int column = 0; column < BODY_COLUMNS; column++)
-        if (strcasecmp(text, column_names[column]) == 0)
-            return column;
-    return strcasecmp(text, "mass") == 0 ? 0 : -1;
-}
-
-bool fields_heads_names(const char *text) {
-    return is_one_of(text,
-                     " name id body body_id object particle planet target targetname designation ");
-}
-
-bool fields_heads_dates(const char *text) {
-    return is_one_of(
-        text,
-        " t time date datetime datetime_jd datetime_str timestamp epoch jd jdtdb mjd day step ");
 }

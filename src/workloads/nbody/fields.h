@@ -40,12 +40,3 @@ typedef struct {
 
 /* Such as "3", "3 bodies", "Number of particles: 3" and "N = 3, t = 0". */
 StatedCount fields_stated_count(const Fields *fields);
-
-/* Which of m x y z vx vy vz a header's field names, or -1. Case is ignored. */
-int fields_column(const char *text);
-
-/* Whether a header's field is one for the bodies' names, or for the date of each row. */
-bool fields_heads_names(const char *text);
-bool fields_heads_dates(const char *text);
-
-extern const char *const column_names[];
