@@ -156,7 +156,7 @@ END
 }
 
 @test "the memory that is planned does not depend on the launcher's own CPU" {
-    local job=(plan linpack device=cpu size=2000,8000 ranks=2,4 oversubscribe=true) planned
+    local job=(plan linpack device=cpu 'size=2000,8000' 'ranks=2,4' oversubscribe=true) planned
     succeeds "${job[@]}"
     planned=$(value '[.runs[].memory[]] | add')
     CLUSTERRUN_ISA=sse2 succeeds "${job[@]}"
