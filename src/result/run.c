@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "result/traffic.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -174,7 +175,7 @@ void run_complete(Run *run, RankReports reports) {
         set_rate(&run->rate, work / run->seconds.median, workload->rate_unit);
     if (first->bytes > 0)
         set_rate(&run->bandwidth, first->bytes / run->seconds.median / 1e9, "GB/s");
-    run_record_traffic(run, reports);
+    traffic_record(run, reports);
     take_extra(run, first->extra);
 }
 

@@ -1,7 +1,10 @@
-/* The figures that follow from a run's `network` field. */
+/* A run's `network` field, and the figures that follow from it. */
 #pragma once
 
 #include "result/run.h"
+
+/* Sets `network` from the ranks' counts, if every one of several nodes was measured. */
+void traffic_record(Run *run, RankReports reports);
 
 /* The most that any node sent, and the most that any received; NAN without `network`. */
 Traffic traffic_most(const Run *run);
