@@ -119,7 +119,7 @@ void channel_send(Channel *channel, json_t *message) {
     channel_send_data(channel, message, NULL, 0);
 }
 
-static void *send_signs_of_life(void *unused) {
+static void *send_keep_alives(void *unused) {
     for (;;) {
         clock_sleep(1);
         pthread_mutex_lock(&lock);
@@ -138,7 +138,7 @@ void channel_keep_alive(Channel *channel) {
     pthread_mutex_lock(&lock);
     channel->next_kept_alive = kept_alive;
     kept_alive = channel;
-    if (!started && pthread_create(&thread, NULL, send_signs_of_life, NULL) == 0)
+    if (!started && pthread_create(&thread, NULL, send_keep_alives, NULL) == 0)
         started = pthread_detach(thread) == 0;
     pthread_mutex_unlock(&lock);
 }

@@ -1,3 +1,4 @@
+/* Elapsed time, and waiting. */
 #pragma once
 
 /* Seconds on a clock that never jumps. */

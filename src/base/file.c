@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <fts.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -40,6 +41,14 @@ char *file_read(const char *path, size_t limit, size_t *size, Error *error) {
         return bytes;
     free(bytes);
     return NULL;
+}
+
+double file_read_number(const char *path) {
+    Error unused;
+    AUTO_FREE char *text = file_read(path, 4096, NULL, &unused);
+    char *end = text;
+    const double number = text ? strtod(text, &end) : NAN;
+    return end == text ? NAN : number;
 }
 
 bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {

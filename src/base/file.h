@@ -10,6 +10,9 @@
 /* The whole file, with a NUL added; refused past `limit` bytes. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, Error *error);
 
+/* The number that a short file, such as one in /sys, starts with; otherwise NAN. */
+double file_read_number(const char *path);
+
 /* Written under a temporary name, so that `path` is either whole or as it was. */
 typedef struct {
     FILE *stream;

@@ -69,8 +69,20 @@ void json_append_text(json_t *array, const char *text) {
 }
 
 void json_append_once(json_t *array, const char *text) {
+    if (!json_includes(array, text))
+        json_append_text(array, text);
+}
+
+bool json_includes(const json_t *array, const char *text) {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (text_equal(json_string_value(json_array_get(array, i)), text))
-            return;
-    json_append_text(array, text);
+            return true;
+    return false;
+}
+
+char *json_join(const json_t *array, const char *separator) {
+    char *text = text_copy("");
+    for (size_t i = 0; i < json_array_size(array); i++)
+        text_append(&text, "%s%s", i ? separator : "", json_string_value(json_array_get(array, i)));
+    return text;
 }

@@ -30,3 +30,9 @@ json_t *json_list_under(json_t *object, const char *key);
 /* Appends to an array of strings. */
 void json_append_text(json_t *array, const char *text);
 void json_append_once(json_t *array, const char *text);
+
+/* Whether an array of strings has this one. */
+bool json_includes(const json_t *array, const char *text);
+
+/* Its strings with `separator` between them, for the caller to free; "" if it is empty or NULL. */
+char *json_join(const json_t *array, const char *separator);

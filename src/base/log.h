@@ -1,3 +1,4 @@
+/* Following a log file, as tail -f does. */
 #pragma once
 
 #include <stddef.h>

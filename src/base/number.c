@@ -92,6 +92,14 @@ bool number_parse_real(const char *text, double *real) {
     return *end == '\0' && isfinite(*real);
 }
 
+double number_in_text(const char *text) {
+    double real;
+    int64_t count;
+    if (text && number_parse_real(text, &real))
+        return real;
+    return text && number_parse_count(text, &count) ? (double)count : NAN;
+}
+
 static double unit_seconds(const char *unit, size_t length) {
     static const struct {
         const char *names[5];

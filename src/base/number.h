@@ -11,6 +11,9 @@ bool number_parse_count(const char *text, int64_t *count);
 /* A finite decimal number. */
 bool number_parse_real(const char *text, double *real);
 
+/* Either of those, or NAN. `text` may be NULL. */
+double number_in_text(const char *text);
+
 /* 90s, 10m, 1h30m, 2d, 500ms, "2 hours" or 1:30:00. A number with no unit is not one. */
 bool number_parse_duration(const char *text, double *seconds);
 

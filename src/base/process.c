@@ -45,7 +45,7 @@ void process_unset_variables(json_t *changes, const char *prefix) {
 }
 
 /* After fork() in a process with threads, so it allocates nothing. */
-static void become(const Spawn *spawn, const char **argv, const char **environment) {
+static void exec_in_child(const Spawn *spawn, const char **argv, const char **environment) {
     const int descriptors[] = {spawn->input, spawn->output, spawn->errors};
     sigset_t none;
     sigemptyset(&none);
@@ -69,7 +69,7 @@ pid_t process_spawn(const Spawn *spawn, Error *error) {
         cause = errno;
     } else {
         if ((pid = fork()) == 0) {
-            become(spawn, argv, environment);
+            exec_in_child(spawn, argv, environment);
             _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
         }
         cause = pid < 0 ? errno : 0;

@@ -79,7 +79,7 @@ static void handle_requests(void (*handler)(int)) {
 
 /* The kernel leaves a signal to the main thread, which runs no handler while it waits for a dead
  * file server. Unblocking signals here takes over any that is still pending. */
-static void *stand_in(void *unused) {
+static void *take_pending_signals(void *unused) {
     sigset_t all;
     sigfillset(&all);
     for (;;) {
@@ -97,7 +97,7 @@ void signals_enforce(void) {
     handle_requests(exit_at_once);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL); /* whoever started us may have left some blocked */
-    if (pthread_create(&thread, NULL, stand_in, NULL) == 0)
+    if (pthread_create(&thread, NULL, take_pending_signals, NULL) == 0)
         pthread_detach(thread);
 }
 

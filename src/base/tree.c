@@ -8,6 +8,7 @@
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
@@ -99,4 +100,12 @@ bool tree_make_way(const char *root, const char *name, Error *error) {
         }
     }
     return true;
+}
+
+void tree_remove_empty_parents(const char *root, const char *name) {
+    AUTO_FREE char *path = text_format("%s/%s", root, name);
+    for (char *slash; (slash = strrchr(path + strlen(root) + 1, '/'));) {
+        *slash = '\0';
+        rmdir(path);
+    }
 }

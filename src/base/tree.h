@@ -25,3 +25,6 @@ void tree_let_owner_read(const char *folder);
 /* Makes the folders that lead to ROOT/NAME, and lets their owner write in them. It refuses a name
  * that is not below, and a link on the way, so the path cannot lead outside `root`. */
 bool tree_make_way(const char *root, const char *name, Error *error);
+
+/* Removes those of the folders that lead to ROOT/NAME which are empty, but never `root`. */
+void tree_remove_empty_parents(const char *root, const char *name);

@@ -17,7 +17,7 @@
 
 #define PREFIX "job-"
 
-enum { MOST_BYTES = 1 << 16, TURN_SECONDS = 2 };
+enum { MOST_BYTES = 1 << 16, LOCK_WAIT_SECONDS = 2 };
 
 static const Field fields[] = {{FIELD(Claim, user)},
                                {FIELD(Claim, name)},
@@ -37,13 +37,6 @@ Label claim_gpu_name(const char *uuid, const char *pci, int index) {
     return name;
 }
 
-static bool holds_gpu(const Claim *claim, const char *name) {
-    for (size_t i = 0; i < json_array_size(claim->gpus); i++)
-        if (text_equal(json_string_value(json_array_get(claim->gpus, i)), name))
-            return true;
-    return false;
-}
-
 static bool holds_any_of(const Claim *claim, hwloc_const_bitmap_t cpus) {
     hwloc_bitmap_t held = cpus_from_text(claim->cpus);
     bool does = hwloc_bitmap_intersects(held, cpus);
@@ -56,7 +49,7 @@ bool claims_overlap(const Claim *a, const Claim *b) {
     bool overlap = holds_any_of(a, cpus);
     hwloc_bitmap_free(cpus);
     for (size_t i = 0; i < json_array_size(b->gpus); i++)
-        overlap = overlap || holds_gpu(a, json_string_value(json_array_get(b->gpus, i)));
+        overlap = overlap || json_includes(a->gpus, json_string_value(json_array_get(b->gpus, i)));
     return overlap;
 }
 
@@ -79,8 +72,8 @@ void claims_add_marks(Claims claims, int weight, Node *node) {
         int index = gpu->info.api == GPU_OPENCL ? gpu->opencl_index : (int)(gpu - node->gpus.items);
         FOR_EACH (claim, claims)
             gpu->holders +=
-                weight *
-                holds_gpu(claim, claim_gpu_name(gpu->info.uuid, gpu->info.pci, index).text);
+                weight * json_includes(claim->gpus,
+                                       claim_gpu_name(gpu->info.uuid, gpu->info.pci, index).text);
     }
 }
 
@@ -103,10 +96,10 @@ static DIR *open_folder(const char *folder) {
     return entries;
 }
 
-/* Jobs take turns at the folder, by a lock on it, and the last to leave removes it. One that was
- * stopped in its turn must not hold up the rest. */
-static DIR *open_in_turn(const char *folder) {
-    for (double end = clock_now() + TURN_SECONDS;; clock_sleep(0.002)) {
+/* A job locks the folder while it reads and writes claims, and the last to leave removes it. The
+ * wait is limited, since a job may have been suspended while it held the lock. */
+static DIR *open_locked(const char *folder) {
+    for (double end = clock_now() + LOCK_WAIT_SECONDS;; clock_sleep(0.002)) {
         mode_t ours = umask(0);
         bool exists = mkdir(folder, 01777) == 0 || errno == EEXIST, is_late = clock_now() > end;
         umask(ours);
@@ -170,7 +163,7 @@ static void write_claim(ClaimFile *own, const char *folder, Claim claim) {
 bool claims_take(ClaimFile *own, const Claim *wanted, bool insists, Claims *others) {
     remove_own(own);
     const char *folder = folder_of_claims();
-    DIR *entries = open_in_turn(folder);
+    DIR *entries = open_locked(folder);
     if (!entries)
         return true;
     for (const struct dirent *entry; (entry = readdir(entries));)

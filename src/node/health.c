@@ -69,12 +69,8 @@ void health_check_speed(const Node *node, Findings *findings) {
         finding_add(findings, node->host, "power", level,
                     "its power mode is %s, which has lower clocks than %s; %s", board->power_mode,
                     board->faster_mode, remedy);
-    AUTO_FREE char *names = NULL;
-    size_t i;
-    json_t *name;
-    json_array_foreach (node->busy_with, i, name)
-        text_append(&names, "%s%s", i ? ", " : "", json_string_value(name));
-    if (names)
+    AUTO_FREE char *names = json_join(node->busy_with, ", ");
+    if (*names)
         finding_add(findings, node->host, "idle", FINDING_NOTE,
                     "it is already busy with other work (%s), so times may be too long; end that "
                     "work, or wait for it",

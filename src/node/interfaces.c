@@ -16,10 +16,8 @@ static int port_name_length(const char *name) {
 }
 
 static int megabits(const char *name) {
-    Error unused;
     AUTO_FREE char *path = text_format("/sys/class/net/%.*s/speed", port_name_length(name), name);
-    AUTO_FREE char *text = file_read(path, 64, NULL, &unused);
-    long speed = text ? strtol(text, NULL, 10) : 0;
+    const double speed = file_read_number(path);
     return speed > 0 && speed < 10000000 ? (int)speed : 0;
 }
 

@@ -1,3 +1,4 @@
+/* A machine's network interfaces, and their subnets. */
 #pragma once
 
 #include "node/node.h"

@@ -1,3 +1,4 @@
+/* Other work on this machine. */
 #pragma once
 
 #include "base/json.h"

@@ -5,7 +5,6 @@
 #include "node/sysroot.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,15 +27,6 @@ static const CgroupFiles version_2 = {
     .cache = {"active_file ", "inactive_file "},
 };
 
-/* The number on the line that starts with `label`, or NAN. */
-static double labelled_number(const char *path, const char *label) {
-    AUTO_FREE char *text = sysroot_read(path);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (text_starts_with(line, label))
-            return strtod(line + strlen(label), NULL);
-    return NAN;
-}
-
 /* NAN where the group has no limit, which fmin() passes over. */
 static double group_room(const CgroupFiles *files, const char *group) {
     AUTO_FREE char *limit = text_format("%s%s/%s", files->mount, group, files->limit);
@@ -44,7 +34,7 @@ static double group_room(const CgroupFiles *files, const char *group) {
     AUTO_FREE char *stat = text_format("%s%s/memory.stat", files->mount, group);
     double used = sysroot_number(usage);
     for (size_t i = 0; i < LENGTH(files->cache); i++)
-        used -= fmax(labelled_number(stat, files->cache[i]), 0);
+        used -= fmax(sysroot_labelled_number(stat, files->cache[i]), 0);
     return sysroot_number(limit) - fmax(used, 0);
 }
 
@@ -72,23 +62,23 @@ static double cgroup_room(void) {
 }
 
 double node_memory_available(void) {
-    double available = 1024 * labelled_number("/proc/meminfo", "MemAvailable:");
+    double available = 1024 * sysroot_labelled_number("/proc/meminfo", "MemAvailable:");
     if (isnan(available))
         available = (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     /* JetPack 4's pool of freed GPU pages, which the kernel takes back on demand. */
-    available += 1024 * fmax(labelled_number("/proc/meminfo", "NvMapMemFree:"), 0);
+    available += 1024 * fmax(sysroot_labelled_number("/proc/meminfo", "NvMapMemFree:"), 0);
     return fmax(fmin(available, cgroup_room()), 0);
 }
 
 double node_memory_not_for_gpu(const Board *board) {
     const bool has_nvmap = board->model && !text_equal(board->chip, "Thor");
-    return has_nvmap ? 1024 * labelled_number("/proc/meminfo", "CmaFree:") : NAN;
+    return has_nvmap ? 1024 * sysroot_labelled_number("/proc/meminfo", "CmaFree:") : NAN;
 }
 
 /* CUDA 11 loads all of a library's kernels as it starts. An Orin Nano's owner saw cuBLAS take 690
  * MiB, of which workloads allow 255. */
 double node_extra_blas_bytes(const Node *node, const GpuInfo *gpu) {
-    const bool is_11 = text_starts_with(node->versions.cuda ? node->versions.cuda : "", "11.") ||
-                       text_equal(node->board.jetpack, "5");
+    const bool is_11 =
+        text_starts_with(node->versions.cuda, "11.") || text_equal(node->board.jetpack, "5");
     return gpu->api == GPU_CUDA && is_11 ? 435 * 0x1p20 : 0;
 }

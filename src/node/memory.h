@@ -1,3 +1,4 @@
+/* How much memory a job may take on this machine. */
 #pragma once
 
 #include "node/node.h"

@@ -8,9 +8,6 @@
 #include "node/rails.h"
 #include "node/sysroot.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static const Field fields[] = {
     {FIELD(NodeStatus, host)},
     {FIELD(NodeStatus, error)},
@@ -27,12 +24,6 @@ static const Field fields[] = {
     {0},
 };
 const Schema node_status_schema = {sizeof(NodeStatus), .fields = fields};
-
-static double total_memory(void) {
-    AUTO_FREE char *text = sysroot_read("/proc/meminfo");
-    const char *line = text ? strstr(text, "MemTotal:") : NULL;
-    return line ? 1024 * strtod(line + strlen("MemTotal:"), NULL) : NAN;
-}
 
 /* A Jetson's driver counts in thousandths, in a place that depends on the release; AMD's in
  * percent. */
@@ -59,7 +50,7 @@ static double gpu_use_in_files(void) {
 void node_status_read(NodeStatus *status) {
     Error unused;
     status->load = sysroot_number("/proc/loadavg");
-    status->memory = total_memory();
+    status->memory = 1024 * sysroot_labelled_number("/proc/meminfo", "MemTotal:");
     status->memory_available = node_memory_available();
     Board board = board_describe();
     text_set(&status->power_mode, board.power_mode);

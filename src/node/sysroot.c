@@ -38,12 +38,16 @@ char *sysroot_read(const char *path) {
 }
 
 double sysroot_number(const char *path) {
+    AUTO_FREE char *real = sysroot_path(path);
+    return file_read_number(real);
+}
+
+double sysroot_labelled_number(const char *path, const char *label) {
     AUTO_FREE char *text = sysroot_read(path);
-    if (!text)
-        return NAN;
-    char *end;
-    double number = strtod(text, &end);
-    return end == text ? NAN : number;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (text_starts_with(line, label))
+            return strtod(line + strlen(label), NULL);
+    return NAN;
 }
 
 glob_t sysroot_glob(const char *pattern) {

@@ -15,6 +15,9 @@ char *sysroot_read(const char *path);
 /* The number that the file starts with, or NAN. */
 double sysroot_number(const char *path);
 
+/* The number on the line that starts with `label`, or NAN. */
+double sysroot_labelled_number(const char *path, const char *label);
+
 /* The paths that match a shell pattern, in order and as the functions above take them. Release
  * them with globfree(). */
 glob_t sysroot_glob(const char *pattern);

@@ -55,11 +55,10 @@ const char *topology_hwloc_version(void) {
 }
 
 static int top_kilohertz(int cpu) {
-    Error unused;
     AUTO_FREE char *path =
         text_format("/sys/devices/system/cpu/cpu%d/cpufreq/cpuinfo_max_freq", cpu);
-    AUTO_FREE char *text = file_read(path, 64, NULL, &unused);
-    return text ? (int)strtol(text, NULL, 10) : 0;
+    const double kilohertz = file_read_number(path);
+    return isnan(kilohertz) ? 0 : (int)kilohertz;
 }
 
 static int numa_of(hwloc_topology_t topology, hwloc_const_bitmap_t cpus) {

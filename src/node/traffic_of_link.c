@@ -53,10 +53,8 @@ static char *find_link(void) {
 }
 
 static double read_attribute(const char *link, const char *name) {
-    Error unused;
     AUTO_FREE char *path = text_format("/sys/class/net/%s/%s", link, name);
-    AUTO_FREE char *text = file_read(path, 64, NULL, &unused);
-    return text ? strtod(text, NULL) : NAN;
+    return file_read_number(path);
 }
 
 Traffic traffic_of_link(void) {

@@ -1,11 +1,12 @@
 #include "report/animation.h"
 
 #include "base/text.h"
+#include "report/gnuplot.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { WIDTH = 480, LEFT = 80, TOP = 30, BELOW = 88, SECONDS = 8 };
+enum { PIXELS_BELOW = 88, SECONDS = 8 };
 /* Points are placed in whole parts of a pixel, which are short to write. */
 enum { PARTS = 2 };
 /* The first and the last frame each stand still for this part of the time. */
@@ -93,7 +94,8 @@ char *animation_svg(const Picture *picture, const Frame *frames, int count, cons
         "<svg viewBox='0 0 %d %.0f' xmlns='http://www.w3.org/2000/svg' font-family='sans-serif' "
         "font-size='13' text-anchor='middle' fill='#222'>\n"
         "<rect width='100%%' height='100%%' fill='white'/><g transform='translate(%.0f %d)'>\n",
-        WIDTH, TOP + view->height + BELOW, LEFT + (VIEW_MOST_PIXELS - view->width) / 2, TOP);
+        PLOT_WIDTH, VIEW_TOP + view->height + PIXELS_BELOW,
+        VIEW_LEFT + (VIEW_MOST_PIXELS - view->width) / 2, VIEW_TOP);
     add_axes(&svg, picture, view);
     add_points(&svg, frames, count, view);
     add_clock(&svg, frames, count, view);

@@ -26,9 +26,8 @@ static int layout_place(const char *key) {
 static bool was_swept(const Sweep *sweep, const char *key) {
     AUTO_FREE char *whole = text_format("%.*s", (int)strcspn(key, "."), key);
     FOR_EACH (each, sweep->runs)
-        for (size_t i = 0; i < json_array_size(each->run->swept); i++)
-            if (text_equal(json_string_value(json_array_get(each->run->swept, i)), whole))
-                return true;
+        if (json_includes(each->run->swept, whole))
+            return true;
     return false;
 }
 
@@ -45,13 +44,8 @@ static int priority_of(const Sweep *sweep, const char *key) {
 
 double sweep_number(const SweptRun *run, const Axis *axis) {
     json_auto_t *value = words_setting_named(&run->stated, axis->key);
-    double real;
-    int64_t count;
-    const char *text = json_string_value(value);
-    return json_is_number(value)                      ? json_number_value(value)
-           : text && number_parse_real(text, &real)   ? real
-           : text && number_parse_count(text, &count) ? (double)count
-                                                      : NAN;
+    return json_is_number(value) ? json_number_value(value)
+                                 : number_in_text(json_string_value(value));
 }
 
 /* `tuples` has each run's values so far. Adds this key's, if that tells more runs apart. */

@@ -108,8 +108,7 @@ static void add_method(json_t *lines, const Run *run) {
 static void add_fp64(json_t *lines, Runs runs) {
     json_auto_t *methods = json_object();
     FOR_EACH (run, runs) {
-        json_auto_t *own = run_workload_fields(run);
-        const json_t *share = json_object_get(own, "emulated_share");
+        const json_t *share = run_workload_field(run, "emulated_share");
         const BenchPart *part = bench_part_of(run);
         if (!part || !json_is_number(share))
             continue;
@@ -156,12 +155,11 @@ static void add_power(json_t *lines, const Result *result) {
 static void add_heat(json_t *lines, Runs runs) {
     json_auto_t *throttled = json_array();
     const Sensors *hottest = NULL;
-    double most = -INFINITY;
     bool can_tell = false;
     FOR_EACH (run, runs) {
+        if (!hottest || sensors_celsius(run_hottest_node(run)) > sensors_celsius(hottest))
+            hottest = run_hottest_node(run);
         FOR_EACH (node, run->sensors) {
-            if (fmax(node->cpu_celsius, node->gpu_celsius) > most)
-                hottest = node, most = fmax(node->cpu_celsius, node->gpu_celsius);
             can_tell = can_tell || node->throttled != UNKNOWN;
             if (node->throttled == YES && node->host)
                 add_line(throttled, "%s (%s)", node->host,

@@ -213,9 +213,9 @@ void chart_finish(Chart *chart, Plots *plots, const char *name, const char *suff
     bool has_line = false;
     for (int i = 0; i < CHART_MOST_LINES; i++)
         has_line = has_line || chart->lines[i].count > 1;
-    AUTO_FREE char *free_name = gnuplot_free_name(*plots, name, suffix);
+    AUTO_FREE char *unused_name = gnuplot_unused_name(*plots, name, suffix);
     if (has_line)
-        add_plot(chart, plots, free_name);
+        add_plot(chart, plots, unused_name);
     for (int i = 0; i < CHART_MOST_LINES; i++)
         free(chart->lines[i].items);
     json_decref(chart->numbers);

@@ -12,7 +12,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { WIDTH = 480, LONGEST_LABEL = 58, LONGEST_NAME = 40, PATIENCE_SECONDS = 60 };
+enum { LONGEST_LABEL = 58, LONGEST_NAME = 40, PATIENCE_SECONDS = 60 };
 #define PIXELS_AN_INCH 110.0
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart. */
@@ -39,8 +39,8 @@ void gnuplot_add(Plots *plots, const char *name, const char *title, const char *
                               "    set terminal svg size %d,%d dynamic noenhanced font "
                               "'sans-serif,13' background 'white'\n"
                               "    set output '%s.svg'\n}\ndata = '%s.dat'\n%s%s\nunset output\n",
-                              name, WIDTH / PIXELS_AN_INCH, height / PIXELS_AN_INCH, name, WIDTH,
-                              height, name, name, style, script);
+                              name, PLOT_WIDTH / PIXELS_AN_INCH, height / PIXELS_AN_INCH, name,
+                              PLOT_WIDTH, height, name, name, style, script);
     LIST_ADD(*plots, (Plot){text_copy(name), text_copy(title), text_copy(caption), whole,
                             text_copy(data), NULL});
 }
@@ -58,7 +58,7 @@ bool gnuplot_has(Plots plots, const char *name) {
     return false;
 }
 
-char *gnuplot_free_name(Plots plots, const char *name, const char *suffix) {
+char *gnuplot_unused_name(Plots plots, const char *name, const char *suffix) {
     static const char *const later[] = {"times",  "ratio",     "split",   "energy",
                                         "frames", "positions", "energies"};
     bool is_kept = false;

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/list.h"
 
+enum { PLOT_WIDTH = 480 }; /* pixels */
+
 typedef struct {
     char *name, *title, *caption, *script, *data;
     char *svg; /* once it is drawn */
@@ -23,7 +25,7 @@ bool gnuplot_has(Plots plots, const char *name);
 
 /* A name for files from users' text, with `suffix` if another plot has it or may get it. The caller
  * frees it. */
-char *gnuplot_free_name(Plots plots, const char *name, const char *suffix);
+char *gnuplot_unused_name(Plots plots, const char *name, const char *suffix);
 
 /* Users' text in double quotes, for a script or a data file; the caller frees it. */
 char *gnuplot_quote(const char *text);

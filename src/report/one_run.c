@@ -151,13 +151,12 @@ static json_t *tabulate_grid(const Grid *grid, const json_t *names, const json_t
 
 json_t *one_run_grids(const Run *run) {
     const Workload *workload = settings_workload(&run->settings);
-    json_auto_t *fields = run_workload_fields(run);
     json_t *tables = json_array();
     for (const Grid *grid = workload ? workload->grids : NULL; grid && grid->field; grid++) {
-        const json_t *names = json_object_get(fields, grid->names_field);
+        const json_t *names = run_workload_field(run, grid->names_field);
         if (json_array_size(names) > 0 && json_array_size(names) <= MOST_GRID_SIDE)
             json_array_append_new(tables,
-                                  tabulate_grid(grid, names, json_object_get(fields, grid->field)));
+                                  tabulate_grid(grid, names, run_workload_field(run, grid->field)));
     }
     return tables;
 }

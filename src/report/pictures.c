@@ -7,8 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Around a map, in pixels. They add up to gnuplot.c's width with the widest view. */
-enum { WIDTH = 480, LEFT = 80, TOP = 30, BELOW = 58, MOST_FRAMES = 2000 };
+enum { PIXELS_BELOW = 58, MOST_FRAMES = 2000 };
 
 typedef LIST(Frame) Frames;
 
@@ -20,10 +19,6 @@ typedef struct {
     char *run;     /* the start of a caption */
     char *resumed; /* the end of one that covers a stretch of time */
 } Subject;
-
-static const json_t *field_of(const Run *run, const char *name) {
-    return name ? json_object_get(run->stored.unknown, name) : NULL;
-}
 
 static const Picture *pictures_of(const Run *run) {
     static const Picture none = {0};
@@ -97,11 +92,11 @@ static void add_line(Plots *plots, const Subject *subject) {
 }
 
 static int height_of(const View *view) {
-    return TOP + (int)view->height + BELOW;
+    return VIEW_TOP + (int)view->height + PIXELS_BELOW;
 }
 
 static char *view_script(const Picture *picture, const View *view) {
-    const double left = LEFT + (VIEW_MOST_PIXELS - view->width) / 2, height = height_of(view);
+    const double left = VIEW_LEFT + (VIEW_MOST_PIXELS - view->width) / 2, height = height_of(view);
     AUTO_FREE char *x = gnuplot_quote(picture->x_label), *y = gnuplot_quote(picture->y_label);
     /* Above its axis, y's name is out of the way of long numbers. */
     char *script = text_format(
@@ -112,8 +107,8 @@ static char *view_script(const Picture *picture, const View *view) {
                 "set lmargin at screen %.4f\nset rmargin at screen %.4f\n"
                 "set bmargin at screen %.4f\nset tmargin at screen %.4f\n",
                 view->box.low.x, view->box.high.x, view->box.low.y, view->box.high.y, view->tick,
-                view->tick, view->digits, left / WIDTH, (left + view->width) / WIDTH,
-                BELOW / height, 1 - TOP / height);
+                view->tick, view->digits, left / PLOT_WIDTH, (left + view->width) / PLOT_WIDTH,
+                PIXELS_BELOW / height, 1 - VIEW_TOP / height);
     return script;
 }
 
@@ -224,14 +219,14 @@ static void add_subject(Plots *plots, const Subject *subject) {
 
 void pictures_add(Plots *plots, const Run *run, const char *run_name) {
     for (const Picture *picture = pictures_of(run); picture->field; picture++) {
-        const json_t *start = field_of(run, picture->start_field);
-        if (json_array_size(field_of(run, picture->field)) == 0 ||
+        const json_t *start = run_workload_field(run, picture->start_field);
+        if (json_array_size(run_workload_field(run, picture->field)) == 0 ||
             gnuplot_has(*plots, picture->field))
             continue;
         Subject subject = {
             .picture = picture,
-            .points = load_points(field_of(run, picture->field)),
-            .frames = load_frames(field_of(run, picture->frames_field)),
+            .points = load_points(run_workload_field(run, picture->field)),
+            .frames = load_frames(run_workload_field(run, picture->frames_field)),
             .run = text_format("%s%s", run_name, *run_name ? ". " : ""),
             .resumed = start
                            ? text_format("The run was resumed at step %lld, and earlier steps are "
@@ -248,7 +243,7 @@ void pictures_add(Plots *plots, const Run *run, const char *run_name) {
 
 bool pictures_have_frames(const Run *run) {
     for (const Picture *picture = pictures_of(run); picture->field; picture++)
-        if (field_of(run, picture->frames_field))
+        if (run_workload_field(run, picture->frames_field))
             return true;
     return false;
 }
@@ -256,9 +251,9 @@ bool pictures_have_frames(const Run *run) {
 void pictures_drop_spare_frames(Runs runs, Run *run) {
     for (const Picture *picture = pictures_of(run); picture->field; picture++)
         FOR_EACH (other, runs) {
-            if (!field_of(run, picture->frames_field))
+            if (!run_workload_field(run, picture->frames_field))
                 break;
-            if (other != run && field_of(other, picture->frames_field))
+            if (other != run && run_workload_field(other, picture->frames_field))
                 json_object_del(run->stored.unknown, picture->frames_field);
         }
 }

@@ -9,13 +9,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MOST_BARS = 40,
-    MOST_BESIDE_CURVES = 12,
-    MOST_METRICS = 12,
-    BAR_HEIGHT = 36,
-    KEY_HEIGHT = 50
-};
+enum { MOST_BARS = 40, MOST_BESIDE_CURVES = 12, BAR_HEIGHT = 36, KEY_HEIGHT = 50 };
 
 typedef struct {
     const char *name, *title, *caption;
@@ -157,25 +151,22 @@ static bool is_never_negative(NamedRuns named, const char *name) {
 }
 
 static void add_metrics(Plots *plots, NamedRuns named) {
-    json_auto_t *seen = json_pack("{sb}", SECONDS_METRIC, true);
-    FOR_EACH (each, named) {
-        FOR_EACH (metric, each->run->metrics) {
-            if (json_has(seen, metric->name) || json_object_size(seen) > MOST_METRICS)
-                continue;
-            json_object_set_new(seen, metric->name, json_true());
-            AUTO_FREE char *label = words_with_unit(metric->name, metric->unit),
-                           *quoted = gnuplot_quote(label);
-            AUTO_FREE char *name = gnuplot_free_name(*plots, metric->name, "metric");
-            AUTO_FREE char *script = text_format(
-                "set xlabel %s\n%splot " BAR("0", "$3") "linetype 6 notitle" WHISKERS, quoted,
-                is_never_negative(named, metric->name) ? "set xrange [0:*]\n" : "");
-            add_bars(plots,
-                     &(Bars){name, metric->name,
-                             "The median; bars span the least and the most of the repeats.",
-                             "median low high", script, NULL, false, metric->name},
-                     named);
-        }
+    Metrics metrics = {0};
+    FOR_EACH (each, named)
+        metrics_collect(&metrics, each->run->metrics, PLOTS_MOST_METRICS);
+    FOR_EACH (metric, metrics) {
+        AUTO_FREE char *label = words_with_unit(metric->name, metric->unit),
+                       *quoted = gnuplot_quote(label);
+        AUTO_FREE char *name = gnuplot_unused_name(*plots, metric->name, "metric");
+        AUTO_FREE char *script =
+            text_format("set xlabel %s\n%splot " BAR("0", "$3") "linetype 6 notitle" WHISKERS,
+                        quoted, is_never_negative(named, metric->name) ? "set xrange [0:*]\n" : "");
+        add_bars(plots,
+                 &(Bars){name, metric->name, PLOTS_MEDIAN_CAPTION, "median low high", script, NULL,
+                         false, metric->name},
+                 named);
     }
+    free(metrics.items);
 }
 
 void plots_add_runs(Plots *plots, LabelledResults results, bool has_curves) {

@@ -7,11 +7,8 @@
 #include "report/words.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { MOST_AXES = 2, MOST_METRICS = 12 };
-
-#define MEDIAN "The median; bars span the least and the most of the repeats."
+enum { MOST_AXES = 2 };
 
 /* `metric` is NULL for the run's own time and rate. */
 typedef struct {
@@ -41,7 +38,7 @@ static void add_chart(Plots *plots, const Sweep *sweep, const Axis *axis, Quanti
     AUTO_FREE char *title = text_format("%s by %s", quantity.title, key),
                    *suffix = text_format("by-%s", key);
     Chart chart = {.title = title,
-                   .caption = MEDIAN,
+                   .caption = PLOTS_MEDIAN_CAPTION,
                    .x_label = key,
                    .y_label = quantity.label,
                    .from_zero = !quantity.metric};
@@ -75,17 +72,15 @@ static void add_axis(Plots *plots, const Sweep *sweep, const Axis *axis) {
     if (rate_unit_of(sweep))
         add_chart(plots, sweep, axis,
                   (Quantity){"rate", "Rate", rate_unit_of(sweep), NULL, rate_of});
-    json_auto_t *seen = json_pack("{sb}", SECONDS_METRIC, true);
-    FOR_EACH (each, sweep->runs) {
-        FOR_EACH (metric, each->run->metrics) {
-            if (json_has(seen, metric->name) || json_object_size(seen) > MOST_METRICS)
-                continue;
-            json_object_set_new(seen, metric->name, json_true());
-            AUTO_FREE char *label = words_with_unit(metric->name, metric->unit);
-            add_chart(plots, sweep, axis,
-                      (Quantity){metric->name, metric->name, label, metric->name, metric_of});
-        }
+    Metrics metrics = {0};
+    FOR_EACH (each, sweep->runs)
+        metrics_collect(&metrics, each->run->metrics, PLOTS_MOST_METRICS);
+    FOR_EACH (metric, metrics) {
+        AUTO_FREE char *label = words_with_unit(metric->name, metric->unit);
+        add_chart(plots, sweep, axis,
+                  (Quantity){metric->name, metric->name, label, metric->name, metric_of});
     }
+    free(metrics.items);
 }
 
 bool plots_add_sweep(Plots *plots, const Sweep *sweep) {

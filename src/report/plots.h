@@ -4,6 +4,9 @@
 #include "report/axes.h"
 #include "report/gnuplot.h"
 
+enum { PLOTS_MOST_METRICS = 12 };
+#define PLOTS_MEDIAN_CAPTION "The median; bars span the least and the most of the repeats."
+
 /* All of the following, not yet drawn. */
 Plots plots_of(LabelledResults results);
 

@@ -13,34 +13,33 @@ typedef struct {
     const char *gpu;
     int ranks;
     double speed;
-} Effort;
+} NodeSpeed;
 
 /* Where the workload has measured each node itself; otherwise NAN. */
 static double own_figure(const Node *node, const Run *run) {
-    json_auto_t *fields = run_workload_fields(run);
     const char *figure = bench_part_of(run)->figure;
     size_t i;
     json_t *entry;
-    json_array_foreach (json_object_get(fields, "by_node"), i, entry)
+    json_array_foreach (run_workload_field(run, "by_node"), i, entry)
         if (figure && json_says(entry, "host", node->host))
             return json_get_real(entry, figure);
     return NAN;
 }
 
-static Effort effort_of(const Node *node, const Run *run) {
-    Effort effort = {.node = node, .gpu = ""};
+static NodeSpeed speed_of(const Node *node, const Run *run) {
+    NodeSpeed own = {.node = node, .gpu = ""};
     double share = 0, seconds = 0; /* of all its ranks; of the slowest, without waiting in MPI */
     FOR_EACH (seat, run->ranks) {
         if (!text_equal(seat->host, node->host))
             continue;
         const NodeGpu *gpu = seat->gpu != NONE ? node_gpu(node, seat->api, seat->gpu) : NULL;
-        effort.gpu = gpu ? gpu->info.name : effort.gpu;
-        effort.ranks++;
+        own.gpu = gpu ? gpu->info.name : own.gpu;
+        own.ranks++;
         share += seat->share;
         seconds = fmax(seconds, seat->seconds.compute + seat->seconds.transfer);
     }
-    effort.speed = bench_part_of(run)->figure ? own_figure(node, run) : share / seconds;
-    return effort;
+    own.speed = bench_part_of(run)->figure ? own_figure(node, run) : share / seconds;
+    return own;
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -48,57 +47,57 @@ static bool same_text(const char *a, const char *b) {
 }
 
 /* Whatever their power modes, since a wrong one is what the user is looking for. */
-static bool are_alike(const Effort *a, const Effort *b) {
+static bool are_alike(const NodeSpeed *a, const NodeSpeed *b) {
     return a->speed > 0 && b->speed > 0 && isfinite(a->speed + b->speed) &&
            same_text(a->node->board.model, b->node->board.model) &&
            same_text(a->node->cpu, b->node->cpu) && same_text(a->gpu, b->gpu) &&
            (a->ranks == b->ranks || a->node->board.model); /* whose mode may switch cores off */
 }
 
-/* A node's worst showing. */
+/* The run in which a node was furthest behind another of its kind. */
 typedef struct {
     double part; /* of the speed of `best`; INFINITY until it has been compared */
     const Node *best;
     const Run *run;
-} Lag;
+} Shortfall;
 
-static void compare_nodes(Nodes nodes, const Run *run, Lag *lags) {
+static void compare_nodes(Nodes nodes, const Run *run, Shortfall *shortfalls) {
     const double noise = samples_noise(run);
-    AUTO_FREE Effort *efforts = memory_zeroed((size_t)nodes.count, sizeof *efforts);
+    AUTO_FREE NodeSpeed *speeds = memory_zeroed((size_t)nodes.count, sizeof *speeds);
     for (int i = 0; i < nodes.count; i++)
-        efforts[i] = effort_of(&nodes.items[i], run);
+        speeds[i] = speed_of(&nodes.items[i], run);
     for (int i = 0; i < nodes.count; i++) {
-        for (const Effort *other = efforts; other < efforts + nodes.count; other++) {
-            if (other == &efforts[i] || !are_alike(&efforts[i], other))
+        for (const NodeSpeed *other = speeds; other < speeds + nodes.count; other++) {
+            if (other == &speeds[i] || !are_alike(&speeds[i], other))
                 continue;
-            const double part = efforts[i].speed / other->speed;
-            if (part < lags[i].part && (part >= SLOW_PART || 1 - part > noise))
-                lags[i] = (Lag){part, other->node, run};
+            const double part = speeds[i].speed / other->speed;
+            if (part < shortfalls[i].part && (part >= SLOW_PART || 1 - part > noise))
+                shortfalls[i] = (Shortfall){part, other->node, run};
         }
     }
 }
 
 void slow_nodes_describe(json_t *lines, const Result *result) {
     const Nodes nodes = result->nodes;
-    AUTO_FREE Lag *lags = memory_zeroed((size_t)nodes.count + 1, sizeof *lags);
+    AUTO_FREE Shortfall *shortfalls = memory_zeroed((size_t)nodes.count + 1, sizeof *shortfalls);
     for (int i = 0; i < nodes.count; i++)
-        lags[i].part = INFINITY;
+        shortfalls[i].part = INFINITY;
     FOR_EACH (run, result->runs) {
         const BenchPart *part = bench_part_of(run);
         if (part && part->rates_nodes && samples_are_usable(run))
-            compare_nodes(nodes, run, lags);
+            compare_nodes(nodes, run, shortfalls);
     }
     bool any_compared = false, any_slow = false;
     for (int i = 0; i < nodes.count; i++) {
-        const Lag *lag = &lags[i];
-        any_compared = any_compared || lag->run;
-        if (!lag->run || lag->part >= SLOW_PART)
+        const Shortfall *shortfall = &shortfalls[i];
+        any_compared = any_compared || shortfall->run;
+        if (!shortfall->run || shortfall->part >= SLOW_PART)
             continue;
         any_slow = true;
         AUTO_FREE char *line = text_format(
             "slow node: %s has %.0f%% of the speed of %s, in %s on the %s", nodes.items[i].host,
-            100 * lag->part, lag->best->host, bench_part_of(lag->run)->title,
-            lag->run->settings.device == DEVICE_GPU ? "GPU" : "CPU");
+            100 * shortfall->part, shortfall->best->host, bench_part_of(shortfall->run)->title,
+            shortfall->run->settings.device == DEVICE_GPU ? "GPU" : "CPU");
         json_append_text(lines, line);
     }
     if (any_compared && !any_slow)

@@ -6,6 +6,9 @@
 #include "report/table.h"
 #include "report/words.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 enum { METRIC_DIGITS = 7 };
 
 /* Either a field, which is shown where it is set, or a text about the run, which may be NULL. */
@@ -71,8 +74,7 @@ static char *as_celsius(const json_t *value) {
 }
 
 static char *emulated_share_of(const Run *run) {
-    json_auto_t *fields = run_workload_fields(run);
-    const json_t *share = json_object_get(fields, "emulated_share");
+    const json_t *share = run_workload_field(run, "emulated_share");
     return json_is_number(share) ? as_percent(share) : NULL;
 }
 
@@ -175,18 +177,16 @@ static json_t *tabulate(Runs runs, json_t *keys, const Column *columns) {
 }
 
 json_t *tabulate_speeds(const Result *result) {
-    json_auto_t *varied = words_varied_keys(result->runs),
-                *seen = json_pack("{sb}", SECONDS_METRIC, true);
+    json_auto_t *varied = words_varied_keys(result->runs);
     json_t *table = tabulate(result->runs, varied, speeds);
-    FOR_EACH (run, result->runs) {
-        FOR_EACH (metric, one_run_printed_metrics(run)) {
-            if (json_has(seen, metric->name))
-                continue;
-            json_object_set_new(seen, metric->name, json_true());
-            AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
-            add_column(table, result->runs, &(Column){.title = title, .metric = metric->name});
-        }
+    Metrics metrics = {0};
+    FOR_EACH (run, result->runs)
+        metrics_collect(&metrics, one_run_printed_metrics(run), INT_MAX);
+    FOR_EACH (metric, metrics) {
+        AUTO_FREE char *title = words_with_unit(metric->name, metric->unit);
+        add_column(table, result->runs, &(Column){.title = title, .metric = metric->name});
     }
+    free(metrics.items);
     return table;
 }
 

@@ -1,5 +1,7 @@
 #include "report/view.h"
 
+#include "base/length.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -13,7 +15,7 @@ static void choose_ticks(View *view) {
     const double largest = fmax(fmax(-box.low.x, box.high.x), fmax(-box.low.y, box.high.y));
     const double decade = pow(10, floor(log10(LEAST_TICK_PIXELS / view->scale)));
     static const int multiples[] = {1, 2, 5, 10, 20, 50};
-    for (size_t i = 0; i < sizeof multiples / sizeof *multiples; i++) {
+    for (size_t i = 0; i < LENGTH(multiples); i++) {
         view->tick = multiples[i] * decade;
         view->digits = (int)fmax(5, ceil(log10(largest / view->tick)) + 1);
         const double outermost = -floor(largest / view->tick) * view->tick;

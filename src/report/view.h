@@ -3,7 +3,8 @@
 
 #include "workloads/picture.h"
 
-enum { VIEW_MOST_PIXELS = 380 };
+/* Its longer side, and the margins of the widest view within PLOT_WIDTH. */
+enum { VIEW_MOST_PIXELS = 380, VIEW_LEFT = 80, VIEW_TOP = 30 };
 
 typedef struct {
     Box box;

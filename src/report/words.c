@@ -77,7 +77,7 @@ char *words_for_rate(Rate rate) {
 char *words_for_heat(const Sensors *node) {
     if (!node)
         return NULL;
-    const double celsius = fmax(node->cpu_celsius, node->gpu_celsius);
+    const double celsius = sensors_celsius(node);
     return text_format("%.0f °C, the %s of %s", celsius,
                        celsius == node->gpu_celsius ? "GPU" : "CPU",
                        node->host ? node->host : "a node");

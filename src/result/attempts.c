@@ -66,11 +66,8 @@ void attempts_drop_left(Run *run, const char *host) {
 
 /* Removes the folders that lead to FOLDER/NAME, and that one, as far as they are empty. */
 static void remove_if_empty(const char *folder, const char *name) {
-    AUTO_FREE char *path = text_format("%s/%s/", folder, name);
-    for (char *slash; (slash = strrchr(path + strlen(folder) + 1, '/'));) {
-        *slash = '\0';
-        rmdir(path);
-    }
+    AUTO_FREE char *inside = text_format("%s/", name);
+    tree_remove_empty_parents(folder, inside);
 }
 
 static void name_folder(RunFiles files, int attempt, const char **member) {

@@ -41,9 +41,7 @@ static void set_total(Run *run, double watts, const char *source) {
 }
 
 static void take_sensors(Run *run, double watts, const json_t *sources) {
-    AUTO_FREE char *source = NULL;
-    for (size_t i = 0; i < json_array_size(sources); i++)
-        text_append(&source, "%s%s", i ? "; " : "", json_string_value(json_array_get(sources, i)));
+    AUTO_FREE char *source = json_join(sources, "; ");
     set_total(run, watts, source);
     run_note(run, "the energy source shows less than the power at the wall");
 }

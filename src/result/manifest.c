@@ -105,10 +105,7 @@ bool manifest_drop_inputs(const char *folder, double seconds, Error *error) {
         AUTO_FREE char *path = text_format("%s/%s", folder, name);
         if (is_unchanged(path, input))
             unlink(path);
-        for (char *slash; (slash = strrchr(path + strlen(folder) + 1, '/'));) {
-            *slash = '\0';
-            rmdir(path);
-        }
+        tree_remove_empty_parents(folder, name);
     }
     if (manifest) /* or one file that cannot be read would keep all from coming home */
         tree_let_owner_read(folder);

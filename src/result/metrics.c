@@ -56,6 +56,13 @@ const Metric *metrics_find(Metrics metrics, const char *name) {
     return NULL;
 }
 
+void metrics_collect(Metrics *all, Metrics metrics, int most) {
+    FOR_EACH (metric, metrics)
+        if (all->count < most && !text_equal(metric->name, SECONDS_METRIC) &&
+            !metrics_find(*all, metric->name))
+            LIST_ADD(*all, *metric);
+}
+
 double metric_spread(const Metric *metric) {
     return metric->samples.count > 1 && metric->median != 0
                ? (metric->max - metric->min) / fabs(metric->median)

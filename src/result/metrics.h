@@ -19,6 +19,10 @@ extern const Schema metrics_schema;
 
 const Metric *metrics_find(Metrics metrics, const char *name);
 
+/* Adds those whose names `all` lacks, up to `most` in all, but not SECONDS_METRIC, which is shown
+ * as the time. They are borrowed, so free only `all->items`. */
+void metrics_collect(Metrics *all, Metrics metrics, int most);
+
 /* (max - min) / |median|; NaN for a single sample or a median of 0. */
 double metric_spread(const Metric *metric);
 

@@ -43,6 +43,10 @@ json_t *run_workload_fields(const Run *run) {
     return own;
 }
 
+const json_t *run_workload_field(const Run *run, const char *name) {
+    return name ? json_object_get(run->stored.unknown, name) : NULL;
+}
+
 bool run_is_finished(const Run *run) {
     return run->status == STATUS_OK || run->status == STATUS_WRONG;
 }
@@ -189,12 +193,15 @@ void run_take_measurements(Run *run, Measurements *measurements) {
         set_rate(&run->rate, rate->median, rate->unit);
 }
 
+double sensors_celsius(const Sensors *node) {
+    return node ? fmax(node->cpu_celsius, node->gpu_celsius) : NAN;
+}
+
 const Sensors *run_hottest_node(const Run *run) {
     const Sensors *hottest = NULL;
-    double most = -INFINITY;
     FOR_EACH (node, run->sensors)
-        if (fmax(node->cpu_celsius, node->gpu_celsius) > most)
-            hottest = node, most = fmax(node->cpu_celsius, node->gpu_celsius);
+        if (sensors_celsius(node) > (hottest ? sensors_celsius(hottest) : -INFINITY))
+            hottest = node;
     return hottest;
 }
 

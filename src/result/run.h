@@ -200,6 +200,9 @@ Settings run_stated_settings(const Run *run);
 /* A new object with the fields that came from Verdict.extra, or from a newer release. */
 json_t *run_workload_fields(const Run *run);
 
+/* One of them, borrowed; NULL if there is none, or `name` is NULL. */
+const json_t *run_workload_field(const Run *run, const char *name);
+
 /* Whether it has an answer, right or wrong, so that --resume keeps it. */
 bool run_is_finished(const Run *run);
 
@@ -233,6 +236,9 @@ void run_complete(Run *run, RankReports reports);
 
 /* After run_complete(), for an external program. It takes the metrics over. */
 void run_take_measurements(Run *run, Measurements *measurements);
+
+/* The higher of its temperatures; NAN without any, or for NULL. */
+double sensors_celsius(const Sensors *node);
 
 /* The sensors of the node with the highest temperature, or NULL. */
 const Sensors *run_hottest_node(const Run *run);

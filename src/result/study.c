@@ -141,8 +141,7 @@ static bool study_alone(Run *run, Nodes nodes) {
     count_hardware(run, nodes);
     split_time(run);
     sum_up_traffic(run);
-    const Sensors *hottest = run_hottest_node(run);
-    run->study.hottest_celsius = hottest ? fmax(hottest->cpu_celsius, hottest->gpu_celsius) : NAN;
+    run->study.hottest_celsius = sensors_celsius(run_hottest_node(run));
     if (run->seconds.samples.count > 1)
         run->study.spread = (run->seconds.max - run->seconds.min) / run->seconds.median;
     return true;

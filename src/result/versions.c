@@ -7,10 +7,7 @@
 #include <string.h>
 
 static bool is_number(const json_t *text) {
-    double real;
-    int64_t count;
-    const char *typed = json_string_value(text);
-    return typed && (number_parse_real(typed, &real) || number_parse_count(typed, &count));
+    return !isnan(number_in_text(json_string_value(text)));
 }
 
 static bool any_uses(json_t *texts, const char *name) {
