@@ -108,6 +108,29 @@ judged() {
     grep -qF 'set ylabel "curve (us)"' out/plots/curve.gp
 }
 
+@test "every point of a series is in series.csv, and its plot and table say which way is better" {
+    job 'vars: {values: [0.1, -2]}' "series: {a: {pattern: '(7) (\\S+)', unit: 'u,s', against: bytes, better: lower}," \
+        "  b: {pattern: '(8) (\\S+)', better: higher}}"
+    sed -i 's|^echo "value.*|printf "7 $1\\n8 3\\n8 1e-20\\n"|' next
+    succeeds job.yaml name=j --out out
+    diff out/series.csv - <<'END'
+result,run,series,x,y,against,unit
+j,1,a,7,0.1,bytes,"u,s"
+j,1,b,8,3,,
+j,1,b,8,1e-20,,
+j,2,a,7,-2,bytes,"u,s"
+j,2,b,8,3,,
+j,2,b,8,1e-20,,
+END
+    grep -qF 'set ylabel "b, higher is better"' out/plots/b.gp
+    jq '.runs |= .[:1]' out/result.json >first.json
+    capture "$CLUSTERRUN" report first.json --format latex --out again
+    prints 'bytes & a (u,s), lower is better'
+    head -n 4 out/series.csv | cmp - again/series.csv
+    succeeds report "$FIXTURE" --out without
+    [[ ! -e without/series.csv ]]
+}
+
 @test "a series that is empty, not numbers or too long fails the run, and says which" {
     echo '{workload: command, command: [seq, -f, "%g 1", "{count}"], vars: {count: 10000}, device: cpu, ranks: 1, echo: none}' >job.yaml
     succeeds job.yaml 'series.s=(\d+) (\d)'

@@ -136,6 +136,11 @@ static json_t *metric_cells(const Run *run) {
     return cells;
 }
 
+static void print_run_name(FILE *stream, const LabelledResult *owner, const Run *run) {
+    print_text(stream, owner->label);
+    fprintf(stream, ",%td", run - owner->result->runs.items + 1);
+}
+
 void csv_print(FILE *stream, LabelledResults results) {
     json_auto_t *settings = json_object(), *answers = json_object(); /* every key that a run has */
     json_auto_t *metrics = json_object();
@@ -163,8 +168,7 @@ void csv_print(FILE *stream, LabelledResults results) {
     FOR_EACH (each, results) {
         FOR_EACH (run, each->result->runs) {
             json_auto_t *answer = flattened(run->answer), *cells = metric_cells(run);
-            print_text(stream, each->label);
-            fprintf(stream, ",%td", run - each->result->runs.items + 1);
+            print_run_name(stream, each, run);
             print_section(stream, settings, json_array_get(rows, row++));
             print_measures(stream, run);
             print_section(stream, answers, answer);
@@ -172,4 +176,39 @@ void csv_print(FILE *stream, LabelledResults results) {
             fputc('\n', stream);
         }
     }
+}
+
+static void print_points(FILE *stream, const LabelledResult *owner, const Run *run,
+                         const char *name) {
+    const json_t *axes = json_object_get(run->series_axes, name);
+    size_t i;
+    json_t *point;
+    json_array_foreach (json_object_get(run->series, name), i, point) {
+        print_run_name(stream, owner, run);
+        fputc(',', stream);
+        print_text(stream, name);
+        print_value(stream, json_array_get(point, 0));
+        print_value(stream, json_array_get(point, 1));
+        print_value(stream, json_object_get(axes, NAME_OF(Measure, against)));
+        print_value(stream, json_object_get(axes, NAME_OF(Measure, unit)));
+        fputc('\n', stream);
+    }
+}
+
+void csv_print_series(FILE *stream, LabelledResults results) {
+    const char *name;
+    json_t *unused;
+    fputs("result,run,series,x,y,against,unit\n", stream);
+    FOR_EACH (each, results)
+        FOR_EACH (run, each->result->runs)
+            json_object_foreach (run->series, name, unused)
+                print_points(stream, each, run, name);
+}
+
+bool csv_has_series(LabelledResults results) {
+    FOR_EACH (each, results)
+        FOR_EACH (run, each->result->runs)
+            if (json_object_size(run->series) > 0)
+                return true;
+    return false;
 }

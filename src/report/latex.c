@@ -135,10 +135,8 @@ static void print_series(FILE *stream, const Run *run) {
     json_t *points, *point;
     size_t i;
     json_object_foreach (run->series, name, points) {
-        const json_t *axes = json_object_get(run->series_axes, name);
-        const char *against = json_get_text(axes, NAME_OF(Measure, against));
-        AUTO_FREE char *title = words_with_unit(name, json_get_text(axes, NAME_OF(Measure, unit)));
-        json_auto_t *table = json_pack("[[s s]]", against ? against : "x", title);
+        AUTO_FREE char *title = words_for_series_y(run, name);
+        json_auto_t *table = json_pack("[[s s]]", words_for_series_x(run, name), title);
         json_array_foreach (points, i, point) {
             table_row(table);
             table_cell(table, "%.10g", json_number_value(json_array_get(point, 0)));

@@ -231,12 +231,16 @@ static void print_card(FILE *stream, const LabelledResult *only) {
 /* Not written atomically, which would cost a tiny job a wait for the disk each: unlike result.json,
  * these can be made again. */
 bool page_save_all(LabelledResults results, const char *folder, bool with_pdfs, Error *error) {
-    enum { TEXT, CSV, CARD, HTML };
-    static const char *const names[] = {
-        [TEXT] = "report.txt", [CSV] = "results.csv", [CARD] = CARD_FILE, [HTML] = "report.html"};
+    enum { TEXT, CSV, SERIES, CARD, HTML };
+    static const char *const names[] = {[TEXT] = "report.txt",
+                                        [CSV] = "results.csv",
+                                        [SERIES] = "series.csv",
+                                        [CARD] = CARD_FILE,
+                                        [HTML] = "report.html"};
     AUTO_FREE char *plot_folder = text_format("%s/plots", folder);
     for (size_t i = 0; i < LENGTH(names); i++) {
-        if (i == CARD && (results.count > 1 || !results.items->result->bench))
+        if ((i == SERIES && !csv_has_series(results)) ||
+            (i == CARD && (results.count > 1 || !results.items->result->bench)))
             continue;
         AUTO_FREE char *path = text_format("%s/%s", folder, names[i]);
         FILE *file = fopen(path, "we");
@@ -246,6 +250,8 @@ bool page_save_all(LabelledResults results, const char *folder, bool with_pdfs, 
             page_print_text(file, results);
         else if (i == CSV)
             csv_print(file, results);
+        else if (i == SERIES)
+            csv_print_series(file, results);
         else if (i == CARD)
             print_card(file, results.items);
         else

@@ -16,7 +16,8 @@ void page_print(FILE *stream, const Markup *markup, LabelledResults results,
 /* For a terminal. */
 void page_print_text(FILE *stream, LabelledResults results);
 
-/* Writes report.txt, report.html, results.csv, plots/ and a lone bench's card into the folder. */
+/* Writes report.txt, report.html, results.csv, plots/, any series.csv and a lone bench's card into
+ * the folder. */
 bool page_save_all(LabelledResults results, const char *folder, bool with_pdfs, Error *error);
 
 /* The same for one result, under its own name. PDFs take a while, so it has none. */

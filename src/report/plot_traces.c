@@ -10,12 +10,12 @@
 
 enum { MOST_SERIES = 12 };
 
-static void add_series(Plots *plots, const Sweep *sweep, const char *name, const json_t *axes) {
-    const char *against = json_get_text(axes, NAME_OF(Measure, against));
-    AUTO_FREE char *label = words_with_unit(name, json_get_text(axes, NAME_OF(Measure, unit)));
+/* The axes get their titles from `first`. */
+static void add_series(Plots *plots, const Sweep *sweep, const char *name, const Run *first) {
+    AUTO_FREE char *label = words_for_series_y(first, name);
     Chart chart = {.title = name,
                    .caption = "Of several repeats, the median.",
-                   .x_label = against ? against : "x",
+                   .x_label = words_for_series_x(first, name),
                    .y_label = label};
     FOR_EACH (each, sweep->runs) {
         AUTO_FREE char *line = sweep_line_name(sweep, each, NULL);
@@ -40,7 +40,7 @@ void plots_add_series(Plots *plots, const Sweep *sweep) {
             if (json_has(seen, name) || json_object_size(seen) == MOST_SERIES)
                 continue;
             json_object_set_new(seen, name, json_true());
-            add_series(plots, sweep, name, json_object_get(each->run->series_axes, name));
+            add_series(plots, sweep, name, each->run);
         }
     }
 }

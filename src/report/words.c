@@ -120,6 +120,21 @@ char *words_with_unit(const char *name, const char *unit) {
     return unit ? text_format("%s (%s)", name, unit) : text_copy(name);
 }
 
+const char *words_for_series_x(const Run *run, const char *name) {
+    const char *against =
+        json_get_text(json_object_get(run->series_axes, name), NAME_OF(Measure, against));
+    return against ? against : "x";
+}
+
+char *words_for_series_y(const Run *run, const char *name) {
+    const json_t *axes = json_object_get(run->series_axes, name);
+    const char *better = json_get_text(axes, NAME_OF(Measure, better));
+    char *title = words_with_unit(name, json_get_text(axes, NAME_OF(Measure, unit)));
+    if (better)
+        text_append(&title, ", %s is better", better);
+    return title;
+}
+
 static Label to_digits(double value, int digits) {
     Label rounded;
     snprintf(rounded.text, sizeof rounded.text, "%.*g", digits, value);

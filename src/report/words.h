@@ -50,6 +50,10 @@ const char *words_for_key(const char *key);
 /* "latency (us)"; `unit` may be NULL. */
 char *words_with_unit(const char *name, const char *unit);
 
+/* The titles of a series' x and y: "bytes", and "latency (us), lower is better". */
+const char *words_for_series_x(const Run *run, const char *name);
+char *words_for_series_y(const Run *run, const char *name);
+
 /* "1591 (491 to 2462)", or where the repeats agree, their value to so many digits. */
 char *words_for_metric(const Metric *metric, int digits);
 

@@ -87,13 +87,17 @@ static void add_points(Measurements *measurements, const Measure *measure) {
     if (!measurements->series)
         measurements->series = json_object();
     json_array_append(json_list_under(measurements->series, measure->name), measure->points);
-    if (!measure->unit && !measure->against)
+    if (!measure->unit && !measure->against && !measure->better)
         return;
+    json_t *axes = json_object();
+    json_set_text(axes, NAME_OF(Measure, against), measure->against);
+    json_set_text(axes, NAME_OF(Measure, unit), measure->unit);
+    if (measure->better)
+        json_set_text(axes, NAME_OF(Measure, better),
+                      label_word(BETTER_WORDS, measure->better).text);
     if (!measurements->axes)
         measurements->axes = json_object();
-    json_object_set_new(measurements->axes, measure->name,
-                        json_pack("{so so}", NAME_OF(Measure, against), json_text(measure->against),
-                                  NAME_OF(Measure, unit), json_text(measure->unit)));
+    json_object_set_new(measurements->axes, measure->name, axes);
 }
 
 void measurements_add(Measurements *measurements, Measures *measures, bool keep) {

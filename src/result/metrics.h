@@ -30,7 +30,7 @@ double metric_spread(const Metric *metric);
 typedef struct {
     Metrics metrics;
     json_t *series; /* name -> each start's points */
-    json_t *axes;   /* name -> its `x` and `y` labels */
+    json_t *axes;   /* name -> its `against`, `unit` and `better` */
 } Measurements;
 
 /* Takes the measures' points over, and frees the list. With `keep` false it does only that. */

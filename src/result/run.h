@@ -145,7 +145,7 @@ typedef struct {
     /* Of an external program. */
     Metrics metrics;
     json_t *series;      /* name -> [x, y] pairs */
-    json_t *series_axes; /* name -> `against` and `unit`, where the job gave either */
+    json_t *series_axes; /* name -> `against`, `unit` and `better`, where the job gave any */
     Reals wall_samples;
     const char *log;
     Maybe
