@@ -157,6 +157,34 @@ lacks() {
     grep -qE 'bandwidth +2.5 GB/s' .out
 }
 
+@test "every format, a plot and compare say that a run's precision is mixed" {
+    succeeds linpack size=64,96 precision=mixed device=cpu ranks=1 --out out
+    jq '.runs[].notes = []' out/result.json >sweep.json
+    jq '.runs |= .[:1]' sweep.json >one.json
+    for format in table csv markdown html latex; do
+        reports one.json --format $format
+        prints mixed
+        reports sweep.json --format $format
+        (($(grep -cw mixed .out) >= 2)) || die "$format does not mark both runs"
+    done
+    grep -qF 'title "precision=mixed"' out/plots/rate.gp
+    capture "$CLUSTERRUN" compare one.json one.json
+    prints precision=mixed
+}
+
+@test "every format says how a GPU formed its double-precision products" {
+    made sweep.json "$SCALING" '.runs[0] += {fp64_method: "native", emulated_share: 0}
+        | .runs[1] += {fp64_method: "emulated and native", emulated_share: 0.5}'
+    jq '.runs |= .[1:2]' sweep.json >one.json
+    for format in table markdown html latex csv; do
+        for result in one sweep; do
+            reports $result.json --format $format
+            prints 'emulated and native'
+        done
+    done
+    [[ $(column fp64_method) == 'native;emulated and native;;' && $(column emulated_share) == '0;0.5;;' ]]
+}
+
 @test "a newer release's fields and words are kept, and disturb no report" {
     made r.json "$SCALING"
     reports r.json

@@ -136,6 +136,8 @@ char *sweep_line_name(const Sweep *sweep, const SweptRun *run, const Axis *along
     FOR_EACH (axis, sweep->axes)
         if (axis != along)
             json_object_set(keys, axis->key, json_object_get(sweep->varied, axis->key));
+    if (run_is_mixed(run->run))
+        json_set_count(keys, PRECISION_KEY, 0);
     AUTO_FREE char *words = words_for_keys(&run->stated, keys);
     return text_format("%s%s%s", run->label, *run->label && *words ? ": " : "", words);
 }

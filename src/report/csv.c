@@ -119,8 +119,8 @@ static void print_measures(FILE *stream, const Run *run) {
     }
 }
 
-/* The columns after the answer's, by their titles. */
-static json_t *metric_cells(const Run *run) {
+/* The columns after the answer's, by their titles: metrics, and how a GPU formed its products. */
+static json_t *last_cells(const Run *run) {
     json_t *cells = json_object();
     FOR_EACH (metric, run->metrics) {
         static const char *const kinds[] = {"metric", "lowest", "highest", "spread"};
@@ -133,6 +133,10 @@ static json_t *metric_cells(const Run *run) {
         if (metric->unit)
             json_set_text(cells, title, metric->unit);
     }
+    static const char *const fields[] = {"fp64_method", "emulated_share"};
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        if (run_workload_field(run, fields[i]))
+            json_object_set(cells, fields[i], (json_t *)run_workload_field(run, fields[i]));
     return cells;
 }
 
@@ -143,7 +147,7 @@ static void print_run_name(FILE *stream, const LabelledResult *owner, const Run 
 
 void csv_print(FILE *stream, LabelledResults results) {
     json_auto_t *settings = json_object(), *answers = json_object(); /* every key that a run has */
-    json_auto_t *metrics = json_object();
+    json_auto_t *last = json_object();
     json_auto_t *rows = json_array(); /* each run's settings */
     FOR_EACH (each, results) {
         FOR_EACH (run, each->result->runs) {
@@ -152,8 +156,8 @@ void csv_print(FILE *stream, LabelledResults results) {
             json_array_append(rows, own);
             json_object_update_missing(settings, own);
             json_object_update_missing(answers, answer);
-            json_auto_t *cells = metric_cells(run);
-            json_object_update_missing(metrics, cells);
+            json_auto_t *cells = last_cells(run);
+            json_object_update_missing(last, cells);
         }
     }
     fputs("result,run", stream);
@@ -162,17 +166,17 @@ void csv_print(FILE *stream, LabelledResults results) {
     for (size_t i = 0; i < LENGTH(measures); i++)
         fprintf(stream, ",%s", measures[i].title);
     print_titles(stream, answers, "answer_");
-    print_titles(stream, metrics, "");
+    print_titles(stream, last, "");
     fputc('\n', stream);
     size_t row = 0;
     FOR_EACH (each, results) {
         FOR_EACH (run, each->result->runs) {
-            json_auto_t *answer = flattened(run->answer), *cells = metric_cells(run);
+            json_auto_t *answer = flattened(run->answer), *cells = last_cells(run);
             print_run_name(stream, each, run);
             print_section(stream, settings, json_array_get(rows, row++));
             print_measures(stream, run);
             print_section(stream, answers, answer);
-            print_section(stream, metrics, cells);
+            print_section(stream, last, cells);
             fputc('\n', stream);
         }
     }

@@ -96,6 +96,7 @@ static void add_measures(json_t *table, const Run *run) {
     add_row(table, "time", words_for_time(&run->seconds));
     add_row(table, "rate",
             metrics_find(run->metrics, RATE_METRIC) ? NULL : words_for_rate(run->rate));
+    add_row(table, PRECISION_KEY, run_is_mixed(run) ? text_copy("mixed") : NULL);
     add_row(table, "energy", words_for_energy(&run->energy, run->rate.unit));
     add_row(table, "hottest", words_for_heat(run_hottest_node(run)));
     add_row(table, "bandwidth", words_for_rate(run->bandwidth));

@@ -73,6 +73,11 @@ static char *as_celsius(const json_t *value) {
     return text_format("%.0f °C", json_number_value(value));
 }
 
+static char *fp64_method_of(const Run *run) {
+    const json_t *method = run_workload_field(run, "fp64_method");
+    return json_is_string(method) ? words_for_value(method) : NULL;
+}
+
 static char *emulated_share_of(const Run *run) {
     const json_t *share = run_workload_field(run, "emulated_share");
     return json_is_number(share) ? as_percent(share) : NULL;
@@ -102,6 +107,7 @@ static const Column speeds[] = {
     {"time", {FIELD(Run, seconds.median)}, .show = as_time},
     {"spread", {FIELD(Run, study.spread)}, .show = as_percent},
     {"rate", .describe = rate_of},
+    {"FP64 method", .describe = fp64_method_of},
     {"bandwidth", .describe = bandwidth_of},
     {"speed-up", {FIELD(Run, speedup)}, .show = as_factor},
     {"efficiency", {FIELD(Run, efficiency)}, .show = as_percent},

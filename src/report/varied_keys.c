@@ -103,5 +103,8 @@ json_t *words_varied_keys(Runs runs) {
     json_object_foreach (differs, key, value)
         json_set_count(varied, key, folders_needed(runs, key));
     drop_what_builds_add(runs, varied);
+    FOR_EACH (run, runs)
+        if (runs.count > 1 && run_is_mixed(run))
+            json_set_count(varied, PRECISION_KEY, 0);
     return varied;
 }

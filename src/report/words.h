@@ -40,7 +40,8 @@ char *words_for_command(const Settings *settings);
 char *words_for_layout(const Run *run);
 
 /* Maps each setting that differs between the runs to the `folders` that tell its values apart. An
- * entry of a map is a setting of its own there, such as "vars.size". */
+ * entry of a map is a setting of its own there, such as "vars.size". Among several runs, a mixed
+ * precision is always there, so that it is shown wherever a run is named. */
 json_t *words_varied_keys(Runs runs);
 
 /* For such a key: its value, which may be NULL, and its name for people, which is part of `key`. */

@@ -56,6 +56,11 @@ bool run_is_external(const Run *run) {
     return workload && workload->program;
 }
 
+bool run_is_mixed(const Run *run) {
+    json_auto_t *precision = settings_value(&run->settings, PRECISION_KEY);
+    return text_equal(json_string_value(precision), "mixed");
+}
+
 ProgramOptions run_program_options(const Run *run) {
     const Workload *workload = settings_workload(&run->settings);
     return workload && workload->program ? workload->program->options(&run->settings)

@@ -209,6 +209,10 @@ bool run_is_finished(const Run *run);
 /* Whether it is of the user's own program. */
 bool run_is_external(const Run *run);
 
+/* Whether it has `precision: mixed`, whose rate must never pass for one in double precision. */
+#define PRECISION_KEY "precision"
+bool run_is_mixed(const Run *run);
+
 /* All zero for a built-in workload. */
 ProgramOptions run_program_options(const Run *run);
 

@@ -237,7 +237,7 @@ static bool agree_on(const Sweep *sweep, int a, int b, const char *key) {
 }
 
 static bool same_arithmetic(const Sweep *sweep, int a, int b) {
-    return agree_on(sweep, a, b, NAME_OF(Settings, device)) && agree_on(sweep, a, b, "precision");
+    return agree_on(sweep, a, b, NAME_OF(Settings, device)) && agree_on(sweep, a, b, PRECISION_KEY);
 }
 
 /* What runs on different devices or in different precisions can have in common. */
@@ -250,7 +250,7 @@ static char *group_of(const Sweep *sweep, int index) {
                 json_object_del(problem, key->name);
     json_object_del(problem, NAME_OF(Settings, device));
     json_object_del(problem, NAME_OF(Settings, balance));
-    json_object_del(problem, "precision");
+    json_object_del(problem, PRECISION_KEY);
     return identity_of(problem);
 }
 
