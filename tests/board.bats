@@ -124,6 +124,17 @@ available_memory_is() {
     refuses 'sudo apt install nvidia-jetpack' "$JOBS/pi.yaml" device=gpu
 }
 
+@test "where an NVIDIA GPU and another maker's are both unusable, both reasons are given" {
+    on_board orin-nano
+    export CUDA_VISIBLE_DEVICES='' OCL_ICD_VENDORS=/nonexistent
+    refuses 'has no usable GPU' plan "$JOBS/pi.yaml" device=gpu
+    never_complains OpenCL
+    mkdir -p "$CLUSTERRUN_SYSROOT/sys/class/drm/renderD129/device"
+    echo DRIVER=amdgpu >"$CLUSTERRUN_SYSROOT/sys/class/drm/renderD129/device/uevent"
+    refuses 'it has an AMD GPU' plan "$JOBS/pi.yaml" device=gpu
+    complains nvidia-jetpack
+}
+
 @test "a job that does not fit is refused, and the size that is offered runs" {
     on_board nano
     refuses 'which has 3.12 GiB available' "$JOBS/eigen.yaml" device=cpu ranks=1 size=20000

@@ -1,5 +1,6 @@
 #include "node/gpus.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -67,6 +68,25 @@ static void add_opencl_gpu(Node *node, const NodeGpu *found) {
     LIST_ADD(node->gpus, ((NodeGpu){.info = found->info, .opencl_index = found->opencl_index}));
 }
 
+/* Most machines have nothing for OpenCL, which is then no part of why they have no GPU. */
+static bool is_opencl_fault(const char *why_no_opencl) {
+    return why_no_opencl && !text_starts_with(why_no_opencl, "no OpenCL driver ") &&
+           !text_starts_with(why_no_opencl, LIBRARY_IS_MISSING);
+}
+
+static void explain_no_gpu(Node *node, OtherGpu other) {
+    const bool has_nvidia = board_has_gpu();
+    if (!is_opencl_fault(node->why_no_opencl)) {
+        text_set(&node->why_no_gpu, node->why_no_cuda);
+    } else if (has_nvidia) {
+        AUTO_FREE char *both = text_format("%s (also: %s)", node->why_no_cuda, node->why_no_opencl);
+        text_set(&node->why_no_gpu, both);
+    } else {
+        text_set(&node->why_no_gpu, node->why_no_opencl);
+    }
+    node->gpu_unusable = has_nvidia || other == OTHER_GPU_REFUSED ? YES : NO;
+}
+
 void gpus_find(Node *node, GpuSearch search) {
     Error why;
     node_clear_gpus(node);
@@ -87,10 +107,6 @@ void gpus_find(Node *node, GpuSearch search) {
             add_opencl_gpu(node, gpu);
         node_free(&seen);
     }
-    if (node->gpus.count > 0)
-        return;
-    const bool has_nvidia = board_has_gpu();
-    text_set(&node->why_no_gpu,
-             has_nvidia || other == OTHER_GPU_ABSENT ? node->why_no_cuda : node->why_no_opencl);
-    node->gpu_unusable = has_nvidia || other == OTHER_GPU_REFUSED ? YES : NO;
+    if (node->gpus.count == 0)
+        explain_no_gpu(node, other);
 }

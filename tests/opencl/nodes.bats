@@ -47,6 +47,7 @@ put() {
     only_drivers "$POCL"
     pose POSE_FAULT=crash
     succeeds "$JOBS/pi.yaml" terms=1000
+    holds '.runs[0].notes + .runs[0].warnings | any(contains("an OpenCL driver crashed"))'
     POSE_FAULT=hang refuses 'did not answer within' plan "$JOBS/pi.yaml" device=gpu api=opencl
     nothing_is_left
 }
