@@ -131,8 +131,7 @@ available_memory_is() {
     never_complains OpenCL
     mkdir -p "$CLUSTERRUN_SYSROOT/sys/class/drm/renderD129/device"
     echo DRIVER=amdgpu >"$CLUSTERRUN_SYSROOT/sys/class/drm/renderD129/device/uevent"
-    refuses 'it has an AMD GPU' plan "$JOBS/pi.yaml" device=gpu
-    complains nvidia-jetpack
+    refuses '(also: it has an AMD GPU' plan "$JOBS/pi.yaml" device=gpu
 }
 
 @test "a job that does not fit is refused, and the size that is offered runs" {

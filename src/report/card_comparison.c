@@ -1,7 +1,6 @@
 /* Two benches, rate against rate, whatever their sizes and nodes. */
 #include "report/comparison.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "report/card.h"
 #include "report/machines.h"

@@ -1,6 +1,5 @@
 #include "result/journal.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 

@@ -6,6 +6,8 @@
 #include "result/metrics.h"
 #include "workloads/settings.h"
 
+#define PRECISION_KEY "precision" /* of the workloads that have one */
+
 #define STATUS_WORDS "queued running ok wrong failed interrupted skipped"
 typedef enum {
     STATUS_QUEUED = 1,
@@ -210,7 +212,6 @@ bool run_is_finished(const Run *run);
 bool run_is_external(const Run *run);
 
 /* Whether it has `precision: mixed`, whose rate must never pass for one in double precision. */
-#define PRECISION_KEY "precision"
 bool run_is_mixed(const Run *run);
 
 /* All zero for a built-in workload. */
