@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "result/traffic.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -184,7 +183,7 @@ void run_complete(Run *run, RankReports reports) {
         set_rate(&run->rate, work / run->seconds.median, workload->rate_unit);
     if (first->bytes > 0)
         set_rate(&run->bandwidth, first->bytes / run->seconds.median / 1e9, "GB/s");
-    traffic_record(run, reports);
+    run_record_traffic(run, reports);
     take_extra(run, first->extra);
 }
 

@@ -248,6 +248,9 @@ double sensors_celsius(const Sensors *node);
 /* The sensors of the node with the highest temperature, or NULL. */
 const Sensors *run_hottest_node(const Run *run);
 
+/* Part of run_complete(): sets `network`, if every one of several nodes was measured. */
+void run_record_traffic(Run *run, RankReports reports);
+
 /* How many different GPUs its ranks are on: by UUID or address, since two may each see another
  * device as 0. */
 int run_gpu_count(const Run *run);

@@ -1,10 +1,7 @@
-/* A run's `network` field, and the figures that follow from it. */
+/* The figures that follow from a run's `network` field. */
 #pragma once
 
 #include "result/run.h"
-
-/* Sets `network` from the ranks' counts, if every one of several nodes was measured. */
-void traffic_record(Run *run, RankReports reports);
 
 /* The most that any node sent, and the most that any received; NAN without `network`. */
 Traffic traffic_most(const Run *run);
