@@ -306,13 +306,11 @@ bool agents_await(Agents *agents, Error *error) {
     agents_wait(agents, NULL, 0);
     if (!signals_none_caught(error) || !agents_are_healthy(agents, error))
         return false;
-    FOR_EACH_AGENT (agent, agents) {
-        if (connection_succeeded(agent, error))
-            continue;
-        text_set(&agent->reply.error, NULL); /* so that a later wait does not fail on it */
-        return false;
-    }
-    return true;
+    bool ok = true;
+    Error later;
+    FOR_EACH_AGENT (agent, agents)
+        ok = connection_succeeded(agent, ok ? error : &later) && ok;
+    return ok;
 }
 
 static void explain_if_ssh_failed(Connection *agent) {

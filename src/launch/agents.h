@@ -52,7 +52,8 @@ void agents_pump(Agents *agents);
  * `after_signal` seconds after a signal: 0, or one of the times in base/signals.h. */
 void agents_wait(Agents *agents, const Connection *only, double after_signal);
 
-/* Waits for all. False for a signal, a lost agent or a reply with an error. */
+/* Waits for all. False for a signal, a lost agent or, with the first of them, replies with errors.
+ */
 bool agents_await(Agents *agents, Error *error);
 
 /* False, naming each, if any agent has a fault. */

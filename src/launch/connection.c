@@ -45,9 +45,11 @@ const char *connection_last_words(const Connection *agent) {
     return agent->stderr_tail ? agent->stderr_tail : "the connection closed";
 }
 
-bool connection_succeeded(const Connection *agent, Error *error) {
+bool connection_succeeded(Connection *agent, Error *error) {
     if (agent->asked)
         return signals_none_caught(error) && fail(error, "%s: it has not replied", agent->host);
     const char *problem = agent->fault ? agent->why.text : agent->reply.error;
-    return !problem || fail(error, "%s: %s", agent->host, problem);
+    bool ok = !problem || fail(error, "%s: %s", agent->host, problem);
+    text_set(&agent->reply.error, NULL);
+    return ok;
 }

@@ -65,5 +65,6 @@ void connection_lose(Connection *agent, FaultKind kind, const char *format, ...)
 /* The end of its standard error, for a message. */
 const char *connection_last_words(const Connection *agent);
 
-/* False, with the host, if the agent has a fault, has not replied or has replied with an error. */
-bool connection_succeeded(const Connection *agent, Error *error);
+/* False, with the host, if the agent has a fault, has not replied or has replied with an error.
+ * Such an error is given once, so that a later wait for other agents does not fail on it. */
+bool connection_succeeded(Connection *agent, Error *error);

@@ -91,9 +91,9 @@ static void confirm_files(Delivery *delivery) {
     inbox_free(&agent->inbox);
     if (!*error->text && agent->asked)
         error_set(error, "%s: its files did not arrive in time", agent->host);
-    delivery->arrived = !*error->text && connection_succeeded(agent, error);
+    Error later;
+    delivery->arrived = connection_succeeded(agent, *error->text ? &later : error) && !*error->text;
     delivery->is_missing = delivery->arrived && !agent->reply.have;
-    text_set(&agent->reply.error, NULL); /* so that a later wait does not fail on it */
     if (delivery->arrived && path_exists(delivery->partial)) {
         AUTO_FREE char *incoming = path_folder(delivery->whole);
         delivery->arrived = rename(delivery->partial, delivery->whole) == 0 ||
@@ -114,12 +114,6 @@ static void receive(Agents *agents, Deliveries *deliveries) {
             confirm_files(delivery);
 }
 
-static bool was_discarded(Connection *agent, Error *error) {
-    bool ok = connection_succeeded(agent, error);
-    text_set(&agent->reply.error, NULL);
-    return ok;
-}
-
 static void discard(Agents *agents, Deliveries deliveries) {
     FOR_EACH (delivery, deliveries)
         if (delivery->arrived && delivery->agent)
@@ -128,7 +122,7 @@ static void discard(Agents *agents, Deliveries deliveries) {
     agents_wait(agents, NULL, SIGNAL_FILES_BY);
     FOR_EACH (delivery, deliveries)
         if (delivery->arrived && delivery->agent)
-            delivery->discarded = was_discarded(delivery->agent, &delivery->error);
+            delivery->discarded = connection_succeeded(delivery->agent, &delivery->error);
 }
 
 void gather_discard(Agents *agents, Connection *agent, Run *run) {
@@ -137,7 +131,7 @@ void gather_discard(Agents *agents, Connection *agent, Run *run) {
                    REQUEST(DO_DISCARD, .folder = json_get_text(run->files_left, agent->host)),
                    COPY_SECONDS);
     agents_wait(agents, agent, SIGNAL_FILES_BY);
-    if (was_discarded(agent, &unused))
+    if (connection_succeeded(agent, &unused))
         attempts_drop_left(run, agent->host);
 }
 

@@ -77,7 +77,7 @@ static void ask(const Copies *copies, Connection *agent, AgentRequest *request, 
 }
 
 /* Other nodes' faults do not matter here. */
-static bool await(Copies *copies, const Connection *agent, Error *error) {
+static bool await(Copies *copies, Connection *agent, Error *error) {
     agents_wait(&copies->agents, agent, 0);
     return connection_succeeded(agent, error);
 }

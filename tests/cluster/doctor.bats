@@ -134,6 +134,21 @@ library() {
     holds '.links[1].bytes_per_second * 8 | . > 2e7 and . < 6e7'
 }
 
+@test "a link that stalls is blamed, and the next one is still measured" {
+    # The round trips of a measurement, which are of one byte each.
+    vc root n2 nft -f - <<'END'
+table netdev stall {
+    chain incoming {
+        type filter hook ingress device eth0 priority 0
+        ip saddr 10.77.0.11 ip length 53 tcp dport 1024 drop
+    }
+}
+END
+    examine 1 --hosts 'n[1-3]'
+    finds n1 link fault 'the link to n2 cannot be measured'
+    holds '[.links[].bytes_per_second > 0] == [false, true, true]'
+}
+
 @test "a drained Slurm node, and srun without PMIx" {
     vc slurm >/dev/null
     printf 'nodes: [n1, tester@n2]\nslurm: {}\n' | put cluster.yaml
