@@ -91,10 +91,24 @@ END
     on_head clusterrun device=cpu -n 1 sh -c 'cat $0; cp $0 out; exit 5' in
     exited 5
     prints_only text
+    never_complains salloc
     [[ $(on head 'cat out') == text ]]
     on_head clusterrun submit --wait --out batch device=cpu -n 1 cp in copy
     exited 0
     [[ $(on head 'cat batch/runs/001/copy') == text ]]
+}
+
+@test "a program that has to wait in Slurm's queue says so" {
+    vc slurm >/dev/null
+    on head 'mkdir -p .config/clusterrun; cp cluster/slurm.yaml .config/clusterrun/cluster.yaml'
+    on head 'sbatch -Q -N 3 --exclusive -J other -D / -o /dev/null --wrap "sleep 300"'
+    within 60 on head 'squeue -h -t running | grep other'
+    start device=cpu -n 1 echo hello
+    within 60 grep 'queued and waiting' "$WORK/.err"
+    on head 'scancel -n other'
+    finish
+    exited 0
+    prints_only hello
 }
 
 @test "the examples run across nodes: a built program, mpi4py, and iperf3's server beside its client" {
