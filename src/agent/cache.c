@@ -82,12 +82,6 @@ bool cache_check(Agent *agent, const AgentRequest *request, Reply *reply, Error 
     return ok;
 }
 
-void cache_store(Agent *agent, const Chunk *chunk) {
-    Error error;
-    if (!inbox_take_entry(&agent->inbox, chunk, agent->cache, &error))
-        agent->inbox_error = error;
-}
-
 /* A file that changed on its way here must not pass for what it was. */
 static bool name_by_content(const char *cache, Offer *offer, Error *error) {
     AUTO_FREE char *fingerprint = fingerprint_of(offer->path, error);

@@ -9,13 +9,6 @@
 #include <arpa/inet.h>
 #include <math.h>
 #include <netdb.h>
-#include <sys/statvfs.h>
-
-static double free_bytes(const char *folder) {
-    struct statvfs disk;
-    return folder && statvfs(folder, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize
-                                                 : NAN;
-}
 
 static bool resolves_to_loopback(const char *name) {
     Lookup *lookup = lookup_start(name);
@@ -32,7 +25,7 @@ static bool resolves_to_loopback(const char *name) {
 bool checkup(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     (void)error;
     AUTO_FREE char *mpirun = path_search("mpirun");
-    reply->disk_free = fmin(free_bytes(agent->scratch.path), free_bytes(agent->cache));
+    reply->disk_free = fmin(disk_free_bytes(agent->scratch.path), disk_free_bytes(agent->cache));
     text_set(&reply->mpirun_on_path, mpirun);
     text_set(&reply->loopback_name, resolves_to_loopback(machine_name()) ? machine_name() : NULL);
     reply->shm_is_short = limits_shm_is_short((int)request->size);

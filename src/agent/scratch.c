@@ -4,14 +4,17 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "protocol/folders.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define PREFIX "clusterrun-"
@@ -57,6 +60,25 @@ bool scratch_make(Scratch *scratch, const char *parent, Error *error) {
     if (flock(scratch->lock, LOCK_EX) == 0)
         rename(fresh, lock);
     return true;
+}
+
+double disk_free_bytes(const char *folder) {
+    struct statvfs disk;
+    return folder && statvfs(folder, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize
+                                                 : NAN;
+}
+
+/* The folder goes on the PATH and holds sockets, so its path must be short, with no colon. */
+bool scratch_make_temporary(Scratch *scratch, Error *error) {
+    const char *own = getenv("TMPDIR");
+    bool usable = own && own[0] == '/' && strlen(own) < 32 && !strchr(own, ':');
+    const char *const places[] = {usable ? own : "/tmp", "/tmp", "/var/tmp", "/dev/shm"};
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < LENGTH(places); i++)
+            if ((pass > 0 || disk_free_bytes(places[i]) >= LEAST_DISK_FREE) &&
+                scratch_make(scratch, places[i], error))
+                return true;
+    return false;
 }
 
 void scratch_remove(Scratch *scratch) {

@@ -1,4 +1,4 @@
-/* For src/agent only. */
+/* For src/agent only: the agent's state, and what its files call in each other. */
 #pragma once
 
 #include "agent/sampler.h"
@@ -82,6 +82,12 @@ Handler workspace_look, workspace_create, workspace_ready, workspace_gather, wor
 
 enum { TCP_IP_HEADER_BYTES = 40 };
 
+/* Takes one message from channel_next(): a request, a part of a file, or a subagent's data. */
+void requests_handle(Agent *agent, const json_t *message, const char *data);
+
+/* Tells the launcher of a fault that is no rank's. */
+void agent_report_fault(Agent *agent, const Error *error);
+
 void subagents_end(Agent *agent);
 
 /* Frees the ports that DO_LISTEN took. */
@@ -122,10 +128,7 @@ void clients_terminate(Agent *agent);
 bool clients_are_terminating(const Agent *agent);
 void clients_free(Agent *agent);
 
-void workspace_store(Agent *agent, const Chunk *chunk);
 void workspace_free(Workspace *workspace);
-
-void cache_store(Agent *agent, const Chunk *chunk);
 
 /* Every agent holds the cache until it exits, and only the last one expires copies, so that none
  * goes while a job uses it. */
@@ -134,5 +137,6 @@ bool cache_is_ours_alone(int hold);
 
 /* Removes copies that no job has used for a week. Files that runs wrote are never removed. */
 void cache_expire(const char *cache);
+
 /* Whichever of this node's caches has `name`, or else `cache`. The caller frees it. */
 char *cache_holding(const char *cache, const char *name);

@@ -180,7 +180,7 @@ void supervise_pump(Agent *agent) {
     clients_report_progress(agent);
     Error error;
     if (!outbox_pump(&agent->run.published, agent->launcher, &error))
-        event_send(agent->launcher, EVENT(EVENT_FAULT, .rank = NONE, .text = error.text));
+        agent_report_fault(agent, &error);
 }
 
 /* Sends the signal again and again, since a dying process may just have forked. */

@@ -105,12 +105,6 @@ bool workspace_look(Agent *agent, const AgentRequest *request, Reply *reply, Err
     return true;
 }
 
-void workspace_store(Agent *agent, const Chunk *chunk) {
-    Error error;
-    if (!inbox_take_entry(&agent->inbox, chunk, agent->workspace.unready, &error))
-        agent->inbox_error = error;
-}
-
 bool workspace_gather(Agent *agent, const AgentRequest *request, Reply *reply, Error *error) {
     const char *folder = request->folder;
     if (access(folder, F_OK) != 0)

@@ -11,10 +11,11 @@
 #include "launch/mca.h"
 #include "launch/network.h"
 #include "node/interfaces.h"
+#include "protocol/folders.h"
 
 #include <string.h>
 
-enum { CHECKUP_SECONDS = 20, LEAST_DISK_FREE = 32 << 20 };
+enum { CHECKUP_SECONDS = 20 };
 
 /* `passing` is the start of all agents: those that have passed so far. This moves one that failed
  * behind them, keeping the order. */
@@ -66,10 +67,9 @@ static void check_node(DoctorReport *report, const Connection *agent, const Node
                     "clusterrun; have ~/.bashrc print only in interactive shells",
                     agent->noise);
     if (agent->reply.disk_free < LEAST_DISK_FREE)
-        finding_add(
-            findings, host, "disk", FINDING_FAULT,
-            "its disk is full, with %s left; free some space for ~/.cache/clusterrun and /tmp",
-            label_bytes(agent->reply.disk_free).text);
+        finding_add(findings, host, "disk", FINDING_FAULT,
+                    "its disk is full, with %s left; free some space for ~/" HOME_CACHE " and /tmp",
+                    label_bytes(agent->reply.disk_free).text);
     if (agent->reply.shm_is_short)
         finding_add(findings, host, "disk", FINDING_NOTE,
                     "/dev/shm is too small or too full for %d ranks, so clusterrun uses System V "

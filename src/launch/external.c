@@ -4,19 +4,15 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/tail.h"
 #include "base/text.h"
 #include "launch/deliver.h"
 #include "launch/gather.h"
 #include "launch/in_place.h"
 #include "launch/peers.h"
+#include "launch/program_output.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { KEPT_BYTES = 4096, LINES_SHOWN = 10, LONGEST_SHOWN = 300, MOST_RANKS_SHOWN = 64 };
-enum { MOST_LOGGED = 32 << 20 }; /* of an attached program, whose ranks leave nothing out */
 
 typedef struct {
     const ActiveRun *active;
@@ -30,41 +26,18 @@ typedef struct {
     Restart restart;     /* for the first launch */
     Reals samples, wall_samples;
     Measurements measurements;
-    char *log_path;
-    FILE *log;     /* NULL if none is kept */
-    size_t logged; /* in this launch */
-    Tail *last_of_rank, last;
+    ProgramOutput output;
 } State;
 
 static void *begin(const ActiveRun *active, int *launches) {
     Run *run = active->run;
-    int stem = (int)(strrchr(active->log_path, '.') - active->log_path);
     State *state = memory_zeroed(1, sizeof *state);
     *state = (State){.active = active,
                      .run = run,
                      .options = run_program_options(run),
                      .launches = *launches = run->settings.warmup + run->settings.repeat,
-                     .log_path = text_format("%.*s-output.log", stem, active->log_path),
-                     .last_of_rank = memory_zeroed((size_t)run->ranks.count, sizeof(Tail)),
-                     .last = {.most = KEPT_BYTES}};
-    for (int rank = 0; rank < run->ranks.count; rank++)
-        state->last_of_rank[rank].most = KEPT_BYTES;
+                     .output = program_output_create(active)};
     return state;
-}
-
-/* What earlier attempts printed stays. */
-static bool open_log(State *state, Error *error) {
-    if (state->active->attachment && !state->active->attachment->keeps_log)
-        return true;
-    AUTO_FREE char *folder = path_folder(state->log_path);
-    if (!folder_make(folder, error))
-        return false;
-    if (!(state->log = fopen(state->log_path, "ae")))
-        return fail(error, "cannot write %s: %s", state->log_path, strerror(errno));
-    if (ftell(state->log) > 0)
-        fprintf(state->log, "\n[clusterrun: resumed]\n");
-    state->run->log = text_format("logs/%s", path_name(state->log_path));
-    return true;
 }
 
 static bool stage_attempt(State *state, Agents *agents, Error *error) {
@@ -75,7 +48,7 @@ static bool stage_attempt(State *state, Agents *agents, Error *error) {
         return false;
     run->partial = state->restart.folder ? NO : UNKNOWN;
     attempts_name_home(files);
-    return open_log(state, error) &&
+    return program_output_open_log(&state->output, error) &&
            workspaces_name(&state->workspaces, agents, run->settings.nodes, state->active, error) &&
            (!state->options.in_place ||
             in_place_look(agents, run->settings.nodes, state->active->job_folder, &state->began,
@@ -85,21 +58,12 @@ static bool stage_attempt(State *state, Agents *agents, Error *error) {
             in_place_stage(state->workspaces, agents, state->active, error));
 }
 
-static void forget_output(State *state) {
-    for (int rank = 0; rank < state->run->ranks.count; rank++)
-        tail_free(&state->last_of_rank[rank]);
-    tail_free(&state->last);
-}
-
 static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs, Error *error) {
     (void)outputs;
     State *state = opaque;
     if (state->launch == 0 && !stage_attempt(state, agents, error))
         return false;
-    if (state->launches > 1)
-        fprintf(state->log, "[clusterrun: start %d of %d]\n", state->launch + 1, state->launches);
-    forget_output(state);
-    state->logged = 0;
+    program_output_begin_launch(&state->output, state->launch, state->launches);
     Attachment *attachment = state->active->attachment;
     if (attachment)
         input_rewind(&attachment->input);
@@ -129,13 +93,6 @@ static bool finish_staging(void *opaque, Agents *agents, Error *error) {
            fail(error, "it was not started, since the result could not be saved");
 }
 
-static void add_to_log(State *state, const char *data, size_t size) {
-    if (state->active->attachment && (state->logged += size) > MOST_LOGGED)
-        run_warn(state->run, "the log has only the start of the output; all was searched");
-    else if (fwrite(data, 1, size, state->log) != size || fflush(state->log) != 0)
-        run_warn(state->run, "the log is incomplete: %s", strerror(errno));
-}
-
 static bool take_event(void *opaque, const Event *event, Error *error) {
     State *state = opaque;
     const ActiveRun *active = state->active;
@@ -145,10 +102,7 @@ static bool take_event(void *opaque, const Event *event, Error *error) {
         state->owes_dismissal = state->options.waits_for_first;
     if (event->event != EVENT_OUTPUT)
         return true;
-    tail_add(&state->last_of_rank[event->rank], event->data, event->bytes);
-    tail_add(&state->last, event->data, event->bytes);
-    if (state->log)
-        add_to_log(state, event->data, event->bytes);
+    program_output_add(&state->output, event);
     return !active->on_output || active->on_output(active->context, event, state->deadline, error);
 }
 
@@ -161,60 +115,18 @@ static bool attend(void *opaque, Agents *agents, Error *error) {
     return !attachment || input_forward(&attachment->input, agents, error);
 }
 
-static void add_shown_line(json_t *lines, const char *bytes, size_t size) {
-    char line[LONGEST_SHOWN + 1] = "";
-    size_t cut = size > LONGEST_SHOWN ? size - LONGEST_SHOWN : 0;
-    for (size_t i = cut; i < size; i++)
-        line[i - cut] = (unsigned char)bytes[i] < ' ' && bytes[i] != '\t' ? '?' : bytes[i];
-    if (line[strspn(line, " \t")])
-        json_array_insert_new(lines, 0, json_text(line));
-}
-
-static json_t *last_lines(const Tail *tail, size_t most) {
-    size_t end;
-    const char *bytes = tail_bytes(tail, &end);
-    json_t *lines = json_array();
-    while (end > 0 && json_array_size(lines) < most) {
-        size_t begin = end;
-        while (begin > 0 && bytes[begin - 1] != '\n' && bytes[begin - 1] != '\r')
-            begin--;
-        add_shown_line(lines, bytes + begin, end - begin);
-        end = begin - (begin > 0);
-    }
-    return lines;
-}
-
-/* Where each has got to shows which one the others are waiting for. */
-static void quote_each_rank(const State *state, char **reason) {
-    FOR_EACH (seat, state->run->ranks) {
-        if (seat->rank == MOST_RANKS_SHOWN) {
-            text_append(reason, "\n  and %d more ranks", state->run->ranks.count - seat->rank);
-            return;
-        }
-        json_auto_t *lines = last_lines(&state->last_of_rank[seat->rank], 1);
-        const char *line = json_string_value(json_array_get(lines, 0));
-        text_append(reason, "\n  rank %d on %s %s%s", seat->rank, seat->host,
-                    line ? "| " : "printed nothing", line ? line : "");
-    }
-}
-
 static void quote_output(void *opaque, int rank, char **reason) {
     const State *state = opaque;
-    if (rank == EACH_RANK) {
-        quote_each_rank(state, reason);
-        return;
-    }
-    if (state->active->attachment && state->options.echo <= ECHO_ALL)
-        return; /* the user has just seen it */
-    bool own = rank != NONE && state->last_of_rank[rank].size > 0;
-    json_auto_t *lines = last_lines(own ? &state->last_of_rank[rank] : &state->last, LINES_SHOWN);
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        text_append(reason, "\n  | %s", json_string_value(json_array_get(lines, i)));
+    bool user_saw_it = state->active->attachment && state->options.echo <= ECHO_ALL;
+    if (rank == EACH_RANK)
+        program_output_quote_each_rank(&state->output, reason);
+    else if (!user_saw_it)
+        program_output_quote(&state->output, rank, reason);
 }
 
 static void end_badly(State *state, Status status, const char *why) {
     AUTO_FREE char *reason =
-        text_format("%s%s", why, state->last.size ? "" : "; it printed nothing");
+        text_format("%s%s", why, state->output.last.size ? "" : "; it printed nothing");
     quote_output(state, NONE, &reason);
     run_end(state->run, status, reason);
 }
@@ -289,13 +201,9 @@ static void end(void *opaque, Agents *agents) {
     if (state->began.tv_sec && !deliver(state, &error))
         add_failure(run, &error);
     attempts_prune(state->active->files);
-    if (state->log)
-        fclose(state->log);
+    program_output_free(&state->output);
     restart_free(&state->restart);
-    forget_output(state);
     workspaces_free(&state->workspaces);
-    free(state->last_of_rank);
-    free(state->log_path);
     measurements_free(&state->measurements);
     free(state->samples.items);
     free(state->wall_samples.items);

@@ -12,5 +12,8 @@
 /* Starts the name of the folder, in CACHE, of each attempt at a run. */
 #define WORKSPACE_PREFIX "clusterrun-"
 
+/* In bytes. With less, a disk counts as full: Open MPI keeps a few MiB on it for each run. */
+#define LEAST_DISK_FREE (32 << 20)
+
 /* The exit code of an agent, or of the script that starts it, that finds no folder to use. */
 #define EXIT_NO_FOLDER 73

@@ -121,7 +121,7 @@ char *script_text(const SlurmRequest *request, const char *name, const char *fol
         "# A node that does not share the folder has been given a copy.\n"
         "if [ ! -e \"$folder/" SUBMISSION_FOLDER "/$token\" ]; then\n"
         "    home=$(getent passwd \"$(id -u)\" | cut -d: -f6)\n"
-        "    folder=$home/.cache/clusterrun/$(uname -n)/" JOB_COPIES "/$token\n"
+        "    folder=$home/" HOME_CACHE "/$(uname -n)/" JOB_COPIES "/$token\n"
         "    for spare in " SPARE_PARENTS "; do\n"
         "        spare=$spare/" SPARE_CACHE "$(id -u)\n"
         "        if [ ! -d \"$folder\" ] && [ ! -h \"$spare\" ] && [ -O \"$spare\" ]; then\n"
