@@ -1,7 +1,6 @@
 /* Fits a run into this node's ulimits and /dev/shm. The needs were measured with Open MPI 4.1. */
 #include "agent/state.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"

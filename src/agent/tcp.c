@@ -16,7 +16,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { TIMEOUT_SECONDS = 5, ROUND_TRIPS = 20, BLOCK = 1 << 16, LAST_PORT = 65535 };
+enum { TIMEOUT_SECONDS = 5, ROUND_TRIPS = 20, BLOCK = 1 << 16 };
 
 /* Two jumbo frames, which still fit the window of a connection that nobody reads. */
 enum { TEST_BYTES = 18000 };

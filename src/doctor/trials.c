@@ -103,7 +103,7 @@ void trials_run(DoctorReport *report, const Agents *agents, bool joined) {
             if ((*workload)->tiny_job)
                 plan_trial(report, trial, *workload, "auto,cpu", 1);
         /* Shared memory and most ulimits matter only to several ranks. */
-        if (!taken && workloads[0])
+        if (!taken)
             plan_trial(report, trial, workloads[0], "cpu", trials_most_ranks(&agents->nodes[i]));
     }
     for (Trial *trial = trials; trial < trials + agents->count; trial++)
@@ -115,7 +115,7 @@ void trials_run(DoctorReport *report, const Agents *agents, bool joined) {
             run_trial(trial);
         finish_trial(report, trial);
     }
-    if (!joined || agents->count < 2 || !workloads[0])
+    if (!joined || agents->count < 2)
         return;
     Trial together = {.agents = *agents};
     plan_trial(report, &together, workloads[0], "cpu", 1);

@@ -9,6 +9,7 @@
 #include "launch/allocation.h"
 #include "launch/login.h"
 #include "launch/ssh_failure.h"
+#include "node/interfaces.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -30,10 +31,24 @@ Agents agents_create(const Cluster *cluster) {
         Connection *agent = &agents.connections[agents.count++];
         agent->listed = agents.count;
         agent->slots = (int)json_integer_value(slots);
+        agent->staged = json_object();
         schema_init(&reply_schema, &agent->reply);
         login_name_agent(agent, name, cluster);
     }
     return agents;
+}
+
+/* Once its channel is closed. */
+static void free_connection(Connection *agent) {
+    connection_release(agent);
+    channel_close(agent->errors);
+    streams_free(&agent->subagents);
+    json_decref(agent->staged);
+    free(agent->host);
+    free(agent->login);
+    route_free(&agent->route);
+    free(agent->stderr_tail);
+    free(agent->address);
 }
 
 typedef struct {
@@ -52,7 +67,7 @@ static void *make_visits(void *context) {
 }
 
 /* For steps that mostly wait. Nodes whose turn has not come after VISIT_SECONDS go without. */
-static void visit_at_once(Agents *agents, void (*visit)(Connection *agent)) {
+static void visit_in_parallel(Agents *agents, void (*visit)(Connection *agent)) {
     enum { MOST_THREADS = 64, VISIT_SECONDS = 10 };
     Visits visits = {.agents = agents, .visit = visit, .end = clock_now() + VISIT_SECONDS};
     pthread_t threads[MOST_THREADS];
@@ -66,15 +81,13 @@ static void visit_at_once(Agents *agents, void (*visit)(Connection *agent)) {
 }
 
 void agents_locate(Agents *agents) {
-    visit_at_once(agents, login_locate);
+    visit_in_parallel(agents, login_locate);
     /* The head is one node under however many names, and its counts add up. */
     Connection *head = NULL, *kept = agents->connections;
     FOR_EACH_AGENT (agent, agents) {
         if (agent->local && head) {
             head->slots = (int)fmin(head->slots + agent->slots, MOST_SLOTS);
-            free(agent->host);
-            route_free(&agent->route);
-            schema_free(&reply_schema, &agent->reply);
+            free_connection(agent);
             continue;
         }
         head = agent->local ? kept : head;
@@ -96,21 +109,7 @@ void agents_free(Agents *agents) {
             kill(agent->pid, SIGCONT);
             process_wait(agent->pid, agent->local ? 3 : 0.1);
         }
-        channel_close(agent->errors);
-        streams_free(&agent->subagents);
-        outbox_free(&agent->outbox);
-        inbox_free(&agent->inbox);
-        json_decref(agent->staged);
-        text_set(&agent->program, NULL);
-        text_set(&agent->folder, NULL);
-        text_set(&agent->cache, NULL);
-        schema_free(&reply_schema, &agent->reply);
-        free(agent->host);
-        free(agent->login);
-        route_free(&agent->route);
-        free(agent->stderr_tail);
-        free(agent->noise);
-        free(agent->address);
+        free_connection(agent);
         node_free(&agents->nodes[i]);
     }
     free(agents->connections);
@@ -146,7 +145,7 @@ bool agents_probe(Agents *agents, GpuSearch search, Error *error) {
             agent->local ? PROBE_SECONDS : LOGIN_SECONDS);
     }
     agents_wait(agents, NULL, 0);
-    visit_at_once(agents, explain_if_ssh_failed);
+    visit_in_parallel(agents, explain_if_ssh_failed);
     FOR_EACH_AGENT (agent, agents) {
         agents->refused |= agent->ssh_failed && route_is_ipv6_only(&agent->route);
         if (agent->reply.error)
@@ -162,20 +161,18 @@ bool agents_probe(Agents *agents, GpuSearch search, Error *error) {
     return agents_await(agents, error);
 }
 
-static bool is_shared(const Agents *agents, const Node *node, const char *address) {
-    for (const Node *other = agents->nodes; other < agents->nodes + agents->count; other++)
-        FOR_EACH (interface, other->interfaces)
-            if (other != node && text_equal(interface->address, address))
-                return true;
+bool agents_address_is_duplicate(const Agents *agents, int index, const char *address) {
+    for (int i = 0; i < agents->count; i++)
+        if (i != index && interfaces_find(agents->nodes[i].interfaces, address))
+            return true;
     return false;
 }
 
 /* The addresses that every Jetson has, on l4tbr0 and docker0, do not count. */
 bool agents_is_ipv6_only(const Agents *agents, int index) {
-    const Node *node = &agents->nodes[index];
-    FOR_EACH (interface, node->interfaces)
+    FOR_EACH (interface, agents->nodes[index].interfaces)
         if (!route_is_ipv6_only(&agents->connections[index].route) ||
-            !is_shared(agents, node, interface->address))
+            !agents_address_is_duplicate(agents, index, interface->address))
             return false;
     return true;
 }

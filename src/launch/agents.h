@@ -24,9 +24,9 @@ typedef struct {
     int mtu;           /* that the links carry; 0 if they carry all that the nodes send */
     json_t *granted;   /* in an allocation: see launch/allocation.h */
     bool refused;      /* a failure was the user's request, not a node's fault */
-    bool awaits_input; /* so standard input ends the next wait for news too */
+    bool awaits_input; /* so standard input also ends the next agents_pump() */
     Listener listener;
-    pthread_mutex_t *turn; /* optional: our thread holds it, except while it waits for news */
+    pthread_mutex_t *turn; /* optional: our thread holds it, except in agents_pump() */
 } Agents;
 
 #define FOR_EACH_AGENT(agent, agents)                                                              \
@@ -45,7 +45,7 @@ void agents_locate(Agents *agents);
  * a failure each one's fault is known. */
 bool agents_probe(Agents *agents, GpuSearch search, Error *error);
 
-/* Waits up to 0.1 s for news from any agent, and takes it in. */
+/* Waits up to 0.1 s for messages from any agent, and handles them. */
 void agents_pump(Agents *agents);
 
 /* Until `only` or, with NULL, all that were asked have replied or are lost. It gives up
@@ -58,6 +58,9 @@ bool agents_await(Agents *agents, Error *error);
 
 /* False, naming each, if any agent has a fault. */
 bool agents_are_healthy(const Agents *agents, Error *error);
+
+/* After agents_probe(): whether another node has this address of that node's, as with docker0. */
+bool agents_address_is_duplicate(const Agents *agents, int index, const char *address);
 
 /* After agents_probe(): whether that node has no IPv4 address for others to reach it at. */
 bool agents_is_ipv6_only(const Agents *agents, int index);

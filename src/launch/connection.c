@@ -4,6 +4,17 @@
 #include "base/text.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+
+void connection_release(Connection *agent) {
+    outbox_free(&agent->outbox);
+    inbox_free(&agent->inbox);
+    text_set(&agent->program, NULL);
+    text_set(&agent->folder, NULL);
+    text_set(&agent->cache, NULL);
+    schema_free(&reply_schema, &agent->reply);
+    free(agent->noise);
+}
 
 int connection_ranks(const Connection *agent, const Run *run) {
     int ranks = 0;

@@ -51,6 +51,9 @@ typedef struct Connection {
     Error why;
 } Connection;
 
+/* Frees what its exchange of messages has left in it, but not what a subagent only borrows. */
+void connection_release(Connection *agent);
+
 /* How many of the run's ranks are on this agent's node. */
 int connection_ranks(const Connection *agent, const Run *run);
 

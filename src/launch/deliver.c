@@ -103,15 +103,15 @@ static bool deliver_file(Delivery *delivery, const char *name, const char *from,
                          Error *error) {
     /* A program writes through a link, and so do we. */
     AUTO_FREE char *real = is_plain(from) ? realpath(to, NULL) : NULL;
+    const char *target = real ? real : to;
     const char *original = json_get_text(delivery->to.originals, name);
     if (original && path_exists(original) && is_plain(from) && !was_copied(delivery, name, real))
         run_warn(delivery->run,
                  DELIVERY_WARNING "%s, which is outside this folder; the node's version is %s",
                  original, name);
-    if (may_replace(real ? real : to, delivery->to.began))
-        return keep_if_unseen(delivery, name, from, real ? real : to, error) &&
-               move(from, real ? real : to, error);
-    if (have_same_content(from, real ? real : to)) {
+    if (may_replace(target, delivery->to.began))
+        return keep_if_unseen(delivery, name, from, target, error) && move(from, target, error);
+    if (have_same_content(from, target)) {
         unlink(from);
         return true;
     }

@@ -6,11 +6,10 @@
 #include "node/interfaces.h"
 #include "node/mpi_settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LAST_PORT = 65535, DAEMON_PORTS = 100 };
+enum { DAEMON_PORTS = 100 };
 
 /* Only the agents start daemons, and only the plan says where ranks go. Each of these is given
  * only where the owner has set it. An empty value would crash Open MPI 5, so our remote shell gets
@@ -81,14 +80,6 @@ static const Interface *chosen_interface(const Agents *agents, int node) {
     return interfaces_find(agents->nodes[node].interfaces, agents->connections[node].address);
 }
 
-/* As with docker0, which has one address everywhere. */
-static bool is_duplicate(const Agents *agents, int node, const Interface *interface) {
-    for (int i = 0; i < agents->count; i++)
-        if (i != node && interfaces_find(agents->nodes[i].interfaces, interface->address))
-            return true;
-    return false;
-}
-
 /* Whether every node has a list of the owner's that holds the network that was tested, and nothing
  * that is known to hang. */
 static bool owners_interfaces_work(const Agents *agents, const char *prefix) {
@@ -100,7 +91,8 @@ static bool owners_interfaces_work(const Agents *agents, const char *prefix) {
             owner_setting(agents, i, exclude).value || !owner_admits(agents, i, prefix, chosen))
             return false;
         FOR_EACH (other, agents->nodes[i].interfaces)
-            if (owner_admits(agents, i, prefix, other) && is_duplicate(agents, i, other))
+            if (owner_admits(agents, i, prefix, other) &&
+                agents_address_is_duplicate(agents, i, other->address))
                 return false;
     }
     return true;

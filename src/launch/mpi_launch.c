@@ -271,8 +271,7 @@ static bool prepare(MpiLaunch *mpi, Error *error) {
     AUTO_FREE Orders **orders = memory_zeroed((size_t)mpi->nodes, sizeof *orders);
     return mpi->kind->stage(mpi->state, mpi->agents, orders, mpi->outputs, error) &&
            send_orders(mpi, orders, error) &&
-           (!mpi->kind->finish_staging ||
-            mpi->kind->finish_staging(mpi->state, mpi->agents, error));
+           mpi->kind->finish_staging(mpi->state, mpi->agents, error);
 }
 
 static void follow(MpiLaunch *mpi) {

@@ -5,7 +5,6 @@
 #include "launch/mca.h"
 #include "launch/owner_settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

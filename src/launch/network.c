@@ -8,8 +8,6 @@
 #include "node/interfaces.h"
 
 #include <arpa/inet.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     Agents *agents;

@@ -1,7 +1,6 @@
 #include "launch/reach.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "launch/owner_settings.h"
 
 #include <stdlib.h>
@@ -9,7 +8,6 @@
 enum {
     REPLY_SECONDS = 10,
     MPI_FIRST_PORT = 1024,
-    LAST_PORT = 65535,
     MOST_PEERS = 8,
     MOST_OPTIONS = 16,
     LISTENERS = 3, /* for each option: the first rank's, the last rank's and the daemon's */

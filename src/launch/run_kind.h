@@ -13,15 +13,14 @@ typedef struct {
     /* Before each launch: gets files onto the nodes, and points `orders` at each node's. Adds the
      * files to bring home from the first node to `outputs`: name there -> our path. */
     bool (*stage)(void *state, Agents *agents, Orders **orders, json_t *outputs, Error *error);
-    /* Optional: once the agents have their orders. */
+    /* Once the agents have their orders. */
     bool (*finish_staging)(void *state, Agents *agents, Error *error);
     /* Optional: sees every event of the launch. A failure ends it. */
     bool (*take_event)(void *state, const Event *event, Error *error);
     /* Optional: called at least ten times a second once all ranks have started. Likewise. */
     bool (*attend)(void *state, Agents *agents, Error *error);
     /* Optional: adds the last output to a failure's reason; one rank's, with NONE that of all
-     * together, or with EACH_RANK a line of each.
-     */
+     * together, or with EACH_RANK a line of each. */
     void (*quote_output)(void *state, int rank, char **reason);
     /* After a launch in which every rank was done. Ends the run, or is true if another follows. */
     bool (*take_reports)(void *state, RankReports reports);

@@ -75,8 +75,6 @@ static void offer_new(Connection *agent, Files files) {
 /* Notes what the reply says that the node has, and sends the rest. */
 static void send_missing(Connection *agent) {
     Offers sent = {0};
-    if (!agent->staged)
-        agent->staged = json_object();
     FOR_EACH (offer, agent->reply.offers) {
         if (offer->have) {
             json_object_set_new(agent->staged, offer->original, schema_save(&offer_schema, offer));

@@ -1,14 +1,11 @@
 #include "launch/subagents.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 
 #include <stdlib.h>
 
 /* It borrows all that describes the node. */
 static Connection start_one(Connection *parent) {
-    if (!parent->staged)
-        parent->staged = json_object();
     Connection agent = {.parent = parent,
                         .host = parent->host,
                         .login = parent->login,
@@ -44,13 +41,7 @@ Agents subagents_start(Agents *parents, const int *nodes, int count) {
 void subagents_free(Agents *agents) {
     FOR_EACH_AGENT (agent, agents) {
         channel_close(agent->channel);
-        outbox_free(&agent->outbox);
-        inbox_free(&agent->inbox);
-        text_set(&agent->program, NULL);
-        text_set(&agent->folder, NULL);
-        text_set(&agent->cache, NULL);
-        schema_free(&reply_schema, &agent->reply);
-        free(agent->noise);
+        connection_release(agent);
     }
     free(agents->connections);
     free(agents->nodes);

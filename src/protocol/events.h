@@ -40,8 +40,7 @@ typedef enum {
      * once the file is home, and publishes no other before that. */
     EVENT_PUBLISHED,
     EVENT_NOTE,    /* text: for the run's notes, however it ends */
-    EVENT_REPORTS, /* reports: all ranks', from rank 0; an external program's ranks send their own
-                    */
+    EVENT_REPORTS, /* reports: all ranks' from rank 0 or, of an external program, each its own */
     EVENT_OUTPUT,  /* data, on_stderr: what an external program printed */
     /* stretches, disposable. A run has succeeded only when every rank has said this. If all are
      * disposable they are then killed, since MPI_Finalize takes longer than a small job does. */

@@ -35,6 +35,9 @@ void orders_free(Orders *orders);
 /* NULL if the rank is not on this node. */
 const Seat *orders_seat(const Orders *orders, int rank);
 
+enum { LAST_PORT = 65535 };
+
+/* One end of a TCP connection between nodes. */
 typedef struct {
     const char *host, *address;
     int port;
@@ -74,10 +77,8 @@ extern const Schema protocol_input_schema;
 
 #define VERB_WORDS                                                                                 \
     "probe listen connect send receive checkup status exec claim offer sync job_query job_keep "   \
-    "job_send "                                                                                    \
-    "job_drop "                                                                                    \
-    "prepare mpirun daemon subagent arrived dismiss input stop look workspace ready gather "       \
-    "discard"
+    "job_send job_drop prepare mpirun daemon subagent arrived dismiss input stop look workspace "  \
+    "ready gather discard"
 
 /* Each names the request's members, and after the arrow the reply's. All but those from DO_MPIRUN
  * to DO_INPUT get one reply, with `error` on a failure. */

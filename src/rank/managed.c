@@ -27,7 +27,7 @@ static const double NOTABLE_WAIT = 1; /* seconds in all, for published files */
 
 static Channel *agent;
 static pthread_mutex_t receiving = PTHREAD_MUTEX_INITIALIZER;
-static char *on_its_way; /* the published file that is not home yet */
+static char *file_in_transit; /* the published file that is not home yet */
 
 static void send_and_drain(const Event *event) {
     event_send(agent, event);
@@ -63,7 +63,7 @@ static void stopping(int signal) {
 static void await_arrival(void) {
     static double waited;
     pthread_mutex_lock(&receiving);
-    while (on_its_way) {
+    while (file_in_transit) {
         json_auto_t *confirmation = channel_next(agent, NULL);
         if (confirmation)
             break;
@@ -75,18 +75,18 @@ static void await_arrival(void) {
         AUTO_FREE char *text =
             text_format("the run was held back until files such as %s had come home, which is not "
                         "counted in its time; write them less often",
-                        on_its_way);
+                        file_in_transit);
         event_send(agent, EVENT(EVENT_NOTE, .text = text));
     }
     pthread_mutex_unlock(&receiving);
-    free(on_its_way);
-    on_its_way = NULL;
+    free(file_in_transit);
+    file_in_transit = NULL;
 }
 
 static void publish(Task *task, const char *name, bool is_checkpoint) {
     (void)task;
     await_arrival();
-    on_its_way = text_copy(name);
+    file_in_transit = text_copy(name);
     send_and_drain(EVENT(EVENT_PUBLISHED, .name = name, .checkpoint = is_checkpoint));
 }
 
@@ -176,21 +176,36 @@ static bool run(const Orders *orders, int rank, Surroundings *surroundings, Erro
     }
     send_and_drain(EVENT(EVENT_STARTED));
     RankReports reports;
-    bool ok = rank_execute(task, orders, &reports, error);
-    if (ok)
-        await_arrival();
-    if (ok && (external || rank == 0))
+    if (!rank_execute(task, orders, &reports, error)) {
+        LIST_FREE(run_report_schema, reports);
+        return false;
+    }
+    await_arrival();
+    if (external || rank == 0)
         send_and_drain(EVENT(EVENT_REPORTS, .reports = reports));
-    if (ok)
-        send_and_drain(EVENT(EVENT_DONE, .disposable = true,
-                             .stretches = reports.items[external ? 0 : rank].stretches));
-    if (ok && !external)
+    send_and_drain(EVENT(EVENT_DONE, .disposable = true,
+                         .stretches = reports.items[external ? 0 : rank].stretches));
+    LIST_FREE(run_report_schema, reports);
+    if (!external)
         rank_end_mpi();
     /* A dismissed server never called MPI_Finalize, so at our exit mpirun would kill the others. */
-    while (ok && external && is_dismissed())
+    while (external && is_dismissed())
         pause();
-    LIST_FREE(run_report_schema, reports);
-    return ok;
+    return true;
+}
+
+static void set_variables(const Orders *orders) {
+    /* Open MPI's shared memory goes where the agent will remove it, however we end. */
+    setenv("OMPI_MCA_btl_vader_backing_directory", orders->shared_memory, false);
+    /* This node's own, in place of the first node's, which mpirun has passed on. */
+    const char *name;
+    json_t *value;
+    json_object_foreach (orders->variables, name, value) {
+        if (json_is_string(value))
+            setenv(name, json_string_value(value), true);
+        else
+            unsetenv(name);
+    }
 }
 
 int managed_rank_main(const char *socket) {
@@ -202,17 +217,7 @@ int managed_rank_main(const char *socket) {
         fprintf(stderr, "clusterrun: %s\n", error.text);
         return EXIT_FAILED;
     }
-    /* Open MPI's shared memory goes where the agent will remove it, however we end. */
-    setenv("OMPI_MCA_btl_vader_backing_directory", orders.shared_memory, false);
-    /* mpirun has passed on the first node's. */
-    const char *name;
-    json_t *value;
-    json_object_foreach (orders.variables, name, value) {
-        if (json_is_string(value))
-            setenv(name, json_string_value(value), true);
-        else
-            unsetenv(name);
-    }
+    set_variables(&orders);
     heartbeat_start(beat, stopping);
     const Seat *seat = orders_seat(&orders, rank);
     AUTO_FREE int *gpus = memory_zeroed((size_t)orders.seats.count, sizeof *gpus);

@@ -121,7 +121,7 @@ static bool finish(Submission *submission, int code, const char *why, Error *err
 }
 
 static bool bring(Submission *submission, Copies *copies, const QueueEntry *entry, Error *error) {
-    copies_query(copies, "");
+    copies_query(copies, NULL);
     Connection *holder = NULL;
     Attempt attempt = latest_attempt(copies, &holder);
     bool is_over = entry->is_over || (!*entry->state && attempt.exit != NONE);

@@ -1,13 +1,11 @@
 #include "slurm/copies.h"
 
 #include "base/memory.h"
-#include "base/signals.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "result/attempts.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { REPLY_SECONDS = 15, STORE_SECONDS = 300 }; /* an SD card takes its time over a large file */
 
@@ -87,8 +85,7 @@ static bool holds_copy(const Copies *copies, const Connection *agent) {
 }
 
 void copies_query(Copies *copies, const char *path) {
-    AUTO_FREE char *mark =
-        text_format("%s/" SUBMISSION_FOLDER "/%s", path, copies->submission->token);
+    AUTO_FREE char *mark = path ? submission_mark(copies->submission, path) : NULL;
     FOR_EACH_AGENT (agent, &copies->agents)
         ask(copies, agent, REQUEST(DO_JOB_QUERY, .mark = mark, .attempt = SUBMISSION_ATTEMPT),
             REPLY_SECONDS);

@@ -18,8 +18,8 @@ typedef struct {
 void copies_connect(Copies *copies, const Submission *submission, const json_t *hosts);
 void copies_close(Copies *copies);
 
-/* Afterwards each agent's reply has `shares_folder`, for the one at `path`, the `attempt` in its
- * copy and the `uid` of the login. */
+/* Afterwards each agent's reply has the `attempt` in its copy, the `uid` of the login and, unless
+ * `path` is NULL, `shares_folder` for the folder there. */
 void copies_query(Copies *copies, const char *path);
 
 /* Gives each of the submission's holders a copy. */

@@ -16,10 +16,7 @@ static bool name_in_result(const Submission *submission, const char *host, const
         "the job began on %s before Slurm requeued it; what it wrote there is in %s", host, name);
     if (!result.warnings)
         result.warnings = json_array();
-    for (size_t i = 0; i < json_array_size(result.warnings); i++)
-        if (text_equal(json_string_value(json_array_get(result.warnings, i)), text))
-            return true;
-    json_append_text(result.warnings, text);
+    json_append_once(result.warnings, text);
     return result_save(&result, submission->folder, error);
 }
 
@@ -40,7 +37,7 @@ static bool bring_copy(Copies *copies, Connection *agent, Error *error) {
 bool requeued_bring(Copies *copies, Error *error) {
     if (copies->submission->restarts <= 0)
         return true;
-    copies_query(copies, "");
+    copies_query(copies, NULL);
     FOR_EACH_AGENT (agent, &copies->agents) {
         int restarts = submission_read_attempt(agent->reply.attempt).restarts;
         if (!agent->fault && restarts != NONE && restarts < copies->submission->restarts &&

@@ -96,9 +96,12 @@ void submission_free(Submission *submission) {
     schema_free(&submission_schema, submission);
 }
 
+char *submission_mark(const Submission *submission, const char *folder) {
+    return text_format("%s/" SUBMISSION_FOLDER "/%s", folder, submission->token);
+}
+
 bool submission_is_home(const Submission *submission) {
-    AUTO_FREE char *mark =
-        text_format("%s/" SUBMISSION_FOLDER "/%s", submission->folder, submission->token);
+    AUTO_FREE char *mark = submission_mark(submission, submission->folder);
     return access(mark, F_OK) == 0;
 }
 

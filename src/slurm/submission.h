@@ -72,6 +72,9 @@ bool submission_load_job(const Submission *submission, Job *job, Error *error);
 /* The absolute paths that the frozen job names for its outputs. */
 json_t *submission_outputs(const Submission *submission, Error *error);
 
+/* The path of the file that only the original has, if that is at `folder`. The caller frees it. */
+char *submission_mark(const Submission *submission, const char *folder);
+
 /* Whether this is the original, and not a node's copy. */
 bool submission_is_home(const Submission *submission);
 
