@@ -1,3 +1,4 @@
+/* Checks the cluster's Slurm. */
 #pragma once
 
 #include "doctor/report.h"

@@ -1,4 +1,4 @@
-/* Tiny verified jobs. */
+/* Runs tiny jobs with checked answers, to show that the nodes can compute. */
 #pragma once
 
 #include "doctor/report.h"

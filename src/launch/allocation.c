@@ -18,8 +18,7 @@ static char *value_after(const char *line, const char *start, const char *ends) 
     return found ? text_format("%.*s", (int)strcspn(found, ends), found) : NULL;
 }
 
-/* Before 22.05, a step does not share its gres with later ones, which would wait for ever.
- */
+/* Before 22.05, a step does not share its gres with later ones, which would wait for ever. */
 static bool is_inside_unsharing_step(void) {
     static int major = NONE;
     /* The batch script and salloc's interactive shell have ids of their own, and hold nothing. */

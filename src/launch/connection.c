@@ -52,7 +52,7 @@ void connection_lose(Connection *agent, FaultKind kind, const char *format, ...)
     agent->asked = false;
 }
 
-const char *connection_last_words(const Connection *agent) {
+const char *connection_stderr(const Connection *agent) {
     return agent->stderr_tail ? agent->stderr_tail : "the connection closed";
 }
 

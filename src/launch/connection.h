@@ -66,7 +66,7 @@ void connection_tell(const Connection *agent, const AgentRequest *request);
 void connection_lose(Connection *agent, FaultKind kind, const char *format, ...) PRINTF_LIKE(3);
 
 /* The end of its standard error, for a message. */
-const char *connection_last_words(const Connection *agent);
+const char *connection_stderr(const Connection *agent);
 
 /* False, with the host, if the agent has a fault, has not replied or has replied with an error.
  * Such an error is given once, so that a later wait for other agents does not fail on it. */

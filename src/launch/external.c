@@ -22,8 +22,8 @@ typedef struct {
     double deadline;       /* of its timeout, by clock_now() */
     int launch, launches;  /* the one under way, of warm-ups and repeats together */
     Workspaces workspaces;
-    bool owes_dismissal; /* rank 0 is done, and its servers have yet to be told */
-    Restart restart;     /* for the first launch */
+    bool must_dismiss_servers; /* rank 0 is done, and its servers have yet to be told */
+    Restart restart;           /* for the first launch */
     Reals samples, wall_samples;
     Measurements measurements;
     ProgramOutput output;
@@ -73,7 +73,7 @@ static bool stage(void *opaque, Agents *agents, Orders **orders, json_t *outputs
             attachment && (attachment->on_terminal || state->run->ranks.count == 1);
         *orders++ = &workspace->orders;
     }
-    state->owes_dismissal = false;
+    state->must_dismiss_servers = false;
     return peers_arrange(state->workspaces, agents, state->options.needs_port, error);
 }
 
@@ -99,7 +99,7 @@ static bool take_event(void *opaque, const Event *event, Error *error) {
     if (event->event == EVENT_INPUT_TAKEN && active->attachment)
         active->attachment->input.is_awaited = false;
     if (event->event == EVENT_DONE && event->rank == 0)
-        state->owes_dismissal = state->options.waits_for_first;
+        state->must_dismiss_servers = state->options.waits_for_first;
     if (event->event != EVENT_OUTPUT)
         return true;
     program_output_add(&state->output, event);
@@ -109,9 +109,9 @@ static bool take_event(void *opaque, const Event *event, Error *error) {
 static bool attend(void *opaque, Agents *agents, Error *error) {
     State *state = opaque;
     Attachment *attachment = state->active->attachment;
-    for (int i = 0; state->owes_dismissal && i < state->workspaces.count; i++)
+    for (int i = 0; state->must_dismiss_servers && i < state->workspaces.count; i++)
         connection_tell(&agents->connections[i], REQUEST(DO_DISMISS));
-    state->owes_dismissal = false;
+    state->must_dismiss_servers = false;
     return !attachment || input_forward(&attachment->input, agents, error);
 }
 

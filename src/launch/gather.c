@@ -23,9 +23,9 @@ typedef struct {
     bool asked, arrived, discarded;
     bool is_missing; /* on the node */
     Error error;     /* the first; empty if there was none */
-} Delivery;
+} Transfer;
 
-typedef LIST(Delivery) Deliveries;
+typedef LIST(Transfer) Transfers;
 
 static Connection *agent_of(const Agents *agents, const char *host) {
     FOR_EACH_AGENT (agent, agents)
@@ -34,95 +34,95 @@ static Connection *agent_of(const Agents *agents, const char *host) {
     return NULL;
 }
 
-static Delivery *awaited_from(const Deliveries *deliveries, const Connection *agent) {
-    FOR_EACH (delivery, *deliveries)
-        if (delivery->agent == agent && delivery->asked && !*delivery->error.text)
-            return delivery;
+static Transfer *awaited_from(const Transfers *transfers, const Connection *agent) {
+    FOR_EACH (transfer, *transfers)
+        if (transfer->agent == agent && transfer->asked && !*transfer->error.text)
+            return transfer;
     return NULL;
 }
 
 static void take_fault(void *context, Connection *agent, const Event *event) {
-    Delivery *delivery = awaited_from(context, agent);
-    if (delivery && event->event == EVENT_FAULT && event->rank == NONE)
-        error_set(&delivery->error, "%s: %s", agent->host, event->text);
+    Transfer *transfer = awaited_from(context, agent);
+    if (transfer && event->event == EVENT_FAULT && event->rank == NONE)
+        error_set(&transfer->error, "%s: %s", agent->host, event->text);
 }
 
-/* One without a mode was sent for a request that we gave up. */
+/* A chunk without a mode is left over from an earlier request, which we gave up. */
 static void take_chunk(void *context, Connection *agent, const Chunk *chunk) {
-    Delivery *delivery = awaited_from(context, agent);
-    if (delivery && chunk->mode)
-        inbox_take_entry(&agent->inbox, chunk, delivery->partial, &delivery->error);
+    Transfer *transfer = awaited_from(context, agent);
+    if (transfer && chunk->mode)
+        inbox_take_entry(&agent->inbox, chunk, transfer->partial, &transfer->error);
 }
 
-static Deliveries list_deliveries(const Agents *agents, RunFiles files) {
-    Deliveries deliveries = {0};
+static Transfers list_transfers(const Agents *agents, RunFiles files) {
+    Transfers transfers = {0};
     const char *host;
     json_t *value;
     json_object_foreach (files.run->files_left, host, value) {
         const char *folder = json_is_string(value) ? json_string_value(value) : "";
         char *whole =
             text_format("%s/" INCOMING "/%s-%s", files.folder, path_name(host), path_name(folder));
-        LIST_ADD(deliveries, (Delivery){.host = text_copy(host),
-                                        .folder = text_copy(folder),
-                                        .agent = agent_of(agents, host),
-                                        .partial = text_format("%s.part", whole),
-                                        .whole = whole,
-                                        .arrived = path_exists(whole)});
+        LIST_ADD(transfers, (Transfer){.host = text_copy(host),
+                                       .folder = text_copy(folder),
+                                       .agent = agent_of(agents, host),
+                                       .partial = text_format("%s.part", whole),
+                                       .whole = whole,
+                                       .arrived = path_exists(whole)});
     }
-    return deliveries;
+    return transfers;
 }
 
-static void ask_for_files(Delivery *delivery) {
-    folder_remove(delivery->partial);
-    if (delivery->arrived)
+static void ask_for_files(Transfer *transfer) {
+    folder_remove(transfer->partial);
+    if (transfer->arrived)
         return;
-    if (!delivery->agent) {
-        error_set(&delivery->error, "%s: it is not one of this job's nodes", delivery->host);
+    if (!transfer->agent) {
+        error_set(&transfer->error, "%s: it is not one of this job's nodes", transfer->host);
         return;
     }
-    inbox_free(&delivery->agent->inbox);
-    delivery->asked = true;
-    connection_ask(delivery->agent, REQUEST(DO_GATHER, .folder = delivery->folder), COPY_SECONDS);
+    inbox_free(&transfer->agent->inbox);
+    transfer->asked = true;
+    connection_ask(transfer->agent, REQUEST(DO_GATHER, .folder = transfer->folder), COPY_SECONDS);
 }
 
-static void confirm_files(Delivery *delivery) {
-    Connection *agent = delivery->agent;
-    Error *error = &delivery->error;
+static void confirm_files(Transfer *transfer) {
+    Connection *agent = transfer->agent;
+    Error *error = &transfer->error;
     inbox_free(&agent->inbox);
     if (!*error->text && agent->asked)
         error_set(error, "%s: its files did not arrive in time", agent->host);
     Error later;
-    delivery->arrived = connection_succeeded(agent, *error->text ? &later : error) && !*error->text;
-    delivery->is_missing = delivery->arrived && !agent->reply.have;
-    if (delivery->arrived && path_exists(delivery->partial)) {
-        AUTO_FREE char *incoming = path_folder(delivery->whole);
-        delivery->arrived = rename(delivery->partial, delivery->whole) == 0 ||
-                            fail(error, "cannot make %s: %s", delivery->whole, strerror(errno));
+    transfer->arrived = connection_succeeded(agent, *error->text ? &later : error) && !*error->text;
+    transfer->is_missing = transfer->arrived && !agent->reply.have;
+    if (transfer->arrived && path_exists(transfer->partial)) {
+        AUTO_FREE char *incoming = path_folder(transfer->whole);
+        transfer->arrived = rename(transfer->partial, transfer->whole) == 0 ||
+                            fail(error, "cannot make %s: %s", transfer->whole, strerror(errno));
         folder_sync(incoming);
     }
-    folder_remove(delivery->partial); /* it may have filled the disk */
+    folder_remove(transfer->partial); /* it may have filled the disk */
 }
 
-static void receive(Agents *agents, Deliveries *deliveries) {
-    agents->listener = (Listener){take_fault, take_chunk, deliveries};
-    FOR_EACH (delivery, *deliveries)
-        ask_for_files(delivery);
+static void receive(Agents *agents, Transfers *transfers) {
+    agents->listener = (Listener){take_fault, take_chunk, transfers};
+    FOR_EACH (transfer, *transfers)
+        ask_for_files(transfer);
     agents_wait(agents, NULL, SIGNAL_FILES_BY - 0.3); /* the rest is for removing them there */
     agents->listener = (Listener){0};
-    FOR_EACH (delivery, *deliveries)
-        if (delivery->asked)
-            confirm_files(delivery);
+    FOR_EACH (transfer, *transfers)
+        if (transfer->asked)
+            confirm_files(transfer);
 }
 
-static void discard(Agents *agents, Deliveries deliveries) {
-    FOR_EACH (delivery, deliveries)
-        if (delivery->arrived && delivery->agent)
-            connection_ask(delivery->agent, REQUEST(DO_DISCARD, .folder = delivery->folder),
+static void discard(Agents *agents, Transfers transfers) {
+    FOR_EACH (transfer, transfers)
+        if (transfer->arrived && transfer->agent)
+            connection_ask(transfer->agent, REQUEST(DO_DISCARD, .folder = transfer->folder),
                            COPY_SECONDS);
     agents_wait(agents, NULL, SIGNAL_FILES_BY);
-    FOR_EACH (delivery, deliveries)
-        if (delivery->arrived && delivery->agent)
-            delivery->discarded = connection_succeeded(delivery->agent, &delivery->error);
+    FOR_EACH (transfer, transfers)
+        if (transfer->arrived && transfer->agent)
+            transfer->discarded = connection_succeeded(transfer->agent, &transfer->error);
 }
 
 void gather_discard(Agents *agents, Connection *agent, Run *run) {
@@ -136,47 +136,47 @@ void gather_discard(Agents *agents, Connection *agent, Run *run) {
 }
 
 /* While the node keeps its folder, ours stays too, though empty: it shows that the files came. */
-static void put_in_place(RunFiles files, Delivery *delivery) {
-    int attempt = attempts_owner(files.run, delivery->host);
-    if (delivery->arrived && path_exists(delivery->whole))
-        delivery->arrived =
-            merge_files(files, attempt, delivery->host, delivery->whole, &delivery->error);
-    if (!delivery->arrived || !delivery->discarded)
+static void put_in_place(RunFiles files, Transfer *transfer) {
+    int attempt = attempts_owner(files.run, transfer->host);
+    if (transfer->arrived && path_exists(transfer->whole))
+        transfer->arrived =
+            merge_files(files, attempt, transfer->host, transfer->whole, &transfer->error);
+    if (!transfer->arrived || !transfer->discarded)
         return;
-    rmdir(delivery->whole);
-    attempts_drop_left(files.run, delivery->host);
+    rmdir(transfer->whole);
+    attempts_drop_left(files.run, transfer->host);
 }
 
 /* `error` also gets the cause for which an earlier attempt's files stay left. */
 static bool gather(Agents *agents, RunFiles files, bool warns_of_missing, Error *error) {
-    Deliveries deliveries = list_deliveries(agents, files);
-    bool ok = attempts_tidy(files, error), said = !ok;
-    receive(agents, &deliveries);
-    discard(agents, deliveries);
-    FOR_EACH (delivery, deliveries) {
-        bool is_present = attempts_owner(files.run, delivery->host) == attempts_present(files.run);
-        put_in_place(files, delivery);
-        if (delivery->is_missing && delivery->discarded && warns_of_missing)
+    Transfers transfers = list_transfers(agents, files);
+    bool ok = attempts_tidy(files, error), has_cause = !ok;
+    receive(agents, &transfers);
+    discard(agents, transfers);
+    FOR_EACH (transfer, transfers) {
+        bool is_present = attempts_owner(files.run, transfer->host) == attempts_present(files.run);
+        put_in_place(files, transfer);
+        if (transfer->is_missing && transfer->discarded && warns_of_missing)
             run_warn(
                 files.run,
                 "%s has no folder %s: it was deleted or never made, or its disk is not mounted",
-                delivery->host, delivery->folder);
-        bool is_missed = is_present && !delivery->arrived;
-        if (*delivery->error.text && (!said || (ok && is_missed)))
-            *error = delivery->error;
-        said = said || *delivery->error.text;
+                transfer->host, transfer->folder);
+        bool is_missed = is_present && !transfer->arrived;
+        if (*transfer->error.text && (!has_cause || (ok && is_missed)))
+            *error = transfer->error;
+        has_cause = has_cause || *transfer->error.text;
         ok = ok && !is_missed;
-        free(delivery->host);
-        free(delivery->folder);
-        free(delivery->partial);
-        free(delivery->whole);
+        free(transfer->host);
+        free(transfer->folder);
+        free(transfer->partial);
+        free(transfer->whole);
     }
-    free(deliveries.items);
+    free(transfers.items);
     attempts_name_files(files);
     return ok;
 }
 
-/* A run that failed before its folders were made says so itself. */
+/* A missing folder is no news here: a run that failed before it was made says so itself. */
 bool gather_run(Agents *agents, RunFiles files, Error *error) {
     return gather(agents, files, false, error);
 }

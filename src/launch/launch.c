@@ -14,7 +14,7 @@ PowerCommand launch_power_command(const Cluster *cluster) {
 }
 
 /* The timed work of the rank that had most of it, moved from its node's clock to ours. */
-static void tell_meter(const MpiLaunch *mpi, WallMeter *meter) {
+static void add_timed_stretches(const MpiLaunch *mpi, WallMeter *meter) {
     int longest = 0;
     double most = 0;
     for (int rank = 0; rank < mpi->ranks; rank++) {
@@ -58,7 +58,7 @@ static void end_interrupted(MpiLaunch *mpi) {
 }
 
 /* For a start that failed though every check had passed. */
-static void add_suspects(const MpiLaunch *mpi, char **reason) {
+static void add_likely_cause(const MpiLaunch *mpi, char **reason) {
     Error unused;
     if (!mpi->began || mpi->started == mpi->ranks || !agents_are_healthy(mpi->agents, &unused))
         return;
@@ -87,7 +87,7 @@ static void end_failed(const MpiLaunch *mpi) {
                 : text_copy(mpi->fault.text);
     if (mpi->active->attachment)
         mpi->active->attachment->exit_code = aborted ? mpi->mpirun_status : mpi->exit_code;
-    add_suspects(mpi, &reason);
+    add_likely_cause(mpi, &reason);
     bool mpi_knows_more =
         mpi->started < mpi->ranks || mpi->rank_was_ended || mpi->mpirun_ended_first;
     if (mpi->kind->quote_output)
@@ -105,7 +105,7 @@ static void end_failed(const MpiLaunch *mpi) {
 static bool conclude(MpiLaunch *mpi, WallMeter **meter) {
     if (mpi->done == mpi->ranks && !mpi->failed) {
         if (*meter && mpi->index >= mpi->count - mpi->run->settings.repeat) /* not a warm-up */
-            tell_meter(mpi, *meter);
+            add_timed_stretches(mpi, *meter);
         bool again = mpi->kind->take_reports(mpi->state, mpi->reports);
         if (mpi->run->seconds.samples.count > 0)
             record_energy(mpi, meter);

@@ -266,7 +266,7 @@ static void explain_failed_start(Connection *agent, const char *words) {
 }
 
 void login_explain_end(Connection *agent) {
-    const char *words = connection_last_words(agent);
+    const char *words = connection_stderr(agent);
     if (agent->program && agent->local) {
         connection_lose(agent, FAULT_LOST,
                         "the agent on this machine has gone (%s); it was killed, or clusterrun was "

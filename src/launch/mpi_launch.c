@@ -20,10 +20,10 @@ enum {
     LOG_LINES_SHOWN = 8,
 };
 
-static const double MISSED_SIGN_OF_LIFE = 1.5; /* seconds of silence */
+static const double MISSED_KEEP_ALIVE = 1.5; /* seconds of silence; see channel_keep_alive() */
 
 static double age_now(const MpiLaunch *mpi) {
-    return mpi->age + fmin(clock_now() - mpi->turn_began, 1);
+    return mpi->age + fmin(clock_now() - mpi->age_updated_at, 1);
 }
 
 static void PRINTF_LIKE(2) record_fault(MpiLaunch *mpi, const char *format, ...) {
@@ -206,7 +206,7 @@ void mpi_launch_blame_lost_nodes(MpiLaunch *mpi) {
     }
 }
 
-static void check_clocks(MpiLaunch *mpi) {
+static void check_time_limits(MpiLaunch *mpi) {
     double timeout = mpi->run->settings.timeout;
     if (!mpi->failed && (mpi->timed_out = mpi->earlier_age + mpi->age > timeout))
         record_fault(mpi, "the timeout of %s passed%s", label_seconds(timeout).text,
@@ -281,12 +281,12 @@ static void follow(MpiLaunch *mpi) {
     connection_tell(&agents->connections[0],
                     REQUEST(DO_MPIRUN, .argv = argv, .environment = environment));
     while (mpi->done < mpi->ranks && !mpi->failed && !signals_caught()) {
-        mpi->turn_began = clock_now();
+        mpi->age_updated_at = clock_now();
         agents_pump(agents);
         mpi->age = age_now(mpi);
         mpi_launch_blame_lost_nodes(mpi);
         if (mpi->done < mpi->ranks)
-            check_clocks(mpi);
+            check_time_limits(mpi);
         Error error;
         if (mpi->started == mpi->ranks && mpi->kind->attend &&
             !mpi->kind->attend(mpi->state, agents, &error))
@@ -319,7 +319,7 @@ static void stop(MpiLaunch *mpi) {
         Connection *agent = &mpi->agents->connections[i];
         inbox_free(&agent->inbox); /* of a file that was given up */
         /* One that we still hear from is only behind a slow link or disk. */
-        if (!finished && agent->asked && channel_silence(agent->channel) > MISSED_SIGN_OF_LIFE)
+        if (!finished && agent->asked && channel_silence(agent->channel) > MISSED_KEEP_ALIVE)
             connection_lose(agent, FAULT_LOST,
                             "it did not confirm the stop; if it is cut off, it ends the job's "
                             "processes by itself within %d s",

@@ -12,20 +12,21 @@ typedef struct {
     int index, count;   /* among the run's launches */
     double earlier_age; /* of the earlier ones together, for `timeout` */
 
+    /* Filled in by mpi_launch_run(). */
     Run *run;
     int nodes, ranks;
-    json_t *outputs;
+    json_t *outputs; /* see RunKind.stage */
     RankReports reports;
     bool *has_started;
-    int started, done, disposable;
+    int started, done, disposable; /* numbers of ranks */
     double *progress;              /* for each node */
     double *clock_gaps;            /* for each node: our clock less its own, or NAN */
-    double turn_began;             /* the last time that `age` was brought up to date */
+    double age_updated_at;         /* by clock_now() */
     double age;                    /* of mpirun, leaving out time for which we were suspended */
     const Connection *ended_early; /* where mpirun or its daemon exited first */
     int mpirun_status;
     double mpirun_ended_at;
-    bool got_output; /* in this turn */
+    bool got_output; /* since the time limits were last checked */
 
     char *tight_limit; /* a ulimit that may explain a failed start, with its remedy */
     bool began, stopping, failed, timed_out;
@@ -34,11 +35,11 @@ typedef struct {
     int exit_code;                           /* of that rank's program, or 0 */
     int faulty_rank;                         /* or NONE */
     bool rank_was_ended, mpirun_ended_first; /* then what Open MPI printed is worth showing */
-    FILE *log;
-    json_t *last_lines;
+    FILE *log;                               /* of what mpirun printed; NULL until it prints */
+    json_t *last_lines;                      /* of that */
 } MpiLaunch;
 
-/* Fills in the rest of `mpi` with what happened. It listens to the agents until it is freed. */
+/* `mpi` listens to the agents until it is freed. */
 void mpi_launch_run(MpiLaunch *mpi);
 void mpi_launch_free(MpiLaunch *mpi);
 

@@ -34,9 +34,9 @@ static const Interface *best_in(const Agents *agents, int node, Subnet subnet) {
     const Interface *best = NULL;
     int64_t most = NONE;
     FOR_EACH (own, agents->nodes[node].interfaces) {
-        int64_t worth = ((int64_t)owner_admits(agents, node, "btl_tcp", own) << 32) + own->megabits;
-        if (subnet_has(subnet, own) && (!best || worth > most))
-            best = own, most = worth;
+        int64_t score = ((int64_t)owner_admits(agents, node, "btl_tcp", own) << 32) + own->megabits;
+        if (subnet_has(subnet, own) && (!best || score > most))
+            best = own, most = score;
     }
     return best;
 }
@@ -90,7 +90,7 @@ static bool owner_admits_subnet(const Agents *agents, Subnet subnet) {
 
 /* What the owner's settings admit comes first, then the fastest link, the one that we logged in
  * through, and one whose address was not self-assigned. */
-static int64_t merit(const Agents *agents, const Interface *interface) {
+static int64_t score(const Agents *agents, const Interface *interface) {
     return ((int64_t)owner_admits_subnet(agents, interface_subnet(interface)) << 40) +
            4 * (int64_t)interface->megabits + (interface->carries_login ? 2 : 0) +
            !text_starts_with(interface->address, "169.254.");
@@ -99,8 +99,8 @@ static int64_t merit(const Agents *agents, const Interface *interface) {
 static const Interface *take_best(const Agents *agents, Interfaces candidates, bool *taken) {
     int best = NONE;
     for (int i = 0; i < candidates.count; i++)
-        if (!taken[i] && (best == NONE || merit(agents, &candidates.items[i]) >
-                                              merit(agents, &candidates.items[best])))
+        if (!taken[i] && (best == NONE || score(agents, &candidates.items[i]) >
+                                              score(agents, &candidates.items[best])))
             best = i;
     if (best == NONE)
         return NULL;
@@ -114,7 +114,7 @@ static const Interface *take_best(const Agents *agents, Interfaces candidates, b
 static bool search(Choice *choice, Error *error) {
     Interfaces candidates = choice->agents->nodes[0].interfaces;
     AUTO_FREE bool *taken = memory_zeroed((size_t)candidates.count, sizeof *taken);
-    AUTO_FREE char *reasons = NULL, *nearest = NULL; /* to working, which has the best remedy */
+    AUTO_FREE char *reasons = NULL, *nearest = NULL; /* why the first plausible subnet failed */
     for (const Interface *interface; (interface = take_best(choice->agents, candidates, taken));) {
         Subnet subnet = interface_subnet(interface);
         bool is_joined = false;

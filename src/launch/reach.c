@@ -28,6 +28,7 @@ typedef struct {
     bool fails_to_connect; /* and does not only lose data */
 } Option;
 
+/* The options that are tried together. */
 typedef struct {
     Agents *agents;
     const Interface *const *chosen;
@@ -138,7 +139,7 @@ static void note_failures(Round *round, int node) {
 }
 
 /* Tries all the options at once, so a round takes one time-out at most. */
-static bool play(Round *round, Error *error) {
+static bool try_options(Round *round, Error *error) {
     Agents *agents = round->agents;
     int each = round->count * LISTENERS;
     AUTO_FREE int *ports = memory_zeroed((size_t)agents->count * (size_t)each, sizeof *ports);
@@ -164,7 +165,7 @@ static Option best_option(const Round *round) {
 }
 
 /* The usual ports come first again, in case they only lost a packet. */
-static void offer_other_ports(Round *round) {
+static void list_other_ports(Round *round) {
     round->count = 0;
     round->options[round->count++] = (Option){0};
     for (int node = 0; node < round->agents->count && round->count == 1; node++)
@@ -175,7 +176,7 @@ static void offer_other_ports(Round *round) {
         round->options[round->count++] = (Option){.first_port = other_first_ports[i]};
 }
 
-static void offer_other_mtus(Round *round, int first_port) {
+static void list_other_mtus(Round *round, int first_port) {
     round->count = 0;
     round->options[round->count++] = (Option){.first_port = first_port};
     for (size_t i = 0; i < LENGTH(other_mtus); i++)
@@ -212,17 +213,17 @@ bool reach_test(Agents *agents, const Interface *const *chosen, const char *subn
                 Error *error) {
     Round round = {.agents = agents, .chosen = chosen, .count = 1};
     *is_joined = false;
-    if (!play(&round, error))
+    if (!try_options(&round, error))
         return false;
     if (best_option(&round).fails_to_connect) {
-        offer_other_ports(&round);
-        if (!play(&round, error))
+        list_other_ports(&round);
+        if (!try_options(&round, error))
             return false;
     }
     Option best = best_option(&round);
     if (best.cause && !best.fails_to_connect) {
-        offer_other_mtus(&round, best.first_port);
-        if (!play(&round, error))
+        list_other_mtus(&round, best.first_port);
+        if (!try_options(&round, error))
             return false;
         best = best_option(&round);
     }

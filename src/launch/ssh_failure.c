@@ -22,7 +22,7 @@ PRINTF_LIKE(3) static bool blame(Connection *agent, const char *cause, const cha
     va_start(arguments, remedy);
     vsnprintf(advice, sizeof advice, remedy, arguments);
     va_end(arguments);
-    error_set(&agent->why, "%s (%s); %s", cause, connection_last_words(agent), advice);
+    error_set(&agent->why, "%s (%s); %s", cause, connection_stderr(agent), advice);
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 enum { DISK_SECONDS = 300 }; /* an SD card takes its time over a large file */
 
-/* As on the head: see plan/fingerprints.h. */
+/* Whether a file may change during the job. The head has the same rules: plan/fingerprints.h. */
 typedef enum { MUST_STAY, MAY_CHANGE_AT_FIRST, MAY_CHANGE } Rule;
 
 typedef struct {
@@ -19,10 +19,10 @@ typedef struct {
 typedef LIST(File) Files;
 
 /* The nodes that get copies: the remote ones, or only those that lack the working folder. */
-typedef enum { TO_REMOTE, TO_THOSE_APART } Audience;
+typedef enum { TO_REMOTE, TO_THOSE_WITHOUT_WORKDIR } Recipients;
 
-static bool needs_copies(const Connection *agent, Audience audience) {
-    return !agent->local && (audience == TO_REMOTE || !agent->sees_workdir);
+static bool needs_copies(const Connection *agent, Recipients recipients) {
+    return !agent->local && (recipients == TO_REMOTE || !agent->sees_workdir);
 }
 
 static bool describe(Offer *offer, Error *error) {
@@ -40,9 +40,9 @@ static const char *staged(const Connection *agent, const Offer *offer, const cha
     return json_get_text(json_object_get(agent->staged, offer->original), member);
 }
 
-static const char *place_on(const Connection *agent, const Offer *offer, Audience audience) {
-    return needs_copies(agent, audience) ? staged(agent, offer, NAME_OF(Offer, path))
-                                         : offer->original;
+static const char *place_on(const Connection *agent, const Offer *offer, Recipients recipients) {
+    return needs_copies(agent, recipients) ? staged(agent, offer, NAME_OF(Offer, path))
+                                           : offer->original;
 }
 
 /* Takes over `offers`. The reply lists them again, and so is empty if there are none. */
@@ -100,11 +100,11 @@ static void mark_staging(Agents *agents, bool is_staging) {
 }
 
 /* Returns original -> its path on each node. */
-static json_t *stage(Agents *agents, int count, Files files, Audience audience, Error *error) {
+static json_t *stage(Agents *agents, int count, Files files, Recipients recipients, Error *error) {
     Connection *first = agents->connections, *end = first + count;
     bool any_remote = false, ok = true;
     for (Connection *agent = first; agent < end; agent++)
-        any_remote |= needs_copies(agent, audience);
+        any_remote |= needs_copies(agent, recipients);
     /* Runs that are side by side take turns, so that a file crosses the network once. */
     while (others_are_staging(agents))
         agents_pump(agents);
@@ -112,24 +112,24 @@ static json_t *stage(Agents *agents, int count, Files files, Audience audience, 
     FOR_EACH (file, files)
         ok = ok && (!any_remote || describe(&file->offer, error));
     for (Connection *agent = first; ok && agent < end; agent++)
-        if (needs_copies(agent, audience))
+        if (needs_copies(agent, recipients))
             offer_new(agent, files);
     /* The replies to the offers, and then those to what was sent, which leave nothing to send. */
     for (int round = 0; round < 2; round++) {
         ok = ok && agents_await(agents, error);
         for (Connection *agent = first; ok && agent < end; agent++)
-            if (needs_copies(agent, audience))
+            if (needs_copies(agent, recipients))
                 send_missing(agent);
     }
     json_auto_t *places = json_object();
     for (Connection *agent = first; ok && agent < end; agent++) {
         FOR_EACH (offer, agent->in_use)
             if (!offer->path)
-                text_set(&offer->path, place_on(agent, offer, audience));
+                text_set(&offer->path, place_on(agent, offer, recipients));
         FOR_EACH (file, files) {
             json_t *paths = json_list_under(places, file->offer.original);
             if (json_array_size(paths) == (size_t)(agent - first))
-                json_append_text(paths, place_on(agent, &file->offer, audience));
+                json_append_text(paths, place_on(agent, &file->offer, recipients));
         }
     }
     FOR_EACH (file, files)
@@ -148,7 +148,7 @@ json_t *stage_file(Agents *agents, int count, const char *path, Error *error) {
 }
 
 static json_t *stage_named(Agents *agents, int count, json_t *inputs, const json_t *named,
-                           Audience audience, Error *error) {
+                           Recipients recipients, Error *error) {
     json_auto_t *is_named = json_object();
     for (size_t i = 0; i < json_array_size(named); i++)
         json_object_set_new(is_named, json_string_value(json_array_get(named, i)), json_true());
@@ -161,7 +161,7 @@ static json_t *stage_named(Agents *agents, int count, json_t *inputs, const json
         if (!text_ends_with(name, "/"))
             LIST_ADD(files, (File){.offer.original = path, .rule = rule});
     }
-    json_auto_t *places = stage(agents, count, files, audience, error);
+    json_auto_t *places = stage(agents, count, files, recipients, error);
     free(files.items);
     json_t *by_name = places ? json_object() : NULL;
     json_object_foreach (places ? inputs : NULL, name, value)
@@ -174,7 +174,7 @@ json_t *stage_inputs(Agents *agents, int count, json_t *inputs, const json_t *na
 }
 
 json_t *stage_for_workdir(Agents *agents, int count, json_t *inputs, Error *error) {
-    return stage_named(agents, count, inputs, NULL, TO_THOSE_APART, error);
+    return stage_named(agents, count, inputs, NULL, TO_THOSE_WITHOUT_WORKDIR, error);
 }
 
 bool stage_note_changes(Agents *agents, Run *run, bool began) {

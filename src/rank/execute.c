@@ -6,7 +6,7 @@
 #include "node/topology.h"
 #include "rank/balance.h"
 #include "rank/heartbeat.h"
-#include "rank/meter.h"
+#include "rank/traffic.h"
 #include "result/energy.h"
 #include "workloads/mpi/team.h"
 #include "workloads/mpi/team_ranks.h"
@@ -23,13 +23,13 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
     AUTO_FREE double *starts = memory_zeroed((size_t)repeat, sizeof *starts);
     AUTO_FREE double *uncounted = memory_zeroed((size_t)repeat, sizeof *uncounted);
     double whole = 0, transfer = 0, mpi = 0;
-    meter_reset();
+    rank_traffic_reset();
     for (int i = -warmup; i < repeat; i++) {
         heartbeat_begin_part(i + warmup, warmup + repeat);
         heartbeat_progress(task, 0);
         if (i > -warmup && workload->reset && !workload->reset(state, task, error))
             return false;
-        task->count_traffic = i >= 0 ? meter_count : NULL;
+        task->count_traffic = i >= 0 ? rank_traffic_count : NULL;
         task_count_traffic(task, true);
         team_barrier(task);
         task->seconds.transfer = task->seconds.mpi = task->seconds.uncounted = 0;
@@ -52,7 +52,8 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
             task_count_traffic(task, false);
     }
     task->count_traffic = NULL;
-    report->traffic = (Traffic){meter_total().sent / repeat, meter_total().received / repeat};
+    const Traffic total = rank_traffic_total();
+    report->traffic = (Traffic){total.sent / repeat, total.received / repeat};
     heartbeat_progress(task, 1);
     report->seconds.compute = fmax(whole - transfer - mpi, 0) / repeat;
     report->seconds.transfer = transfer / repeat;

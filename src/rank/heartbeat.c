@@ -16,17 +16,17 @@ static void (*on_beat)(double fraction), (*on_stopping)(int signal);
 static atomic_int progress;
 static int current_part, part_count = 1;
 static atomic_bool timed;
-static int hurry = -1; /* becomes readable when the next beat should not wait */
+static int wake = -1; /* an eventfd, written when the next beat should not wait */
 
-static void rest(void) {
+static void wait_for_next_beat(void) {
     eventfd_t unused;
-    if (poll(&(struct pollfd){.fd = hurry, .events = POLLIN}, 1, 100) > 0)
-        eventfd_read(hurry, &unused);
+    if (poll(&(struct pollfd){.fd = wake, .events = POLLIN}, 1, 100) > 0)
+        eventfd_read(wake, &unused);
 }
 
 static void *run_heartbeat(void *unused) {
     signals_add_writer();
-    for (; !signals_caught(); rest())
+    for (; !signals_caught(); wait_for_next_beat())
         on_beat((double)progress / PROGRESS_STEPS);
     on_stopping(signals_caught());
     /* An MPS client that dies in mid-kernel can take the server with it: let the last one end. */
@@ -38,7 +38,7 @@ static void *run_heartbeat(void *unused) {
 void heartbeat_start(void (*beat)(double fraction), void (*stopping)(int signal)) {
     on_beat = beat;
     on_stopping = stopping;
-    hurry = eventfd(0, EFD_CLOEXEC);
+    wake = eventfd(0, EFD_CLOEXEC);
     signals_catch();
     pthread_t thread;
     if (pthread_create(&thread, NULL, run_heartbeat, NULL) == 0)
@@ -53,7 +53,7 @@ void heartbeat_begin_part(int part, int parts) {
 
 void heartbeat_set_timed(bool is_timed) {
     if (atomic_exchange(&timed, is_timed) && !is_timed)
-        eventfd_write(hurry, 1);
+        eventfd_write(wake, 1);
 }
 
 bool heartbeat_is_timed(void) {

@@ -1,5 +1,5 @@
+/* A rank under our launcher, which takes orders from its agent and reports to it. */
 #pragma once
 
-/* The whole life of a rank that our launcher started; `socket` is its agent's. Returns the exit
- * code. */
+/* `socket` is its agent's. Returns the exit code. */
 int managed_rank_main(const char *socket);

@@ -1,3 +1,4 @@
+/* A request as sbatch and salloc take it. */
 #pragma once
 
 #include "slurm/request.h"

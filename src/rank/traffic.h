@@ -5,10 +5,10 @@
 #include "workloads/task.h"
 
 /* Starts from zero, not yet counting. */
-void meter_reset(void);
+void rank_traffic_reset(void);
 
 /* Starts or stops counting, on all ranks together. It is Task.count_traffic. */
-void meter_count(Task *task, bool counting);
+void rank_traffic_count(Task *task, bool counting);
 
 /* Since the reset; NAN where it cannot be measured. */
-Traffic meter_total(void);
+Traffic rank_traffic_total(void);

@@ -1,4 +1,4 @@
-#include "rank/meter.h"
+#include "rank/traffic.h"
 
 #include "workloads/mpi/team.h"
 
@@ -7,7 +7,7 @@
 static Traffic total, at_start;
 static bool is_counting, has_counted;
 
-void meter_reset(void) {
+void rank_traffic_reset(void) {
     total = (Traffic){0, 0};
     is_counting = has_counted = false;
 }
@@ -17,7 +17,7 @@ static double since(double now, double before) {
     return isnan(now) ? 0 : fmax(now - fmax(before, 0), 0);
 }
 
-void meter_count(Task *task, bool counting) {
+void rank_traffic_count(Task *task, bool counting) {
     if (task->settings->nodes == 1 || counting == is_counting)
         return;
     const Traffic now = traffic_of_process();
@@ -35,6 +35,6 @@ void meter_count(Task *task, bool counting) {
     task->seconds.mpi = mpi;
 }
 
-Traffic meter_total(void) {
+Traffic rank_traffic_total(void) {
     return has_counted ? total : (Traffic){NAN, NAN};
 }
