@@ -104,7 +104,8 @@ void trials_run(DoctorReport *report, const Agents *agents, bool joined) {
                 plan_trial(report, trial, *workload, "auto,cpu", 1);
         /* Shared memory and most ulimits matter only to several ranks. */
         if (!taken)
-            plan_trial(report, trial, workloads[0], "cpu", trials_most_ranks(&agents->nodes[i]));
+            plan_trial(report, trial, workload_find("pi"), "cpu",
+                       trials_most_ranks(&agents->nodes[i]));
     }
     for (Trial *trial = trials; trial < trials + agents->count; trial++)
         trial->has_thread = pthread_create(&trial->thread, NULL, run_trial, trial) == 0;
@@ -118,7 +119,7 @@ void trials_run(DoctorReport *report, const Agents *agents, bool joined) {
     if (!joined || agents->count < 2)
         return;
     Trial together = {.agents = *agents};
-    plan_trial(report, &together, workloads[0], "cpu", 1);
+    plan_trial(report, &together, workload_find("pi"), "cpu", 1);
     run_trial(&together);
     finish_trial(report, &together);
 }
