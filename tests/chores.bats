@@ -91,7 +91,20 @@ fetch_shows() {
     capture "$CLUSTERRUN" fetch --wait out
     exited 3
     complains 'its launcher has gone'
+    grep -q 'The job was resumed here' out/logs/launcher.log
     refuses 'cannot read' cancel nowhere
+}
+
+@test "the commands that a detached job suggests can be pasted, whatever its folder is called" {
+    local folder="-Ada's job"
+    capture "$CLUSTERRUN" pi --detach "--out=$folder" device=cpu ranks=1 terms=1e14
+    exited 0
+    eval "set -- $(sed -n 's/^To see how it stands: clusterrun //p' .out)"
+    succeeds "$@"
+    holds '.status == "running"'
+    capture "$CLUSTERRUN" cancel "$2"
+    eval "set -- $(sed -n 's/.*To go on later: clusterrun //p' .out)"
+    [[ $1 == --resume && $2 -ef ./$folder ]]
 }
 
 @test "a job that waits for another can be detached, cancelled, or left to take its turn" {

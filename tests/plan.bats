@@ -53,6 +53,8 @@ seats_are() {
     succeeds job.yaml
     grep -q '^\[1/2\] .*method=plain' .err
     grep -q '^\[2/2\] .*method=merged.*: will be skipped' .err
+    capture "$CLUSTERRUN" report results/job-latest
+    grep -qE '^ +2 +merged .*skipped' .out
 }
 
 @test "all and doubling fit the nodes" {

@@ -223,6 +223,11 @@ char *path_of_self(void) {
     return path ? path : text_copy(program_invocation_name);
 }
 
+char *path_for_shell(const char *path) {
+    AUTO_FREE char *argument = text_format("%s%s", *path == '-' ? "./" : "", path);
+    return text_for_shell(argument);
+}
+
 char *path_search(const char *name) {
     const char *search = getenv("PATH");
     AUTO_FREE char *folders = text_copy(search ? search : "/usr/bin:/bin");

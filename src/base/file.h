@@ -69,5 +69,8 @@ const char *path_name(const char *path);
 /* The running program's file. */
 char *path_of_self(void);
 
+/* As an argument in a command that the user may paste: quoted, and never like an option. */
+char *path_for_shell(const char *path);
+
 /* The program of this name on the PATH, or NULL. */
 char *path_search(const char *name);

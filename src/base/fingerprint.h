@@ -1,8 +1,10 @@
-/* Fingerprints that are remembered, so that a file is read once however often it is asked about. */
+/* A name for a file's content, to tell whether a copy is up to date. The caller frees it. */
 #pragma once
 
 #include "base/error.h"
 
-/* transfer_fingerprint(), which is called only if the file's inode, size or times are new to this
- * process. The caller frees it. For one thread at a time. */
+char *fingerprint_read(const char *path, Error *error);
+
+/* The same, but it reads the file only if its inode, size or times are new to this process. For one
+ * thread at a time. */
 char *fingerprint_of(const char *path, Error *error);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static void append_list(char **text, const char *format, va_list arguments) {
     va_list again;
@@ -77,10 +78,6 @@ static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
 int text_distance(const char *a, const char *b) {
     enum { LONGEST = 48 };
     int rows = (int)strnlen(a, LONGEST), columns = (int)strnlen(b, LONGEST);
@@ -91,11 +88,11 @@ int text_distance(const char *a, const char *b) {
                 edits[i][j] = i + j;
                 continue;
             }
-            int best = smaller(smaller(edits[i - 1][j], edits[i][j - 1]) + 1,
-                               edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            int best = MIN(MIN(edits[i - 1][j], edits[i][j - 1]) + 1,
+                           edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, edits[i - 2][j - 2] + 1);
+                best = MIN(best, edits[i - 2][j - 2] + 1);
             edits[i][j] = best;
         }
     }

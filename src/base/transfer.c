@@ -2,13 +2,11 @@
 
 #include "base/memory.h"
 #include "base/schema.h"
-#include "base/signals.h"
 #include "base/text.h"
 #include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -201,26 +199,4 @@ bool inbox_take_entry(Inbox *inbox, const Chunk *chunk, const char *root, Error 
 void inbox_free(Inbox *inbox) {
     atomic_file_discard(&inbox->file);
     inbox->failed = false;
-}
-
-/* Every step is one-to-one in both the state and the word, so no change to one word can go unseen.
- * It guards against accidents only: the copies are in a folder of the user's own. */
-char *transfer_fingerprint(const char *path, Error *error) {
-    FILE *file = fopen(path, "rbe");
-    AUTO_FREE uint64_t *words = memory_zeroed(CHUNK / 8 + 1, 8);
-    uint64_t hash = 0, total = 0;
-    for (size_t size; file && !signals_caught() && (size = fread(words, 1, CHUNK, file)) > 0;
-         total += size) {
-        memset((char *)words + size, 0, 8);
-        for (size_t i = 0; i < (size + 7) / 8; i++) {
-            hash = (hash ^ words[i]) * 0x9e3779b97f4a7c15u;
-            hash = (hash ^ hash >> 32) * 0xbf58476d1ce4e5b9u;
-            hash ^= hash >> 29;
-        }
-    }
-    bool ok = (file && !ferror(file)) || fail(error, "cannot read %s: %s", path, strerror(errno));
-    if (file)
-        fclose(file);
-    return ok && signals_none_caught(error) ? text_format("%016" PRIx64 "-%" PRIu64, hash, total)
-                                            : NULL;
 }

@@ -63,6 +63,3 @@ bool inbox_take(Inbox *inbox, const Chunk *chunk, const char *path, Error *error
 /* The same for an entry, which goes below `root` by its label, and never outside. */
 bool inbox_take_entry(Inbox *inbox, const Chunk *chunk, const char *root, Error *error);
 void inbox_free(Inbox *inbox);
-
-/* A name for the file's content, to tell whether a copy is up to date; the caller frees it. */
-char *transfer_fingerprint(const char *path, Error *error);

@@ -2,6 +2,7 @@
 #include "cli/submit.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -83,7 +84,7 @@ int cli_cancel(const Options *options) {
     if (!ok || !result_load(&result, folder, &error))
         return console_fail(options->json, is_submitted || is_detached ? EXIT_FAILED : EXIT_REFUSED,
                             &error);
-    AUTO_FREE char *quoted = text_for_shell(folder);
+    AUTO_FREE char *quoted = path_for_shell(folder);
     print_safely(console_text_stream(options->json),
                  was_over ? "The job in %s was over already\n"
                           : "Cancelled. To go on later: clusterrun --resume %s\n",

@@ -25,7 +25,7 @@ int cli_build(const Options *options, const Job *job) {
         return EXIT_OK;
     /* The build's output has just been shown, so only the JSON document quotes it. */
     Error brief = error;
-    char *quote = strstr(brief.text, "; its last words:\n");
+    char *quote = strstr(brief.text, BUILD_OUTPUT_FOLLOWS);
     if (quote)
         *quote = '\0';
     const int code = console_fail(false, EXIT_REFUSED, &brief);

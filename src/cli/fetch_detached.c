@@ -2,6 +2,7 @@
 #include "cli/submit.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/signals.h"
@@ -11,7 +12,7 @@
 
 /* Ctrl-C ends only the following. */
 static bool follow(const char *folder, Error *error) {
-    AUTO_FREE char *log = path_absolute(folder, DETACHED_LOG), *quoted = text_for_shell(folder);
+    AUTO_FREE char *log = path_absolute(folder, DETACHED_LOG), *quoted = path_for_shell(folder);
     size_t shown = 0;
     for (bool is_running = true; is_running; clock_sleep(is_running ? 0.1 : 0)) {
         if (signals_caught())

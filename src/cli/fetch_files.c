@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "launch/gather.h"
-#include "launch/logins.h"
+#include "launch/saved_logins.h"
 #include "report/page.h"
 #include "report/table.h"
 #include "result/recovery.h"
@@ -35,7 +35,7 @@ static bool bring(const Options *options, Cluster *cluster, Result *result, cons
     keep_only(cluster, hosts);
     Agents agents = agents_create(cluster);
     if (!options->cluster && !options->hosts)
-        logins_apply(folder, &agents);
+        saved_logins_apply(folder, &agents);
     agents_probe(&agents, SEARCH_NO_GPUS, error);
     bool ok = gather_and_save(&agents, result, folder, left, error);
     agents_free(&agents);

@@ -81,7 +81,7 @@ int cli_init(const Options *options) {
     if (!write_cluster(options, path, hosts, &error))
         return console_fail(options->json, EXIT_REFUSED, &error);
     long long count = (long long)json_object_size(hosts);
-    AUTO_FREE char *quoted = text_for_shell(path);
+    AUTO_FREE char *quoted = path_for_shell(path);
     print_safely(console_text_stream(options->json),
                  "%s names %lld node%s. Check them with: clusterrun doctor%s%s\n", path, count,
                  text_plural(count), options->cluster ? " --cluster " : "",

@@ -1,6 +1,7 @@
 /* `submit`: hands a job to Slurm. */
 #include "cli/submit.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/signals.h"
@@ -66,9 +67,8 @@ static int submit(const Options *options, Submitter *submitter) {
     fflush(stream);
     if (options->wait)
         return fetch_job(options, submission, true);
-    AUTO_FREE char *quoted = text_for_shell(submission->folder);
-    print_safely(stream, "To see how it stands and bring it home: clusterrun fetch %s%s\n",
-                 *quoted == '-' ? "./" : "", quoted);
+    AUTO_FREE char *quoted = path_for_shell(submission->folder);
+    print_safely(stream, "To see how it stands and bring it home: clusterrun fetch %s\n", quoted);
     json_auto_t *document = options->json ? fetch_json(submission) : NULL;
     if (document)
         console_print_json(document);

@@ -110,7 +110,7 @@ void allocation_narrow(const json_t *granted, Node *node) {
         number += hwloc_bitmap_weight(core->cpus);
     }
     /* Otherwise the agent was confined already, or Slurm counts in some other way. */
-    if (hwloc_bitmap_weight(kept) == hwloc_bitmap_weight(numbers)) {
+    if (!hwloc_bitmap_iszero(kept) && hwloc_bitmap_weight(kept) == hwloc_bitmap_weight(numbers)) {
         node->cores = 0;
         FOR_EACH (core, node->topology) {
             if (hwloc_bitmap_intersects(core->cpus, kept))

@@ -1,9 +1,9 @@
 #include "launch/deliver.h"
 
 #include "base/file.h"
+#include "base/fingerprint.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/transfer.h"
 #include "base/tree.h"
 
 #include <errno.h>
@@ -39,8 +39,7 @@ static bool have_same_content(const char *a, const char *b) {
     if (!is_plain(a) || !is_plain(b))
         return false;
     Error unused;
-    AUTO_FREE char *first = transfer_fingerprint(a, &unused),
-                   *second = transfer_fingerprint(b, &unused);
+    AUTO_FREE char *first = fingerprint_read(a, &unused), *second = fingerprint_read(b, &unused);
     return text_equal(first, second);
 }
 

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "launch/logins.h"
 #include "launch/merge.h"
+#include "launch/saved_logins.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -208,7 +208,7 @@ void gather_finish(const Result *result, const char *folder) {
     AUTO_FREE char *incoming = text_format("%s/" INCOMING, folder);
     rmdir(incoming);
     if (json_object_size(hosts) == 0)
-        logins_remove(folder);
+        saved_logins_remove(folder);
 }
 
 bool gather_and_save(Agents *agents, Result *result, const char *folder, Error *left,

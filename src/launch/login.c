@@ -1,5 +1,6 @@
 #include "launch/login.h"
 
+#include "base/fingerprint.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/process.h"
@@ -73,7 +74,7 @@ static char *boot_script(Error *error) {
     static char fingerprint[64];
     struct stat program;
     if (!*fingerprint) {
-        AUTO_FREE char *text = transfer_fingerprint(SELF, error);
+        AUTO_FREE char *text = fingerprint_read(SELF, error);
         if (!text)
             return NULL;
         snprintf(fingerprint, sizeof fingerprint, "%s", text);
@@ -181,7 +182,12 @@ void login_start(Connection *agent, const Cluster *cluster, const json_t *srun_w
     close(err[1]);
     agent->channel = channel_open(out[0], in[1]);
     agent->errors = channel_open(err[0], -1);
-    if (agent->pid < 0)
+    if (agent->pid >= 0)
+        return;
+    AUTO_FREE char *program = path_search(json_string_value(json_array_get(argv, 0)));
+    if (program)
+        connection_lose(agent, FAULT_LOGIN, "%s", error.text);
+    else
         connection_lose(agent, FAULT_LOGIN, "%s; install %s here", error.text,
                         agent->login ? "openssh-client" : "slurm-client");
 }

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "launch/logins.h"
+#include "launch/saved_logins.h"
 #include "launch/stage.h"
 #include "protocol/folders.h"
 #include "spec/inputs.h"
@@ -46,7 +46,7 @@ bool workspaces_name(Workspaces *workspaces, const Agents *agents, int count,
         active_run_save(active);
         return true;
     }
-    if (!logins_save(active->files.folder, agents, error))
+    if (!saved_logins_add(active->files.folder, agents, error))
         return false;
     json_object_update(left, run->files_left);
     json_decref(run->files_left);

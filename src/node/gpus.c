@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "gpu/opencl/driver.h"
 #include "node/board.h"
 
 #include <fcntl.h>
@@ -70,7 +71,7 @@ static void add_opencl_gpu(Node *node, const NodeGpu *found) {
 
 /* Most machines have nothing for OpenCL, which is then no part of why they have no GPU. */
 static bool is_opencl_fault(const char *why_no_opencl) {
-    return why_no_opencl && !text_starts_with(why_no_opencl, "no OpenCL driver ") &&
+    return why_no_opencl && !text_starts_with(why_no_opencl, OPENCL_NO_DRIVER) &&
            !text_starts_with(why_no_opencl, LIBRARY_IS_MISSING);
 }
 

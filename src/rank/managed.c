@@ -8,7 +8,7 @@
 #include "protocol/events.h"
 #include "rank/execute.h"
 #include "rank/heartbeat.h"
-#include "rank/mpi_life.h"
+#include "rank/mpi_init.h"
 #include "result/manifest.h"
 #include "result/result.h"
 #include "workloads/mpi/team.h"

@@ -26,7 +26,7 @@ char *standing_words(const Standing *standing) {
     if (standing->keys && *standing->keys)
         text_append(&text, " (%s)", standing->keys);
     if (standing->fraction > 0)
-        text_append(&text, ": %d%% after", (int)(100 * standing->fraction));
+        text_append(&text, ": %d%% after", (int)(100 * fmin(standing->fraction, 1)));
     else
         text_append(&text, ": under way for");
     text_append(&text, " %s", label_seconds(round(standing->elapsed)).text);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "spec/tables.h"
 #include "spec/template.h"
 
 #include <limits.h>
@@ -77,19 +78,27 @@ static json_t *flat_settings(const Settings *settings) {
     return flat;
 }
 
+/* A skipped run still has words such as `auto` and `all` where the others have what they came to.
+ * But a choice such as api=cuda is the user's own, and may be all that tells it from the others. */
+static bool is_unsettled(const Run *run, const char *name, const json_t *value) {
+    if (run->status != STATUS_SKIPPED || text_equal(name, NAME_OF(Settings, device)))
+        return false;
+    const Key *key = key_find(common_keys, name);
+    key = key ? key : key_find(settings_own_keys(&run->settings), name);
+    const char *word = json_string_value(value);
+    return word ? !key || key->type != KEY_CHOICE || text_equal(word, "auto") : json_is_null(value);
+}
+
 json_t *words_varied_keys(Runs runs) {
     json_auto_t *first_seen = json_object(), *differs = json_object(), *times_seen = json_object();
     json_t *varied = json_object(), *value;
     const char *key;
     FOR_EACH (run, runs) {
         json_auto_t *all = flat_settings(&run->settings);
-        /* A skipped run still has words where the others have counts. */
-        bool unresolved = run->status == STATUS_SKIPPED;
         json_object_foreach (all, key, value) {
             if (strchr(key, '.'))
                 json_set_count(times_seen, key, json_get_count(times_seen, key) + 1);
-            else if (unresolved && (json_is_string(value) || json_is_null(value)) &&
-                     !text_equal(key, NAME_OF(Settings, device)))
+            else if (is_unsettled(run, key, value))
                 continue;
             if (!json_object_get(first_seen, key))
                 json_object_set(first_seen, key, value);

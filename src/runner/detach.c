@@ -54,12 +54,10 @@ bool detach_fork(Detachment *detachment, bool json, int *code, Error *error) {
 }
 
 static void announce(const Detachment *detachment, const Result *result, const char *folder) {
-    AUTO_FREE char *quoted = text_for_shell(folder), *absolute = path_absolute(NULL, folder);
-    const char *start = *quoted == '-' ? "./" : "";
-    print_safely(
-        console_text_stream(detachment->json),
-        "Detached. The result will be in %s\nTo see how it stands: clusterrun fetch %s%s\n", folder,
-        start, quoted);
+    AUTO_FREE char *quoted = path_for_shell(folder), *absolute = path_absolute(NULL, folder);
+    print_safely(console_text_stream(detachment->json),
+                 "Detached. The result will be in %s\nTo see how it stands: clusterrun fetch %s\n",
+                 folder, quoted);
     json_auto_t *document = result_json(result);
     json_set_text(document, "folder", absolute);
     if (detachment->json)
@@ -86,6 +84,8 @@ bool detach_or_stay(Detachment *detachment, const Result *result, const char *fo
     int errors = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (errors < 0)
         return fail(error, "cannot write %s: %s", log, strerror(errno));
+    if (lseek(errors, 0, SEEK_END) > 0)
+        dprintf(errors, "The job was resumed here; the lines above are from before.\n");
     announce(detachment, result, folder);
     int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nowhere, STDIN_FILENO);

@@ -1,6 +1,7 @@
 #include "runner/display.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -194,7 +195,7 @@ static void print_briefly(const Record *record) {
 
 static void print_how_to_go_on(const Record *record, FILE *stream) {
     const RecordOptions *options = &record->options;
-    AUTO_FREE char *folder = text_for_shell(record->folder);
+    AUTO_FREE char *folder = path_for_shell(record->folder);
     if (!options->attached && !record->result.bench) {
         print_safely(stream, "To go on, run the same command with --resume %s, and no --out\n",
                      folder);
@@ -230,7 +231,7 @@ void display_result(const Record *record, bool has_queued, bool has_files_left) 
         print_briefly(record);
     else
         print_in_full(record, stream, has_queued);
-    AUTO_FREE char *folder = text_for_shell(record->folder);
+    AUTO_FREE char *folder = path_for_shell(record->folder);
     if (has_files_left)
         print_safely(stream, "Some files are still on nodes: 'clusterrun fetch %s' brings them\n",
                      folder);

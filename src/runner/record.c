@@ -23,32 +23,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* words_varied_keys() passes over the words of a skipped run, which may be unsettled. But a choice
- * such as api=cuda is the user's own, and may be all that tells that run from the others. */
-static void add_varied_choices(json_t *varied, json_t *first_seen, const Run *run,
-                               const Key *keys) {
-    for (const Key *key = keys; key->name; key++) {
-        json_auto_t *value = key->type == KEY_CHOICE ? settings_get(&run->settings, key) : NULL;
-        const char *word = json_string_value(value);
-        if (!word || (run->status == STATUS_SKIPPED && text_equal(word, "auto")))
-            continue;
-        if (!json_has(first_seen, key->name))
-            json_object_set(first_seen, key->name, value);
-        else if (!json_says(first_seen, key->name, word))
-            json_set_count(varied, key->name, 0);
-    }
-}
-
-static json_t *keys_for_labels(Runs runs) {
-    json_t *varied = words_varied_keys(runs);
-    json_auto_t *first_seen = json_object();
-    FOR_EACH (run, runs) {
-        add_varied_choices(varied, first_seen, run, common_keys);
-        add_varied_choices(varied, first_seen, run, settings_own_keys(&run->settings));
-    }
-    return varied;
-}
-
 static void record_free(Record *record) {
     if (record->lock >= 0)
         close(record->lock);
@@ -103,7 +77,7 @@ bool record_open(Record *record, RecordOptions options, const Job *job, const No
                  int node_count, Runs runs, Error *error) {
     *record = (Record){.options = options,
                        .result = result_create(job->name, nodes, node_count, runs),
-                       .varied = keys_for_labels(runs),
+                       .varied = words_varied_keys(runs),
                        .job_folder = job->folder,
                        .lock = -1};
     record->result.bench = json_incref(job->bench);

@@ -11,7 +11,7 @@
 #include "plan/plan.h"
 #include "rank/execute.h"
 #include "rank/heartbeat.h"
-#include "rank/mpi_life.h"
+#include "rank/mpi_init.h"
 #include "report/console.h"
 #include "report/table.h"
 #include "workloads/mpi/team.h"

@@ -1,5 +1,6 @@
 #include "slurm/collect.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -59,11 +60,12 @@ static bool check_reach(const Copies *copies, const QueueEntry *entry, const Att
     FOR_EACH_AGENT (agent, &copies->agents) {
         bool may_hold =
             *entry->state ? text_equal(entry->host, agent->host) : attempt->exit == NONE;
+        AUTO_FREE char *folder = path_for_shell(copies->submission->folder);
         if (agent->fault && may_hold)
             return fail(error,
                         "%s: %s\nThe result may be there; when it is back, run 'clusterrun "
                         "fetch %s'",
-                        agent->host, agent->why.text, copies->submission->folder);
+                        agent->host, agent->why.text, folder);
     }
     return signals_none_caught(error);
 }

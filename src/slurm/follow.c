@@ -1,6 +1,7 @@
 #include "slurm/follow.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/signals.h"
@@ -80,9 +81,10 @@ static void pause_for(Follower *follower, double seconds) {
  * The first comes back when the time to clean up has passed. */
 static bool take_signal(Follower *follower, bool ours, Error *error) {
     const Submission *submission = follower->submission;
+    AUTO_FREE char *folder = path_for_shell(submission->folder);
     if (!ours || follower->signal || signals_caught() == SIGHUP)
         return fail(error, "no longer following job %lld; 'clusterrun fetch %s' brings its result",
-                    submission_job(submission), submission->folder);
+                    submission_job(submission), folder);
     fprintf(stderr, "Cancelling job %lld\n", submission_job(submission));
     /* The id may have passed to another job while we were suspended. */
     if (!collect_query(submission, &follower->entry, error) ||
@@ -90,8 +92,7 @@ static bool take_signal(Follower *follower, bool ours, Error *error) {
         return fail(error,
                     "%s\nJob %lld may go on; 'scancel %lld' ends it, and 'clusterrun fetch %s' "
                     "brings its result",
-                    error->text, submission_job(submission), submission_job(submission),
-                    submission->folder);
+                    error->text, submission_job(submission), submission_job(submission), folder);
     follower->signal = signals_caught();
     signals_postpone();
     copies_close(&follower->copies);
@@ -131,9 +132,10 @@ bool follow_job(Submission *submission, bool ours, int *cancelled_for, int *fail
                          .log_shown = (size_t)submission->log_start,
                          .failure = EXIT_FAILED};
     bool ok = follow(&follower, ours, error);
+    AUTO_FREE char *folder = path_for_shell(submission->folder);
     if (!ok && follower.signal && signals_caught())
         error_set(error, "job %lld is cancelled; 'clusterrun fetch --wait %s' brings its result",
-                  submission_job(submission), submission->folder);
+                  submission_job(submission), folder);
     copies_close(&follower.copies);
     free(follower.last_state);
     show_log(&follower);

@@ -10,6 +10,7 @@
 #include "plan/reserve.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 typedef struct {
     int placed;       /* runs */
@@ -24,10 +25,6 @@ typedef struct {
     SlurmNode **items;
     int count;
 } Candidates;
-
-static int larger(int a, int b) {
-    return a > b ? a : b;
-}
 
 static bool insists_on_gpus(const Job *job) {
     return plan_has_device(job, DEVICE_GPU) || plan_has_device(job, DEVICE_HYBRID);
@@ -76,7 +73,7 @@ static int allowed(const SlurmRequest *request, int count) {
 /* Memory is left unknown: what is free now says little about when the job starts. */
 static Nodes assume_nodes(const SlurmRequest *request, Candidates candidates, bool with_gpus) {
     Nodes nodes = {0};
-    int gpus = with_gpus ? larger(gres_count(request->settings.gres, "gpu"), 1) : 0;
+    int gpus = with_gpus ? MAX(gres_count(request->settings.gres, "gpu"), 1) : 0;
     for (int i = 0; i < allowed(request, candidates.count); i++) {
         const SlurmNode *listed = candidates.items[i];
         bool as_previous = i > 0 && listed->cores == candidates.items[i - 1]->cores;
@@ -105,9 +102,9 @@ static void add_run(Need *need, const Run *run) {
         hwloc_bitmap_free(cpus);
         int cores = (int)json_get_count(cores_on, seat->host) + own;
         json_set_count(cores_on, seat->host, cores);
-        need->cores = larger(need->cores, cores);
+        need->cores = MAX(need->cores, cores);
     }
-    need->nodes = larger(need->nodes, (int)json_object_size(cores_on));
+    need->nodes = MAX(need->nodes, (int)json_object_size(cores_on));
     if (run->status != STATUS_SKIPPED &&
         (!need->placed || run->settings.nodes < need->fewest_nodes))
         need->fewest_nodes = run->settings.nodes;
@@ -135,8 +132,8 @@ static void add_room_side_by_side(Need *need, Runs runs, Nodes nodes) {
     int wanted = (int)fmin(ceil(whole_nodes - 1e-6), nodes.count);
     if (wanted > need->nodes)
         need->why_so_many = "its runs go side by side; --hosts with fewer nodes asks for fewer";
-    need->nodes = larger(need->nodes, wanted);
-    need->cores = larger(need->cores, (int)fmin(cores, smallest->cores));
+    need->nodes = MAX(need->nodes, wanted);
+    need->cores = MAX(need->cores, (int)fmin(cores, smallest->cores));
     need->is_concurrent = true;
 }
 
@@ -169,9 +166,9 @@ static Need need_on(const SlurmRequest *request, const Job *job, Candidates node
                                                     : "device is auto, and on CPUs the ranks would "
                                                       "need that many; device=gpu asks for fewer";
     need.is_concurrent |= other.is_concurrent;
-    need.placed = larger(need.placed, other.placed);
-    need.nodes = larger(need.nodes, other.nodes);
-    need.cores = larger(need.cores, other.cores);
+    need.placed = MAX(need.placed, other.placed);
+    need.nodes = MAX(need.nodes, other.nodes);
+    need.cores = MAX(need.cores, other.cores);
     return need;
 }
 
@@ -217,7 +214,7 @@ bool request_size(SlurmRequest *request, const Job *job, Error *error) {
     request->outlives_nodes = need.is_concurrent;
     int cores = nodes.items[0]->cores;
     request->cpus = (cores && cores < need.cores ? cores : need.cores) *
-                    larger(nodes.items[0]->threads_per_core, 1);
+                    MAX(nodes.items[0]->threads_per_core, 1);
     bool gpus_likely = insists_on_gpus(job) || request->settings.gres || board_has_gpu();
     LIST_FREE(node_schema, request->nodes);
     request->nodes = assume_nodes(request, nodes, may_use_gpus(job) && gpus_likely);

@@ -67,6 +67,9 @@ typedef struct {
     ProgramOptions (*options)(const Settings *settings);
 } ExternalProgram;
 
+/* In a failed build's message, before the end of what it printed. */
+#define BUILD_OUTPUT_FOLLOWS "; its last words:\n"
+
 typedef struct {
     const char *field, *unit; /* "s" or "B/s" */
 } AnswerUnit;

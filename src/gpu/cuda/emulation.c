@@ -6,6 +6,7 @@
 #include "gpu/cuda/int8_batch.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Multiply-adds that the slowest such board does natively in half a second. A watchdog must not be
  * reached even by a kernel that has to form all its elements that way. */
@@ -49,10 +50,6 @@ static void *in_workspace(const Emulation *emulation, size_t offset) {
     return cuda_address(gpu_advance(emulation->workspace.device, offset));
 }
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
 static Int8Products products_in(const Emulation *emulation, const Panels *panels, int rows,
                                 int columns, int depth) {
     return (Int8Products){.m = emulation_pad(rows, EMULATION_SIDE_STEP),
@@ -66,8 +63,8 @@ static Int8Products products_in(const Emulation *emulation, const Panels *panels
 
 static bool choose_calls(Emulation *emulation, EmulationRoom room, GpuStream stream, Error *error) {
     const Panels panels = emulation_panels(room.m, room.n, room.k, room.most);
-    const Int8Products trial = products_in(emulation, &panels, panels.rows, panels.columns,
-                                           smaller(room.k, MOST_TRIAL_DEPTH));
+    const Int8Products trial =
+        products_in(emulation, &panels, panels.rows, panels.columns, MIN(room.k, MOST_TRIAL_DEPTH));
     return gpu_array_fill(emulation->gpu, &emulation->workspace, 1, panels.products, stream,
                           error) &&
            int8_batch_choose(&emulation->batch, &trial, stream, error);
@@ -91,7 +88,7 @@ Emulation *emulation_open(const Gpu *gpu, Blas *blas, EmulationRoom room, Error 
 static Vectors some_of(Vectors vectors, int first, int count) {
     vectors.first += first * vectors.stride;
     vectors.exponents += first;
-    vectors.count = smaller(count, vectors.count - first);
+    vectors.count = MIN(count, vectors.count - first);
     return vectors;
 }
 
@@ -146,7 +143,7 @@ static Vectors vectors_of(const double *matrix, int leading, bool are_columns, i
     const int64_t step = are_columns ? 1 : leading;
     return (Vectors){.first = matrix + from * step,
                      .count = count,
-                     .depth = smaller(k - from, MOST_DEPTH),
+                     .depth = MIN(k - from, MOST_DEPTH),
                      .stride = are_columns ? leading : 1,
                      .step = step,
                      .exponents = exponents};
@@ -189,8 +186,8 @@ static bool time_way(Emulation *emulation, const DoubleProduct *product, bool em
                      GpuStream stream, double *seconds, Error *error) {
     DoubleProduct part = *product;
     for (int side = FIRST_TRIAL_SIDE;; side *= 2) {
-        part.m = smaller(product->m, side);
-        part.n = smaller(product->n, side);
+        part.m = MIN(product->m, side);
+        part.n = MIN(product->n, side);
         for (int time = 0; time < 2; time++) {
             const double start = clock_now();
             if (!(emulated ? emulation_multiply(emulation, &part, stream, error)

@@ -17,6 +17,9 @@ typedef struct {
 int opencl_find(OpenclDevice devices[GPU_MOST_DEVICES], Error *why_none);
 bool opencl_find_one(int index, OpenclDevice *device, Error *error);
 
+/* How `why_none` begins when no driver has a GPU, as on most machines. */
+#define OPENCL_NO_DRIVER "no OpenCL driver "
+
 typedef struct {
     const char *source, *name; /* constants, so they are not copied */
     char *options;

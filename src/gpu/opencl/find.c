@@ -159,7 +159,7 @@ int opencl_find(OpenclDevice devices[GPU_MOST_DEVICES], Error *why_none) {
         return 0;
     if (cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
         count = 0;
-    error_set(why_none, count ? "no OpenCL driver shows a GPU" : "no OpenCL driver is installed");
+    error_set(why_none, OPENCL_NO_DRIVER "%s", count ? "shows a GPU" : "is installed");
     json_auto_t *ordinals = json_object();
     Search search = {devices, 0, ordinals};
     /* Of two drivers for one device, its maker's is the more likely to have FP64. */

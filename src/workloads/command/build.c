@@ -57,7 +57,7 @@ static bool run_build(const JobRun *run, const char *folder, FILE *log, Error *e
     AUTO_FREE char *words = text_format("%.*s", (int)size, size ? last : "");
     tail_free(&transcript.last);
     return ok || fail(error, "%s: the build failed: %s%s%s", json_get_text(run->given, BUILD_KEY),
-                      error->text, size ? "; its last words:\n" : "", text_trim(words));
+                      error->text, size ? BUILD_OUTPUT_FOLLOWS : "", text_trim(words));
 }
 
 /* One of a run's inputs: a path in a list of its settings. */

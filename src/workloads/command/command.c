@@ -53,7 +53,7 @@ static const Key keys[] = {
     {KEY(CommandSettings, series), .type = KEY_MAP, .never_swept = true,
      .check = metrics_check_series, .fields = series_fields, .formerly = "~",
      .help = "the same with two groups, where every match is a point; alone or as {pattern, unit, "
-             "against}"},
+             "against, better}"},
     {KEY(CommandSettings, expect), .type = KEY_TEXT, .never_swept = true,
      .check = metrics_check_pattern, .help = "a regular expression that the output must match"},
     {KEY(CommandSettings, restart), .type = KEY_FLAG, .fallback = "false", .formerly = "false",

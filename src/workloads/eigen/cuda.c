@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { MOST_PER_CALL = 16384, MOST_SYEVD_CALLS = 1024 };
 
@@ -28,10 +29,6 @@ typedef struct {
     int stream_count;
     SolverStream streams[GPU_MOST_STREAMS];
 } State;
-
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
 
 static GpuPointer row_at(const State *state, GpuArray array, int64_t row) {
     return gpu_advance(array.device, (size_t)row * eigen_row_bytes(state->problem));
@@ -65,7 +62,7 @@ static bool prepare_jacobi(State *state, Error *error) {
     /* The workspace for one matrix includes the fixed overhead, so this underestimates what fits.
      */
     int64_t fit = (int64_t)fmax(1, EIGEN_JACOBI_BYTES / fmax(1, (double)bytes));
-    call.count = state->jacobi_per_call = (int)smaller(smaller(fit, share), MOST_PER_CALL);
+    call.count = state->jacobi_per_call = (int)MIN(MIN(fit, share), MOST_PER_CALL);
     return reserve_workspace(state, call, error);
 }
 
@@ -73,7 +70,7 @@ static bool prepare_jacobi(State *state, Error *error) {
  * job on a small one. */
 static SolverCall first_call(const State *state) {
     SolverCall call = call_for(state, SOLVER_SYEVD, 0, 1);
-    call.size = (int)smaller(call.size, smaller(128 * state->gpu->info.multiprocessors, 4096));
+    call.size = (int)MIN(call.size, MIN(128 * state->gpu->info.multiprocessors, 4096));
     return call;
 }
 
@@ -109,8 +106,8 @@ static void *create(Task *task, const EigenProblem *problem, Error *error) {
     State *state = memory_zeroed(1, sizeof *state);
     state->problem = problem;
     state->gpu = task->gpu;
-    state->stream_count = (int)smaller(task->gpu->stream_count, problem->count);
-    state->at_most = smaller(problem->count, 1 << 20);
+    state->stream_count = (int)MIN(task->gpu->stream_count, problem->count);
+    state->at_most = MIN(problem->count, 1 << 20);
     size_t value_bytes = (size_t)problem->count * eigen_row_bytes(problem);
     bool ok = true;
     for (int i = 0; ok && i < state->stream_count; i++)
@@ -177,12 +174,12 @@ static bool solve(void *opaque, int64_t *next, int64_t amount, Error *error) {
     bool jacobi = state->method == SOLVER_JACOBI;
     int64_t share = (amount + state->stream_count - 1) / state->stream_count;
     int64_t most = jacobi ? state->at_most : MOST_SYEVD_CALLS;
-    Range piece = {
-        *next, smaller(*next + smaller(share * state->stream_count, most), state->problem->count)};
-    int64_t each = jacobi ? smaller(share, state->jacobi_per_call) : 1;
+    Range piece = {*next,
+                   MIN(*next + MIN(share * state->stream_count, most), state->problem->count)};
+    int64_t each = jacobi ? MIN(share, state->jacobi_per_call) : 1;
     for (int64_t first = piece.begin, call_index = 0; first < piece.end;
          first += each, call_index++) {
-        SolverCall call = call_for(state, state->method, first, smaller(each, piece.end - first));
+        SolverCall call = call_for(state, state->method, first, MIN(each, piece.end - first));
         call.info += first - piece.begin;
         if (!queue(state, call_index, call, error))
             return false;

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { MOST_THREADS = 256, THREAD_MULTIPLE = 64, LEAST_THREADS = 128 };
 /* Small enough that a multiprocessor holds many groups, of which some always are loading. */
@@ -31,14 +32,6 @@ static int ceiling(int a, int b) {
     return (a + b - 1) / b;
 }
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
-static int larger(int a, int b) {
-    return a > b ? a : b;
-}
-
 /* The shortest tile that covers a side with as few threads as one of length `most` does. */
 static int tile_side(int side, int most) {
     return ceiling(side, ceiling(side, most));
@@ -59,11 +52,10 @@ static Layout layout_of(const Product *shape) {
     int step = 1;
     while ((step * rows * inner | step * inner * columns | step * rows * columns) % lanes)
         step *= 2;
-    const int bytes_each = larger(inner * (rows + columns), rows * columns) * real;
-    layout.group =
-        larger(smaller(GROUP_BYTES / bytes_each, MOST_THREADS / threads_each) / step, 1) * step;
-    layout.threads = larger(ceiling(layout.group * threads_each, THREAD_MULTIPLE) * THREAD_MULTIPLE,
-                            LEAST_THREADS);
+    const int bytes_each = MAX(inner * (rows + columns), rows * columns) * real;
+    layout.group = MAX(MIN(GROUP_BYTES / bytes_each, MOST_THREADS / threads_each) / step, 1) * step;
+    layout.threads =
+        MAX(ceiling(layout.group * threads_each, THREAD_MULTIPLE) * THREAD_MULTIPLE, LEAST_THREADS);
     layout.unroll = (shape->single && inner <= SHORT_SIDE && layout.width > 1 ? SHORT_SIDE : TILE) /
                     layout.width;
     return layout;

@@ -1,7 +1,5 @@
 #include "workloads/matmul/plan.h"
 
-#include "base/memory.h"
-#include "base/signals.h"
 #include "workloads/matmul/check.h"
 #include "workloads/matmul/gpu_kernels.h"
 #include "workloads/matmul/worker.h"
@@ -10,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* The libraries count a side in an int, and we count an operand's elements in an int64_t. */
 #define MOST_SIDE 1e9
@@ -55,24 +54,6 @@ static bool shapes_match(const NpyFile *a, const NpyFile *b, Error *error) {
                          a->path, npy_label_shape(a).text, b->path, npy_label_shape(b).text, flaw);
 }
 
-/* Reads the whole file, since the reader refuses NaN and infinity. */
-static bool is_finite(const NpyFile *file, bool single, Error *error) {
-    int64_t height = MATMUL_PUT_ELEMENTS / file->columns + 1;
-    AUTO_FREE void *strip =
-        memory_for_data((size_t)height, file->columns * real_size(single), error);
-    if (!strip)
-        return false;
-    for (Range left = {0, file->batch * file->rows}; left.begin < left.end; left.begin += height)
-        if (!signals_none_caught(error) ||
-            !npy_read_rows(file, range_start(left, height), single, strip, error))
-            return false;
-    return true;
-}
-
-static int64_t larger(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
 static bool resolve_files(MatmulSettings *own, const Planning *planning, Error *error) {
     static const char because[] = "the files a and b make it";
     NpyFile files[2], *a = &files[0], *b = &files[1];
@@ -89,11 +70,11 @@ static bool resolve_files(MatmulSettings *own, const Planning *planning, Error *
     }
     bool single = own->precision == PRECISION_SINGLE;
     return npy_plan_count(planning, NAME_OF(MatmulSettings, size), &own->size,
-                          larger(a->rows, larger(b->rows, b->columns)), because, error) &&
+                          MAX(a->rows, MAX(b->rows, b->columns)), because, error) &&
            npy_plan_count(planning, NAME_OF(MatmulSettings, batch), &own->batch,
-                          larger(a->batch, b->batch), because, error) &&
-           npy_plan_contents(planning, own->a, single, "finite", is_finite, error) &&
-           npy_plan_contents(planning, own->b, single, "finite", is_finite, error);
+                          MAX(a->batch, b->batch), because, error) &&
+           npy_plan_contents(planning, own->a, single, "finite", npy_is_finite, error) &&
+           npy_plan_contents(planning, own->b, single, "finite", npy_is_finite, error);
 }
 
 bool matmul_resolve(Settings *settings, const Planning *planning, Error *error) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "workloads/matmul/cpu_kernels.h"
 #include "workloads/random.h"
+#include "workloads/task.h"
 
 #include <math.h>
 #include <omp.h>
@@ -43,7 +44,7 @@ bool problem_open_files(Problem *problem, const Settings *settings, Error *error
         if (file->rows != (operand == OPERAND_A ? shape->rows : shape->inner) ||
             file->columns != product_row_length(shape, operand) ||
             (file->batch != shape->count && file->batch != 1))
-            return fail(error, "%s has changed since the job began; run it again", path);
+            return task_input_changed(path, error);
     }
     return true;
 }

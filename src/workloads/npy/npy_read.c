@@ -8,6 +8,7 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Skipping fewer elements than SMALL_GAP saves less than a further system call costs. */
@@ -21,10 +22,6 @@ typedef struct {
     int64_t first; /* the element at `into`, by its place in C order */
     bool single;
 } Reader;
-
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
 
 /* IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction. */
 static double from_half(uint64_t bits) {
@@ -63,7 +60,7 @@ static void widen(const NpyFile *file, void *elements, int64_t count) {
 
 static bool fill_window(Reader *reader, Range wanted, Error *error) {
     const NpyFile *file = reader->file;
-    int64_t count = smaller(wanted.end - wanted.begin, WINDOW_ELEMENTS);
+    int64_t count = MIN(wanted.end - wanted.begin, WINDOW_ELEMENTS);
     int64_t width = file->width;
     for (int64_t done = 0, got; done < count * width; done += got) {
         got = pread(file->descriptor, (char *)reader->window + done, (size_t)(count * width - done),
@@ -112,7 +109,7 @@ static inline bool copy_run(Reader *reader, Range run, int64_t read_to, int64_t 
         if ((at < reader->held.begin || at >= reader->held.end) &&
             !fill_window(reader, (Range){at, read_to}, error))
             return false;
-        for (int64_t end = smaller(run.end, reader->held.end); at < end; at++, element += stride) {
+        for (int64_t end = MIN(run.end, reader->held.end); at < end; at++, element += stride) {
             double value = real_get(reader->window, at - reader->held.begin, from_single);
             if (!(fabs(value) <= most))
                 return refuse(reader->file, element, value, error);
@@ -151,7 +148,7 @@ bool npy_read_rows(const NpyFile *file, Range rows, bool single, void *into, Err
     /* At most three blocks: the end of a matrix, whole matrices, and the start of one. */
     while (rows.begin < rows.end) {
         int64_t matrix = rows.begin / file->rows, row = rows.begin % file->rows;
-        int64_t height = smaller(rows.end - rows.begin, file->rows - row);
+        int64_t height = MIN(rows.end - rows.begin, file->rows - row);
         int64_t count = height == file->rows ? (rows.end - rows.begin) / file->rows : 1;
         if (!read_fortran_block(&reader, (Range){matrix, matrix + count},
                                 (Range){row, row + height}, error))

@@ -5,9 +5,9 @@
 #include "launch/agents.h"
 
 /* Adds the agents' logins to those that the folder has. */
-bool logins_save(const char *folder, const Agents *agents, Error *error);
+bool saved_logins_add(const char *folder, const Agents *agents, Error *error);
 
 /* Has each agent, which is not started yet, log in as the folder says, if it says. */
-void logins_apply(const char *folder, Agents *agents);
+void saved_logins_apply(const char *folder, Agents *agents);
 
-void logins_remove(const char *folder);
+void saved_logins_remove(const char *folder);

@@ -1,4 +1,4 @@
-#include "launch/logins.h"
+#include "launch/saved_logins.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -20,7 +20,7 @@ static char *path_in(const char *folder) {
     return text_format("%s/logins.json", folder);
 }
 
-bool logins_save(const char *folder, const Agents *agents, Error *error) {
+bool saved_logins_add(const char *folder, const Agents *agents, Error *error) {
     AUTO_FREE char *path = path_in(folder);
     json_auto_t *before = json_load_file(path, 0, NULL), *now = json_object();
     json_object_update(now, before);
@@ -34,7 +34,7 @@ bool logins_save(const char *folder, const Agents *agents, Error *error) {
     return file_write(path, text, strlen(text), error);
 }
 
-void logins_apply(const char *folder, Agents *agents) {
+void saved_logins_apply(const char *folder, Agents *agents) {
     AUTO_FREE char *path = path_in(folder);
     json_auto_t *logins = json_load_file(path, 0, NULL);
     FOR_EACH_AGENT (agent, agents) {
@@ -51,7 +51,7 @@ void logins_apply(const char *folder, Agents *agents) {
     }
 }
 
-void logins_remove(const char *folder) {
+void saved_logins_remove(const char *folder) {
     AUTO_FREE char *path = path_in(folder);
     unlink(path);
 }

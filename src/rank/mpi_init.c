@@ -1,4 +1,4 @@
-#include "rank/mpi_life.h"
+#include "rank/mpi_init.h"
 
 #include <mpi.h>
 #include <unistd.h>
