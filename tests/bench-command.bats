@@ -40,8 +40,7 @@ edited() {
 }
 
 @test "a missing library skips its parts, and a broken one fails them; the others run" {
-    mkdir lib
-    export LD_LIBRARY_PATH=$WORK/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    take_openblas_from lib
     touch lib/libopenblas.so.0
     succeeds bench time=1s workload=eigen,nbody device=cpu
     holds '[.runs[].settings.workload] == ["nbody"]'

@@ -214,9 +214,8 @@ available_memory_is() {
 }
 
 @test "OpenBLAS's plain C kernels for Arm get a warning, and its later ones do not" {
-    mkdir lib
+    take_openblas_from lib
     cc -shared -fPIC -o lib/libopenblas.so.0 "$ROOT/tests/programs/arm_openblas.c"
-    export LD_LIBRARY_PATH=$WORK/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     local job=("$JOBS/matmul.yaml" device=cpu ranks=1 size=40 batch=1 precision=double)
     CONFIGURATION='NO_AFFINITY ARMV8' succeeds "${job[@]}"
     holds '.runs[0].warnings | any(test("plain C.*TARGET=CORTEXA57"))'

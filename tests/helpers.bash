@@ -55,6 +55,13 @@ refuses() {
     exited 2 && complains "$1"
 }
 
+# take_openblas_from FOLDER: makes it, for a stand-in. mpirun puts its own lib/ before any other.
+take_openblas_from() {
+    [[ ! -e ${TEST_MPIRUN%/bin/*}/lib/libopenblas.so.0 ]] || skip 'OpenBLAS lies beside Open MPI'
+    mkdir "$1"
+    export LD_LIBRARY_PATH=$WORK/$1${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
 prints() {
     grep -qF -- "$1" "$WORK/.out" || die "standard output lacks: $1"
 }

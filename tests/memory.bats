@@ -1,11 +1,13 @@
 #!/usr/bin/env bats
 # The memory workload on one machine. drivers.bash has its test for every GPU driver.
 load helpers
+load topology
 
 SMALL=(memory device=cpu oversubscribe=true)
 
 # with_caches SIZE: hwloc then finds one such cache for all cores.
 with_caches() {
+    needs_hwloc 2.0 # for HWLOC_SYNTHETIC
     HWLOC_SYNTHETIC="pack:1 l2:1(size=$1) core:$(nproc --all) pu:1"
     export HWLOC_SYNTHETIC HWLOC_COMPONENTS=synthetic HWLOC_THISSYSTEM=1
 }

@@ -62,9 +62,9 @@ part_old() {
     check 'builds without warnings' build_old
     $passed || return 0
     unit_tests "$work/old"
-    # The planted faults need the compiler again, and board.bats a stand-in for this OpenBLAS.
+    # The planted faults need the compiler again.
     local suites
-    mapfile -t suites < <(printf '%s\n' tests/*.bats | grep -v -e /planted- -e /board.bats)
+    mapfile -t suites < <(printf '%s\n' tests/*.bats | grep -v /planted-)
     bats_suites "$work/old/clusterrun" "$old/bin/mpirun" "${suites[@]}" tests/cluster/ssh.bats
 }
 

@@ -52,8 +52,11 @@ static void print_workload(const Workload *workload, bool markdown) {
 }
 
 static void print_reference(void) {
-    puts("# Keys\n\nThis page is the output of `clusterrun help --markdown`; `make docs` renews "
-         "it.");
+    puts("# Keys\n\n"
+         "To look up a setting of a [job file](jobs.md), find it below, or ask the program:\n\n"
+         "    clusterrun help matmul\n\n"
+         "[jobs.md](jobs.md#terms) explains the terms. This page is the output of `clusterrun help "
+         "--markdown`.");
     print_section("Every job", "", common_keys, job_keys, true);
     for (const Workload *const *workload = workloads; *workload; workload++)
         print_workload(*workload, true);
