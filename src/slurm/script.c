@@ -69,19 +69,10 @@ static void add_resources(char **script, const SlurmRequest *request) {
     }
 }
 
-static bool can_start_at_once(const SlurmRequest *request) {
-    int idle = 0;
-    FOR_EACH (node, request->partition.nodes)
-        idle += node->usable && text_equal(node->state, "idle");
-    return request->partition.open && idle >= request->nodes.count;
-}
-
 json_t *script_salloc_words(const SlurmRequest *request, const char *job_name) {
     json_auto_t *options = resources_of(request);
     json_set_text(options, "job-name", job_name);
     json_t *words = json_pack("[s]", "salloc"), *value;
-    if (can_start_at_once(request)) /* otherwise its lines tell the user that the job is queued */
-        json_append_text(words, "--quiet");
     const char *name;
     json_object_foreach (options, name, value) {
         if (json_is_true(value))

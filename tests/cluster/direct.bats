@@ -91,7 +91,6 @@ END
     on_head clusterrun device=cpu -n 1 sh -c 'cat $0; cp $0 out; exit 5' in
     exited 5
     prints_only text
-    never_complains salloc
     [[ $(on head 'cat out') == text ]]
     on_head clusterrun submit --wait --out batch device=cpu -n 1 cp in copy
     exited 0
