@@ -25,7 +25,7 @@ static bool read_partition(void) {
     const char *path = text_copy(getenv("PATH"));
     fuzz_write("sinfo", "", 0);
     chmod("sinfo", 0700);
-    setenv("PATH", getenv("HOME"), true);
+    setenv("PATH", ".", true);
     Partition partition;
     Error error = {""};
     const bool ok = partition_read(&partition, NULL, &error);
