@@ -131,7 +131,7 @@ int gres_count(const char *list, const char *kind) {
         entry[strcspn(entry, "(")] = '\0';
         const char *last = strrchr(entry, ':');
         int64_t count;
-        if (!last || !number_parse_count(last + 1, &count) || count > 1000000)
+        if (!last || !number_parse_count(last + 1, &count) || count < 0 || count > 1000000)
             count = 1;
         if (text_equal(strsep(&entry, ":"), kind))
             total += (int)count;
