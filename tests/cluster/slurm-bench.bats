@@ -16,3 +16,14 @@ power_command: [echo, 40 W]' | put ssh.yaml
     exited 0
     holds '.runs[0].energy.watts == 40'
 }
+
+@test "a submitted linpack takes its size from the memory that is free when it starts" {
+    on head "mkdir -p $SHARED/root/proc && echo 'MemAvailable: 2000000 kB' >$SHARED/root/proc/meminfo"
+    on head 'echo "{nodes: [n1, n2], slurm: {options: [--hold]}}" >slurm.yaml'
+    on_head env CLUSTERRUN_SYSROOT="$SHARED/root" \
+        clusterrun submit linpack device=cpu ranks=1 --cluster slurm.yaml --out out --json
+    exited 0
+    on head "echo 'MemAvailable: 90000 kB' >$SHARED/root/proc/meminfo && scontrol release $(value .slurm.job)"
+    succeeds fetch --wait out
+    holds '.runs[0] | .verified and .settings.size > 100 and 8 * .settings.size * .settings.size < 90e6'
+}
