@@ -9,6 +9,7 @@
 /* Start `piece` at an amount that the slowest board does in well under 0.1 s. */
 typedef struct {
     int64_t piece;
+    double shortest; /* seconds of any piece so far; 0 before the first */
 } Pace;
 
 /* The size of the next piece: at least 1, unless nothing is left. */

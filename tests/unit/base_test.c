@@ -76,7 +76,7 @@ TEST(a_shell_gets_quoted_text_unchanged) {
 TEST(pieces_settle_under_a_tenth_of_a_second_at_any_speed) {
     for (int exponent = 7; exponent <= 14; exponent++) {
         double rate = pow(10, exponent), seconds = 0;
-        Pace pace = {100000};
+        Pace pace = {.piece = 100000};
         for (int i = 0; i < 10; i++) {
             int64_t amount = pace_next(&pace, INT64_MAX);
             seconds = 1e-5 + (double)amount / rate;
@@ -85,6 +85,22 @@ TEST(pieces_settle_under_a_tenth_of_a_second_at_any_speed) {
         }
         assert_true(seconds > 0.04);
     }
+}
+
+TEST(pieces_hold_work_however_long_they_take_to_start) {
+    static const double overheads[] = {0.03, 0.049, 0.06, 0.2, 2};
+    for (size_t i = 0; i < LENGTH(overheads); i++)
+        for (int first = 1; first <= 100000; first *= 10) {
+            Pace pace = {.piece = first};
+            double work = 0;
+            for (int round = 0; round < 200; round++) {
+                const int64_t amount = pace_next(&pace, INT64_MAX);
+                work = (double)amount / 1e7;
+                assert_true(work < 0.3);
+                pace_learn(&pace, amount, overheads[i] + work);
+            }
+            assert_true(work > 0.9 * fmin(overheads[i], 0.25));
+        }
 }
 
 TEST(files_of_any_size_cross_a_channel_whole) {
@@ -135,6 +151,7 @@ int main(void) {
         cmocka_unit_test(printed_numbers_read_back),
         cmocka_unit_test(a_shell_gets_quoted_text_unchanged),
         cmocka_unit_test(pieces_settle_under_a_tenth_of_a_second_at_any_speed),
+        cmocka_unit_test(pieces_hold_work_however_long_they_take_to_start),
         cmocka_unit_test(files_of_any_size_cross_a_channel_whole),
     };
     return cmocka_run_group_tests_name("base", tests, NULL, NULL);

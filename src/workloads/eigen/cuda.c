@@ -191,7 +191,7 @@ static bool solve(void *opaque, int64_t *next, int64_t amount, Error *error) {
 /* Measures the method's speed on ever more of the first matrices, until a piece is long enough. */
 static bool try_method(State *state, Pace *pace, double *seconds_each, int64_t *overwritten,
                        Error *error) {
-    pace->piece = 1;
+    *pace = (Pace){.piece = 1};
     for (int round = 0;; round++) {
         int64_t done = 0, amount = pace_next(pace, state->problem->count);
         double start = clock_now();

@@ -168,7 +168,7 @@ bool worker_open(Worker *worker, const Problem *problem, Task *task, Range rows,
         .task = task,
         .rows = rows,
         .backend = task->gpu ? &matmul_gpu : &matmul_cpu,
-        .pace = {(int64_t)ceil(FIRST_PIECE / problem->shape.inner / problem->shape.columns)},
+        .pace.piece = (int64_t)ceil(FIRST_PIECE / problem->shape.inner / problem->shape.columns),
     };
     double of_warm_up;
     return (worker->device = worker->backend->open(task, problem, error)) &&
