@@ -76,7 +76,7 @@ variants_are() {
     variants_are openacc openmp fortran threads stdpar-cpu
     energies_agree
     motions_agree
-    grep -q variant=stdpar-cpu results/nbody-study-latest/report.txt
+    grep -qE ' stdpar-cpu +1003 +10 +ok ' results/nbody-study-latest/report.txt
 
     cp "$ROOT/tests/released/jobs/gpu/porting/porting.yaml" .
     on_the_cpu porting.yaml
@@ -107,7 +107,7 @@ variants_are() {
     energies_agree
     motions_agree
     holds '[.runs[] | (.ranks[0].device == "cpu") == (.settings.vars.variant | . == "threads" or . == "stdpar-cpu")] | all'
-    grep -q variant=cuda results/nbody-study-latest/report.txt
+    grep -qE ' cuda .* ok ' results/nbody-study-latest/report.txt
 }
 
 shares_a_gpu() {
