@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -79,26 +80,38 @@ static void handle_requests(void (*handler)(int)) {
 
 /* The kernel leaves a signal to the main thread, which runs no handler while it waits for a dead
  * file server. Unblocking signals here takes over any that is still pending. */
-static void *take_pending_signals(void *unused) {
+static void *take_pending_signals(void *started) {
     sigset_t all;
     sigfillset(&all);
+    sem_post(started);
     for (;;) {
         pthread_sigmask(SIG_BLOCK, &all, NULL);
         clock_sleep(0.1);
         pthread_sigmask(SIG_UNBLOCK, &all, NULL);
     }
-    return unused;
+    return NULL;
+}
+
+/* A thread that is still starting may hold a lock, such as AddressSanitizer's allocator's, which
+ * would stay locked for ever in the child of a fork. */
+static void start_taking_pending_signals(void) {
+    static sem_t started;
+    pthread_t thread;
+    sem_init(&started, 0, 0);
+    if (pthread_create(&thread, NULL, take_pending_signals, &started) != 0)
+        return;
+    pthread_detach(thread);
+    while (sem_wait(&started) != 0 && errno == EINTR)
+        continue;
 }
 
 void signals_enforce(void) {
     sigset_t none;
-    pthread_t thread;
     is_enforced = true;
     handle_requests(exit_at_once);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL); /* whoever started us may have left some blocked */
-    if (pthread_create(&thread, NULL, take_pending_signals, NULL) == 0)
-        pthread_detach(thread);
+    start_taking_pending_signals();
 }
 
 void signals_add_writer(void) {
