@@ -58,6 +58,16 @@ start_unheard() {
     nothing_is_left
 }
 
+@test "a cancelled job whose clean-up is stuck still has the exit code of a cancelled one" {
+    echo "{workload: command, command: [sh, -c, 'echo kept >mine; exec sleep 100']}" >job.yaml
+    succeeds job.yaml device=cpu ranks=1 --out out --detach
+    within 60 grep -rqx kept out
+    mkfifo out/report.txt
+    succeeds cancel out
+    capture "$CLUSTERRUN" fetch out
+    exited 143
+}
+
 @test "under mpirun, a signal to a rank saves the result before it prints" {
     mkfifo pipe
     exec 5<>pipe

@@ -123,14 +123,18 @@ static void conclude_unplanned(const char *folder) {
     result_save(&result, folder, &unused);
 }
 
+void detach_leave_code(const Detachment *detachment, int code) {
+    if (detachment && detachment->marker >= 0 && lseek(detachment->marker, 0, SEEK_SET) == 0)
+        dprintf(detachment->marker, "%d\n", code);
+}
+
 void detach_end(Detachment *detachment, int code) {
     if (detachment->lock >= 0) {
         conclude_unplanned(detachment->folder);
         close(detachment->lock);
     }
     free(detachment->folder);
-    if (detachment->marker >= 0)
-        dprintf(detachment->marker, "%d\n", code);
+    detach_leave_code(detachment, code);
 }
 
 DetachedJob detach_find(const char *folder) {

@@ -27,6 +27,9 @@ bool detach_or_stay(Detachment *detachment, const Result *result, const char *fo
 bool detach_early(Detachment *detachment, const Job *job, const char *out, const char *resume,
                   Error *error);
 
+/* For `fetch`. Does nothing with NULL. */
+void detach_leave_code(const Detachment *detachment, int code);
+
 /* The last thing that the child does. */
 void detach_end(Detachment *detachment, int code);
 

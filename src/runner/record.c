@@ -230,6 +230,8 @@ static void save_all(Record *record) {
 
 int record_close(Record *record) {
     int code = result_conclude(&record->result, signals_caught());
+    if (signals_caught()) /* its deadline may end us at any step from here on */
+        detach_leave_code(record->options.detachment, code);
     standing_remove(record->folder);
     fingerprints_drop_written(&record->files);
     study_complete(&record->result);
