@@ -27,11 +27,7 @@ size_t nbody_array_size(const NbodyShape *shape, NbodyArray array) {
 }
 
 NbodyArrays nbody_arrays(const NbodyShape *shape, void *const *addresses) {
-    return (NbodyArrays){.tiling = shape->tiling,
-                         .own_first = shape->own_first,
-                         .own_count = shape->own_count,
-                         .single = shape->single,
-                         .softening_squared = shape->softening_squared,
+    return (NbodyArrays){.shape = *shape,
                          .bodies = addresses[NBODY_BODIES],
                          .saved = addresses[NBODY_SAVED],
                          .forces = addresses[NBODY_FORCES],

@@ -27,12 +27,9 @@ typedef enum {
     NBODY_ARRAYS,
 } NbodyArray;
 
-/* As the CPU's and CUDA's kernels see them. `void *` is float or double, as `single` says. */
+/* As the CPU's and CUDA's kernels see them. `void *` is float or double, as the shape says. */
 typedef struct {
-    Tiling tiling;
-    int own_first, own_count;
-    bool single;
-    double softening_squared;
+    NbodyShape shape;
 
     /* For its own bodies. */
     Body *bodies;

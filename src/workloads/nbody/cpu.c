@@ -72,7 +72,7 @@ static bool move_bodies(NbodyDevice *device, const NbodyMove *move, Error *error
     (void)error;
     State *state = (State *)device;
     const NbodyArrays arrays = arrays_of(device);
-    Range bodies = {0, arrays.own_count};
+    Range bodies = {0, arrays.shape.own_count};
     uint64_t fault = *arrays.fault;
     if (move->saves)
         memcpy(arrays.saved, arrays.bodies, (size_t)bodies.end * sizeof(Body));

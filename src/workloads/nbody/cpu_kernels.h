@@ -104,14 +104,14 @@ static int values_in(Tiling tiling, int tile) {
 
 ALWAYS_INLINE void block_by_law(const NbodyArrays *arrays, NbodyLaw law, TilePair pair,
                                 Real *row_sums) {
-    const Tiling tiling = arrays->tiling;
+    const Tiling tiling = arrays->shape.tiling;
     const Real *points = arrays->points;
     const Real *rows = points + pair.row * tiling.tile * POINT_PARTS;
     const RealVector *columns =
         (const RealVector *)(points + pair.column * tiling.tile * POINT_PARTS);
     const int row_count = bodies_in(tiling, pair.row), values = values_in(tiling, pair.column);
     const int groups = values / (NBODY_GROUP * SUM_PARTS);
-    const RealVector softening = broadcast((Real)arrays->softening_squared);
+    const RealVector softening = broadcast((Real)arrays->shape.softening_squared);
     const Real factor = law == LAW_FORCE ? cube_factor : 1;
     RealVector *column_sums = (RealVector *)(row_sums + tiling.tile * SUM_PARTS);
     RealVector run[NBODY_LARGEST_TILE * SUM_PARTS / LANES];
@@ -152,7 +152,7 @@ static void add_values(double *restrict running, const Real *restrict values, in
 }
 
 static void gather(const NbodyArrays *arrays, Batch batch, int tile, const void *slots) {
-    const Tiling tiling = arrays->tiling;
+    const Tiling tiling = arrays->shape.tiling;
     const Addends addends = batch_addends(batch, tile);
     const int stride = tiling_slot_values(tiling), count = values_in(tiling, tile);
     const Real *row_sums = slots, *column_sums = row_sums + stride / 2;
@@ -194,7 +194,7 @@ static uint64_t move_bodies(const NbodyArrays *arrays, const NbodyMove *move, Ra
                 fault = nbody_fault(move->step, i);
             nbody_move_axis(&arrays->bodies[i], axis, sum, move);
         }
-        const int held = arrays->own_first + i;
+        const int held = arrays->shape.own_first + i;
         for (int part = 0; part < POINT_PARTS; part++)
             points[nbody_at(held, POINT_PARTS, part)] =
                 (Real)nbody_point_part(&arrays->bodies[i], &move->view, part);

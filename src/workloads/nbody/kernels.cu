@@ -196,7 +196,7 @@ __global__ void __launch_bounds__(THREADS)
 template <typename Real>
 __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, NbodyMove move) {
     const int i = blockIdx.x * THREADS + threadIdx.x;
-    if (i >= arrays.own_count)
+    if (i >= arrays.shape.own_count)
         return;
     Body body = arrays.bodies[i];
     if (move.saves)
@@ -206,7 +206,7 @@ __global__ void __launch_bounds__(THREADS) move_kernel(NbodyArrays arrays, Nbody
         move_body(&body, i, load_sum(forces), move, arrays.fault);
         arrays.bodies[i] = body;
     }
-    const int held = arrays.own_first + i;
+    const int held = arrays.shape.own_first + i;
     Real *shared = static_cast<Real *>(arrays.shared_points);
 #pragma unroll
     for (int part = 0; part < POINT_PARTS; part++) {
@@ -233,28 +233,28 @@ void launch_load(const NbodyArrays *arrays, int first, int end, bool masses, Cud
 template <NbodyLaw law, typename Math>
 void launch_blocks(const NbodyArrays *arrays, Batch batch, void *slots, CudaStream stream) {
     using Real = typename Math::Real;
-    block_kernel<law, Math><<<batch.blocks, arrays->tiling.tile / HELD<Real>, 0, stream>>>(
-        arrays->tiling, batch, static_cast<const Real *>(arrays->points),
-        Real(arrays->softening_squared), static_cast<Real *>(slots));
+    block_kernel<law, Math><<<batch.blocks, arrays->shape.tiling.tile / HELD<Real>, 0, stream>>>(
+        arrays->shape.tiling, batch, static_cast<const Real *>(arrays->points),
+        Real(arrays->shape.softening_squared), static_cast<Real *>(slots));
 }
 
 } // namespace
 
 void nbody_launch_blocks(const NbodyArrays *arrays, NbodyLaw law, bool slow_fp64, Batch batch,
                          void *slots, CudaStream stream) {
-    const auto forces = arrays->single ? launch_blocks<LAW_FORCE, Single>
-                        : slow_fp64    ? launch_blocks<LAW_FORCE, SparingDouble>
-                                       : launch_blocks<LAW_FORCE, Double>;
-    const auto potentials = arrays->single ? launch_blocks<LAW_POTENTIAL, Single>
-                                           : launch_blocks<LAW_POTENTIAL, Double>;
+    const auto forces = arrays->shape.single ? launch_blocks<LAW_FORCE, Single>
+                        : slow_fp64          ? launch_blocks<LAW_FORCE, SparingDouble>
+                                             : launch_blocks<LAW_FORCE, Double>;
+    const auto potentials = arrays->shape.single ? launch_blocks<LAW_POTENTIAL, Single>
+                                                 : launch_blocks<LAW_POTENTIAL, Double>;
     (law == LAW_FORCE ? forces : potentials)(arrays, batch, slots, stream);
 }
 
 void nbody_launch_gather(const NbodyArrays *arrays, Batch batch, const void *slots,
                          CudaStream stream) {
-    const Tiling tiling = arrays->tiling;
+    const Tiling tiling = arrays->shape.tiling;
     const dim3 grid(batch_tile_count(batch), tiling.tile * SUM_PARTS / THREADS);
-    if (arrays->single)
+    if (arrays->shape.single)
         gather_kernel<<<grid, THREADS, 0, stream>>>(
             tiling, batch, static_cast<const float *>(slots), arrays->running);
     else
@@ -270,10 +270,11 @@ void nbody_launch_deliver(DeliveryArrays delivery, bool single, CudaStream strea
 
 void nbody_launch_load(const NbodyArrays *arrays, int first, int end, bool masses,
                        CudaStream stream) {
-    (arrays->single ? launch_load<float> : launch_load<double>)(arrays, first, end, masses, stream);
+    (arrays->shape.single ? launch_load<float> : launch_load<double>)(arrays, first, end, masses,
+                                                                      stream);
 }
 
 void nbody_launch_move(const NbodyArrays *arrays, const NbodyMove *move, CudaStream stream) {
-    const auto kernel = arrays->single ? move_kernel<float> : move_kernel<double>;
-    kernel<<<thread_blocks(arrays->own_count), THREADS, 0, stream>>>(*arrays, *move);
+    const auto kernel = arrays->shape.single ? move_kernel<float> : move_kernel<double>;
+    kernel<<<thread_blocks(arrays->shape.own_count), THREADS, 0, stream>>>(*arrays, *move);
 }

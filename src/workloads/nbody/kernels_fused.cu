@@ -34,7 +34,7 @@ template <typename Real> struct StepState {
     bool is_complete;
 
     __device__ StepState(const NbodyArrays &arrays, int step) : is_complete(step == 0) {
-        const int count = arrays.tiling.bodies;
+        const int count = arrays.shape.tiling.bodies;
         char *start =
             arrays.step_buffer + nbody_step_buffer_size(count, sizeof(Real), max(step - 1, 0));
         Real *own_points = reinterpret_cast<Real *>(start);
@@ -80,7 +80,7 @@ __device__ Point<Real> stage(const NbodyArrays &arrays, const StepState<Real> &s
     int others[LOADS];
 #pragma unroll
     for (int i = 0; i < LOADS; i++) {
-        others[i] = min(first + i * THREADS + int(threadIdx.x), arrays.tiling.bodies - 1);
+        others[i] = min(first + i * THREADS + int(threadIdx.x), arrays.shape.tiling.bodies - 1);
         points[i].mass =
             static_cast<const Real *>(arrays.points)[nbody_at(others[i], POINT_PARTS, 3)];
     }
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(THREADS, 2)
     __shared__ Point<Real> staged[STAGED];
     __shared__ int item;
     int *last_item = reinterpret_cast<int *>(arrays.step_buffer);
-    const int count = arrays.tiling.bodies, items_a_step = (count + WARPS - 1) / WARPS;
+    const int count = arrays.shape.tiling.bodies, items_a_step = (count + WARPS - 1) / WARPS;
     int next = threadIdx.x == 0 ? atomicAdd(last_item, 1) : 0;
     for (;;) {
         if (threadIdx.x == 0)
@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(THREADS, 2)
             if (moves)
                 has_body = state.load(index, &body);
             add_pulls<Math>(&sum, own, index - first, staged, min(count - first, STAGED),
-                            Real(arrays.softening_squared));
+                            Real(arrays.shape.softening_squared));
         }
         sum = {Math::CUBE_FACTOR * sum_over_warp(sum.x), Math::CUBE_FACTOR * sum_over_warp(sum.y),
                Math::CUBE_FACTOR * sum_over_warp(sum.z)};
@@ -179,10 +179,10 @@ __global__ void __launch_bounds__(THREADS, 2)
 
 void nbody_launch_fused(const NbodyArrays *arrays, const NbodyFusedSteps *fused, const GpuInfo *gpu,
                         CudaStream stream) {
-    const auto kernel = arrays->single           ? fused_kernel<Single>
+    const auto kernel = arrays->shape.single     ? fused_kernel<Single>
                         : gpu_has_slow_fp64(gpu) ? fused_kernel<SparingDouble>
                                                  : fused_kernel<Double>;
     const int grid =
-        std::min((arrays->tiling.bodies + WARPS - 1) / WARPS, 4 * gpu->multiprocessors);
+        std::min((arrays->shape.tiling.bodies + WARPS - 1) / WARPS, 4 * gpu->multiprocessors);
     kernel<<<grid, THREADS, 0, stream>>>(*arrays, *fused);
 }
