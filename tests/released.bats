@@ -70,6 +70,7 @@ pairs_up() {
 }
 
 @test "doctor has the same fields and exit codes" {
+    unset "${!OMPI_MCA_@}" # doctor would add a note on them
     prints_again doctor
 }
 
