@@ -133,8 +133,16 @@ __device__ int start_group(const Layout &layout, const Real *a, const Real *b, R
     return count;
 }
 
+// Blocks on a multiprocessor, where 0 leaves it to the compiler. For the oldest boards, that would
+// spill a register of the doubles' tiles.
+#if defined __CUDA_ARCH__ && __CUDA_ARCH__ < 700
+template <typename Real> constexpr int RESIDENT = sizeof(Real) == 8 ? 2 : 0;
+#else
+template <typename Real> constexpr int RESIDENT = 0;
+#endif
+
 template <typename Real, int HEIGHT, int PACKS, int WIDTH>
-__global__ void __launch_bounds__(MOST_THREADS)
+__global__ void __launch_bounds__(MOST_THREADS, RESIDENT<Real>)
     tile_kernel(const Layout layout, const Real *a, const Real *b, Real *c, int64_t total) {
     const int count = start_group(layout, a, b, &c, total), in_c = layout.rows * layout.columns;
     Tile<Real, HEIGHT, PACKS, WIDTH> tile(layout);
@@ -186,6 +194,9 @@ template <typename Real> Layout layout_of(const Product &product, int most) {
     Layout layout = {};
     layout.rows = rows, layout.inner = inner, layout.columns = columns;
     layout.group = std::max(std::min(GROUP_BYTES / bytes_each, most) / step, 1) * step;
+    // Groups that meet inside one of memory's sectors cost an H200 about 6%.
+    if (layout.group > step && layout.group * rows * columns * sizeof(Real) % SECTOR_BYTES)
+        layout.group -= step;
     layout.b_start = (vectors_for<Real>(layout.group * rows * inner) + 7) / 8 * 8; // 128 bytes
     return layout;
 }
@@ -238,19 +249,36 @@ void launch_tiles(const Product &product, CudaStream stream) {
                  stream);
 }
 
-// Larger tiles read shared memory less often; smaller ones waste less on the matrix's edges.
-template <typename Real> void launch_unpacked(const Product &product, CudaStream stream) {
-    if (product.rows == 1 && product.columns == 1)
-        launch_elements<Real>(product, stream);
-    else if (product.rows == 9)
-        launch_tiles<Real, 3, 3, 1>(product, stream);
-    else if (product.rows <= 18)
-        launch_tiles<Real, 4, 4, 1>(product, stream);
-    else if (product.rows <= 28)
-        launch_tiles<Real, 7, 4, 1>(product, stream);
-    else
-        launch_tiles<Real, 8, 4, 1>(product, stream);
+struct TileChoice {
+    bool single;
+    int width, most_rows;
+    void (*launch)(const Product &, CudaStream);
+};
+
+template <typename Real, int HEIGHT, int PACKS, int WIDTH>
+constexpr TileChoice tile_up_to(int most_rows) {
+    return {sizeof(Real) == 4, WIDTH, most_rows, launch_tiles<Real, HEIGHT, PACKS, WIDTH>};
 }
+
+// The first that fits is used. Larger tiles read shared memory less often; smaller ones waste less
+// on the matrix's edges. These were among the fastest for square matrices on an H200.
+constexpr TileChoice TILE_CHOICES[] = {
+    tile_up_to<double, 3, 1, 2>(24),
+    tile_up_to<double, 7, 1, 2>(28),
+    tile_up_to<double, 4, 1, 2>(MATMUL_SMALL),
+    tile_up_to<double, 5, 3, 1>(30),
+    tile_up_to<double, 8, 4, 1>(MATMUL_SMALL),
+    tile_up_to<float, 2, 1, 4>(24),
+    tile_up_to<float, 2, 2, 4>(MATMUL_SMALL),
+    tile_up_to<float, 3, 1, 2>(8),
+    tile_up_to<float, 5, 2, 2>(25),
+    tile_up_to<float, 7, 2, 2>(28),
+    tile_up_to<float, 5, 2, 2>(MATMUL_SMALL),
+    tile_up_to<float, 3, 5, 1>(18),
+    tile_up_to<float, 6, 4, 1>(24),
+    tile_up_to<float, 7, 4, 1>(28),
+    tile_up_to<float, 8, 4, 1>(MATMUL_SMALL),
+};
 
 __global__ void __launch_bounds__(MOST_THREADS)
     matmul_generate_kernel(uint64_t sequence, int64_t first, int count, bool single, void *to) {
@@ -297,19 +325,14 @@ __global__ void __launch_bounds__(MOST_THREADS)
 } // namespace
 
 void matmul_launch(const Product *product, bool slow_fp64, CudaStream stream) {
-    const int sides = product->inner | product->columns; // packs must divide both
-    if (slow_fp64 && !product->single)
-        launch_elements<double>(*product, stream);
-    else if (sides % 2)
-        (product->single ? launch_unpacked<float> : launch_unpacked<double>)(*product, stream);
-    else if (!product->single)
-        launch_tiles<double, 4, 1, 2>(*product, stream);
-    else if (sides % 4 == 0)
-        launch_tiles<float, 2, 1, 4>(*product, stream);
-    else if (product->columns <= 10)
-        launch_tiles<float, 4, 1, 2>(*product, stream);
-    else
-        launch_tiles<float, 4, 2, 2>(*product, stream);
+    const auto elements = product->single ? launch_elements<float> : launch_elements<double>;
+    if ((slow_fp64 && !product->single) || (product->rows == 1 && product->columns == 1))
+        return elements(*product, stream);
+    const TileChoice *choice = TILE_CHOICES;
+    while (choice->single != product->single || product->rows > choice->most_rows ||
+           product->inner % choice->width || product->columns % choice->width)
+        choice++;
+    choice->launch(*product, stream);
 }
 
 void matmul_launch_generate(uint64_t sequence, int64_t first, int count, bool single, void *to,
