@@ -110,15 +110,18 @@ TEST(the_cpu_kernel_takes_every_shape_and_writes_nothing_past_it) {
 }
 
 TEST(generated_elements_do_not_depend_on_how_many_are_made_at_once) {
-    enum { COUNT = 1000003, EACH = 1000 };
+    enum { COUNT = 100003 };
+    uint64_t seed = 8;
+    int64_t count;
     for (int single = 0; single < 2; single++) {
         AUTO_FREE void *at_once = memory_zeroed(COUNT + 2, real_size(single));
         AUTO_FREE void *in_parts = memory_zeroed(COUNT + 2, real_size(single));
-        ISA_PICK(matmul_generate)(7, 1, COUNT, single, real_at(at_once, 1, single));
-        for (Range left = {1, COUNT + 1}; left.begin < left.end; left.begin += EACH) {
-            int64_t count = range_length(range_start(left, EACH));
+        ISA_PICK(matmul_generate)(7, 1, COUNT, single, true, real_at(at_once, 1, single));
+        for (Range left = {1, COUNT + 1}; left.begin < left.end; left.begin += count) {
+            count = range_length(range_start(left, random_between(&seed, 1, 200)));
             ISA_PICK(matmul_generate)
-            (7, left.begin, count, single, real_at(in_parts, left.begin, single));
+            (7, left.begin, count, single, random_between(&seed, 0, 1),
+             real_at(in_parts, left.begin, single));
         }
         assert_memory_equal(at_once, in_parts, (COUNT + 2) * real_size(single));
         for (int i = 1; i <= COUNT; i++) {

@@ -16,9 +16,6 @@ enum { MOST_HEIGHT = 6, MOST_WIDTH = 2 };
 
 enum { PREFETCH_AHEAD = 1024 };
 
-/* More than a core's own cache holds. */
-enum { LARGE_BYTES = 3 << 20 };
-
 /* The hardware's prefetchers stop at each page, and follow the jumps within a matrix badly. */
 INLINE void prefetch(const void *matrix, size_t bytes) {
     for (size_t at = 0; at < bytes; at += CACHE_LINE)
@@ -43,11 +40,11 @@ void ISA_NAME(matmul_small)(const Product *product, bool bypass_cache) {
 }
 
 void ISA_NAME(matmul_generate)(uint64_t sequence, int64_t first, int64_t count, bool single,
-                               void *to) {
+                               bool bypass_cache, void *to) {
     if (single)
-        generate_single(random_skip(sequence, first), count, to);
+        generate_single(random_skip(sequence, first), count, bypass_cache, to);
     else
-        generate_double(random_skip(sequence, first), count, to);
+        generate_double(random_skip(sequence, first), count, bypass_cache, to);
 }
 
 double ISA_NAME(matmul_checksum)(const void *c, Range elements, bool single,

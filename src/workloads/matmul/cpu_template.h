@@ -132,12 +132,11 @@ INLINE void NAME(generate_run)(uint64_t sequence, int64_t count, REAL *to) {
 }
 
 /* Only AVX-512 multiplies 64-bit lanes, and so makes elements faster than ordinary stores can write
- * them. There a large operand goes past the cache, four lines at a time, straight from registers.
- */
-static void NAME(generate)(uint64_t sequence, int64_t count, REAL *to) {
+ * them. There they can bypass the cache, four lines at a time, straight from registers. */
+static void NAME(generate)(uint64_t sequence, int64_t count, bool bypass_cache, REAL *to) {
     int64_t done = 0;
 #ifdef __AVX512DQ__
-    if (count * sizeof(REAL) >= LARGE_BYTES) {
+    if (bypass_cache && count >= LANES) {
         done = -(uintptr_t)to % CACHE_LINE / sizeof(REAL);
         NAME(generate_run)(sequence, done, to);
         for (REAL lines[4 * LANES]; done + 4 * LANES <= count; done += 4 * LANES) {
@@ -150,6 +149,8 @@ static void NAME(generate)(uint64_t sequence, int64_t count, REAL *to) {
         }
         _mm_sfence();
     }
+#else
+    (void)bypass_cache;
 #endif
     NAME(generate_run)(random_skip(sequence, done), count - done, to + done);
 }

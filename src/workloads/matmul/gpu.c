@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKSUM_BLOCKS_PER_MULTIPROCESSOR = 4 };
+enum { CHECKSUM_BLOCKS_PER_MULTIPROCESSOR = 8 };
 
 /* Of downloaded results, the host adds one element in so many to the checksum. Reading them all
  * would take it half as long again as making the inputs does. */
@@ -152,7 +152,7 @@ static bool put(void *opaque, Slot *slot, Operand operand, Range rows, int64_t a
     const int64_t length = product_row_length(&problem->shape, operand);
     const size_t row_bytes = (size_t)length * real_size(problem->shape.single);
     if (array->host)
-        return problem_read(problem, operand, rows, array->host + at * row_bytes, error);
+        return problem_read_for_gpu(problem, operand, rows, array->host + at * row_bytes, error);
     const GpuPointer to = gpu_advance(array->device, at * row_bytes);
     if (problem->streamed || problem->files[operand])
         return problem_read(problem, operand, rows, device->staging, error) &&

@@ -12,6 +12,9 @@
 /* With a shorter side, `fp64: auto` does not try emulation, whose conversions would hardly pay. */
 enum { LEAST_TIMED_SIDE = 128 };
 
+/* The caches of so many cores hold a GPU's streamed chunk, and uploads are faster from there. */
+enum { THREADS_THAT_HOLD_A_CHUNK = 8 };
+
 /* A batch may use this much of its larger allowance, which spares mid-sized matrices the panels. */
 #define BATCH_WORKSPACE_BYTES (128 * 0x1p20)
 
@@ -93,8 +96,8 @@ static bool read_repeated(const NpyFile *file, Range rows, bool single, void *in
     return true;
 }
 
-static bool read_part(const Problem *problem, Operand operand, Range rows, void *into,
-                      Error *error) {
+static bool read_part(const Problem *problem, Operand operand, Range rows, bool bypass_cache,
+                      void *into, Error *error) {
     const NpyFile *file = problem->files[operand];
     bool single = problem->shape.single;
     if (file && file->batch < problem->shape.count)
@@ -104,11 +107,12 @@ static bool read_part(const Problem *problem, Operand operand, Range rows, void 
     int64_t length = product_row_length(&problem->shape, operand);
     uint64_t sequence = problem_sequence(problem, operand);
     ISA_PICK(matmul_generate)
-    (sequence, rows.begin * length, range_length(rows) * length, single, into);
+    (sequence, rows.begin * length, range_length(rows) * length, single, bypass_cache, into);
     return true;
 }
 
-bool problem_read(const Problem *problem, Operand operand, Range rows, void *into, Error *error) {
+static bool read_on_all_threads(const Problem *problem, Operand operand, Range rows,
+                                bool bypass_cache, void *into, Error *error) {
     int64_t length = product_row_length(&problem->shape, operand);
     bool ok = true;
 #pragma omp parallel
@@ -116,10 +120,20 @@ bool problem_read(const Problem *problem, Operand operand, Range rows, void *int
         Range part = range_part(rows, omp_get_thread_num(), omp_get_num_threads());
         void *to = real_at(into, (part.begin - rows.begin) * length, problem->shape.single);
         Error mine;
-        if (part.begin < part.end && !read_part(problem, operand, part, to, &mine)) {
+        if (part.begin < part.end && !read_part(problem, operand, part, bypass_cache, to, &mine)) {
 #pragma omp critical
             ok = false, *error = mine;
         }
     }
     return ok;
+}
+
+bool problem_read(const Problem *problem, Operand operand, Range rows, void *into, Error *error) {
+    return read_on_all_threads(problem, operand, rows, false, into, error);
+}
+
+bool problem_read_for_gpu(const Problem *problem, Operand operand, Range rows, void *into,
+                          Error *error) {
+    const bool bypass_cache = omp_get_max_threads() < THREADS_THAT_HOLD_A_CHUNK;
+    return read_on_all_threads(problem, operand, rows, bypass_cache, into, error);
 }

@@ -47,3 +47,6 @@ uint64_t problem_sequence(const Problem *problem, Operand operand);
 
 /* Makes or reads rows of an operand, on all of the rank's threads. `into` is only written. */
 bool problem_read(const Problem *problem, Operand operand, Range rows, void *into, Error *error);
+/* The same, for memory that only a GPU will read: generated elements may bypass the cache. */
+bool problem_read_for_gpu(const Problem *problem, Operand operand, Range rows, void *into,
+                          Error *error);
