@@ -28,6 +28,7 @@ load helpers
     use_oclgrind
     on_gpu pi terms=6001 method=merged,plain ranks=1
     on_gpu memory bytes=1e5 ranks=1 repeat=1 warmup=0
+    on_gpu linpack size=55 block=36 precision=double,mixed ranks=1
     small_products_are_right
     nbody_agrees_with_the_cpu 2
     oclgrind_found_nothing

@@ -39,30 +39,49 @@ narrow(MATRIX(float, to), MATRIX(const double, from), int columns, POINTER(const
     }
 }
 
-// A thread takes a column, and keeps TILE of its elements in registers at a time. Past the last row
-// it computes a copy of that row, which is dropped.
+// A thread's share of a tile: a few rows of one column.
+enum { LINES = THREADS / TILE, EACH = TILE / LINES };
+#define FOR_SHARE(i, down)                                                                         \
+    _Pragma("unroll") for (int i = 0, down = get_local_id(0) / TILE; i < EACH; i++, down += LINES)
+
+// A group takes TILE columns, and solves for TILE of their rows at a time. A thread reads and
+// writes only its own elements of b. What it computes past the last row or column is dropped.
 KERNEL(THREADS) solve_lower(MATRIX(const Real, factors), MATRIX(Real, b), int rows, int columns) {
-    const int column = get_global_id(0);
-    for (int top = 0; top < rows && column < columns; top += TILE) {
-        Real x[TILE];
-#pragma unroll
-        for (int i = 0; i < TILE; i++)
-            x[i] = ROW(b, min(top + i, rows - 1))[column];
-        for (int k = 0; k < top; k++) {
-            const Real known = ROW(b, k)[column];
-#pragma unroll
-            for (int i = 0; i < TILE; i++)
-                x[i] -= ROW(factors, k)[min(top + i, rows - 1)] * known;
+    local Real lower[TILE][TILE], known[TILE][TILE];
+    const int across = get_local_id(0) % TILE, column = get_group_id(0) * TILE + across;
+    const int end = column < columns ? rows : 0;
+    for (int top = 0; top < rows; top += TILE) {
+        const int row = min(top + across, rows - 1);
+        Real x[EACH];
+        FOR_SHARE(i, down) x[i] = top + down < end ? ROW(b, top + down)[column] : 0;
+        for (int left = 0; left < top; left += TILE) {
+            FOR_SHARE(i, down) {
+                lower[down][across] = ROW(factors, left + down)[row];
+                known[down][across] = left < end ? ROW(b, left + down)[column] : 0;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 4
+            for (int k = 0; k < TILE; k++)
+                FOR_SHARE(i, down) x[i] -= lower[k][down] * known[k][across];
+            barrier(CLK_LOCAL_MEM_FENCE);
         }
-#pragma unroll
+        FOR_SHARE(i, down) lower[down][across] = ROW(factors, min(top + down, rows - 1))[row];
         for (int k = 0; k < TILE; k++) {
-            if (top + k < rows) {
-                ROW(b, top + k)[column] = x[k];
-#pragma unroll
-                for (int i = k + 1; i < TILE; i++)
-                    x[i] -= ROW(factors, top + k)[min(top + i, rows - 1)] * x[k];
+            FOR_SHARE(i, down) {
+                if (down == k)
+                    known[k][across] = x[i];
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            FOR_SHARE(i, down) {
+                if (down > k)
+                    x[i] -= lower[k][down] * known[k][across];
             }
         }
+        FOR_SHARE(i, down) {
+            if (top + down < end)
+                ROW(b, top + down)[column] = x[i];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 

@@ -50,7 +50,7 @@ static bool narrow(Processor *on, Lane lane, Matrix to, Matrix from, GpuPointer 
 
 static bool solve_lower(Processor *on, Lane lane, Matrix factors, Matrix b, Error *error) {
     return launch(
-        on, lane, b.single, "solve_lower", opencl_groups(b.columns, THREADS),
+        on, lane, b.single, "solve_lower", opencl_groups(b.columns, TILE),
         OPENCL_ARGUMENTS(MATRIX(factors), MATRIX(b), OPENCL_FROM(b.rows), OPENCL_FROM(b.columns)),
         error);
 }
