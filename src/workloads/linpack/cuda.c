@@ -38,11 +38,12 @@ static int halves_stride(int columns) {
     return (columns + 63) / 64 * 64;
 }
 
-static bool create_halves(const Processor *on, GpuArray *array, int rows, int columns,
+/* cuBLAS also loads the padding of the rows. */
+static bool create_halves(const Processor *on, Lane lane, GpuArray *array, int rows, int columns,
                           Error *error) {
-    return gpu_array_create(on->gpu, array,
-                            3 * sizeof(uint16_t) * (size_t)rows * (size_t)halves_stride(columns),
-                            GPU_ON_DEVICE, error);
+    const size_t bytes = 3 * sizeof(uint16_t) * (size_t)rows * (size_t)halves_stride(columns);
+    return gpu_array_create(on->gpu, array, bytes, GPU_ON_DEVICE, error) &&
+           gpu_array_fill(on->gpu, array, 0, bytes, on->streams[lane], error);
 }
 
 /* c -= a' b, as cuBLAS sees matrices. */
@@ -98,9 +99,9 @@ static bool open_lane(Processor *on, Lane lane, const Layout *layout, bool singl
     LaneState *own = lane_of(on, lane);
     return (own->blas = blas_open(error)) &&
            (!single || !linpack_has_tensor_cores(&on->gpu->info) ||
-            (create_halves(on, &own->lower_halves, layout->block,
+            (create_halves(on, lane, &own->lower_halves, layout->block,
                            layout_count(layout, layout->rows), error) &&
-             create_halves(on, &own->upper_halves, layout->block,
+             create_halves(on, lane, &own->upper_halves, layout->block,
                            linpack_widest_strip(layout, lane), error)));
 }
 

@@ -42,6 +42,9 @@ void processor_allocate(Processor *processor, GpuArray *array, size_t bytes,
                         GpuResidence residence) {
     if (processor->gpu) {
         TRY(gpu_array_create, processor->gpu, array, bytes, residence);
+        /* The padding of rows is never written, but it is copied, sent and loaded with them. */
+        TRY(gpu_array_fill, processor->gpu, array, 0, bytes, processor->streams[LANE_COPY]);
+        processor_wait(processor, LANE_COPY);
     } else if (processor->ok) {
         void *memory = memory_for_data(bytes ? bytes : 1, 1, &processor->error);
         *array = (GpuArray){{memory, 0}, memory, memory};
