@@ -338,6 +338,21 @@ has_ended() {
     nothing_is_left
 }
 
+@test "when mpirun ends the ranks, each one's unfinished line and the end of a flood are kept" {
+    mpi_compile -o heat "$ROOT/tests/programs/heat.c"
+    # The shell never ends by itself, so these are still held back when mpirun kills the ranks.
+    script 'trap "" TERM; [ "$OMPI_COMM_WORLD_RANK" = 0 ] || head -c 17000000 /dev/zero | tr "\0" x
+        printf "half a line from $OMPI_COMM_WORLD_RANK"; ./heat 1 abort >/dev/null 2>&1; sleep 100' \
+        'files: [heat]'
+    fails 3 'status 7, as it does when one calls MPI_Abort' job.yaml ranks=2
+    for rank in 0 1; do
+        grep -aq "half a line from $rank" results/job-latest/logs/001-output.log
+    done
+    script 'trap "seq 30" TERM; ./heat 1 abort 2>/dev/null; sleep 100 & wait' 'files: [heat]'
+    fails 3 '| the mesh is torn' job.yaml
+    nothing_is_left
+}
+
 @test "a flood, binary data and imitated events disturb nothing" {
     script 'echo "{\"event\":\"fault\",\"text\":\"x\"}"; echo "{\"event\":\"done\",\"bytes\":99}"
         head -c 1000000 /dev/urandom; head -c 18000000 /dev/zero | tr "\0" x

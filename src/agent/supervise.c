@@ -56,6 +56,8 @@ bool supervise_prepare(Agent *agent, const AgentRequest *request, Reply *reply, 
         return false;
     run->environment = base_environment(agent);
     schema_copy(&orders_schema, &run->orders, &request->orders);
+    json_set_text(run->environment, EXTERNAL_VARIABLE,
+                  settings_workload(&run->orders.settings)->program ? "1" : NULL);
     Error unused;
     scratch_make(&run->shared_memory, "/dev/shm", &unused);
     if (!folder_make(agent->run_scratch, error))

@@ -93,6 +93,23 @@ void process_replace(const json_t *argv, Error *error) {
     error_set(error, "cannot run %s: %s", words[0], strerror(errno));
 }
 
+bool process_continue_in_child(Error *error) {
+    const pid_t parent = getpid();
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t child = fork();
+    if (child < 0)
+        return fail(error, "cannot start a process: %s", strerror(errno));
+    if (child > 0) {
+        int status = 0;
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+            continue;
+        _exit(process_exit_code(status));
+    }
+    setpgid(0, 0);
+    signals_catch_death_of(parent);
+    return true;
+}
+
 int process_exit_code(int status) {
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -24,6 +24,10 @@ pid_t process_spawn(const Spawn *spawn, Error *error);
 /* Becomes that program, so it returns only on a failure. */
 void process_replace(const json_t *argv, Error *error);
 
+/* Goes on in a child with a process group of its own, while this process only waits to exit as the
+ * child does. The child catches its death (base/signals.h). Call it before there are threads. */
+bool process_continue_in_child(Error *error);
+
 /* From waitpid()'s status: the exit code, or 128 + the signal. */
 int process_exit_code(int status);
 

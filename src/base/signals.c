@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -122,6 +123,18 @@ void signals_add_writer(void) {
 void signals_catch(void) {
     handle_requests(signals_note);
     signal(SIGPIPE, SIG_IGN);
+}
+
+static void note_kill(int unused) {
+    (void)unused;
+    signals_note(SIGKILL);
+}
+
+void signals_catch_death_of(pid_t parent) {
+    handle(SIGRTMIN, note_kill);
+    prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+    if (getppid() != parent)
+        signals_note(SIGKILL);
 }
 
 void signals_postpone(void) {

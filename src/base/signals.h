@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
 /* A command ends within 5 s of the first one. These are the seconds after it by which each step of
  * the clean-up is over, so a step that is quick leaves its time to the next. */
 #define SIGNAL_STOP_BY 2.0   /* the nodes have ended the ranks */
@@ -20,6 +22,9 @@ void signals_add_writer(void);
 
 /* From now on they are noted, so that there is time to clean up. */
 void signals_catch(void);
+
+/* From now on, the death of our parent is noted as SIGKILL. */
+void signals_catch_death_of(pid_t parent);
 
 /* The first that arrived, or 0. */
 int signals_caught(void);

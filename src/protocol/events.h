@@ -10,6 +10,9 @@
 /* Where the program is on this node, for the shell by which mpirun starts a rank. */
 #define PROGRAM_VARIABLE "CLUSTERRUN_AGENT_PROGRAM"
 
+/* Set if the ranks are to run an external program, which they must know before they connect. */
+#define EXTERNAL_VARIABLE "CLUSTERRUN_AGENT_EXTERNAL"
+
 /* The name under which the program stands in for ssh. Each agent puts it on the PATH. */
 #define REMOTE_SHELL_NAME "clusterrun-rsh"
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/local_socket.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "protocol/events.h"
@@ -24,6 +25,7 @@
 #include <unistd.h>
 
 static const double NOTABLE_WAIT = 1; /* seconds in all, for published files */
+static const double LAST_OUTPUT_SECONDS = 0.75;
 
 static Channel *agent;
 static pthread_mutex_t receiving = PTHREAD_MUTEX_INITIALIZER;
@@ -57,6 +59,12 @@ static void beat(double fraction) {
 static void stopping(int signal) {
     AUTO_FREE char *text = text_format("it was ended by signal %d", signal);
     event_send(agent, EVENT(EVENT_FAULT, .text = text, .from_outside = true));
+}
+
+/* The main thread exits sooner, once it has passed on all that the program printed. */
+static void stopping_program(int signal) {
+    stopping(signal);
+    clock_sleep(LAST_OUTPUT_SECONDS);
 }
 
 /* Holds the run back, so that files never pile up on the node. */
@@ -167,6 +175,7 @@ static bool run(const Orders *orders, int rank, Surroundings *surroundings, Erro
         manifest_lock(orders->folder); /* for as long as we live, which the agent may not */
         unsetenv(AGENT_VARIABLE);
         unsetenv(PROGRAM_VARIABLE);
+        unsetenv(EXTERNAL_VARIABLE);
         restore_search_path("PATH", orders->path);
         restore_search_path("LD_LIBRARY_PATH", orders->library_path);
         if (!open_input(orders, rank, surroundings, error))
@@ -189,8 +198,8 @@ static bool run(const Orders *orders, int rank, Surroundings *surroundings, Erro
     if (!external)
         rank_end_mpi();
     /* A dismissed server never called MPI_Finalize, so at our exit mpirun would kill the others. */
-    while (external && is_dismissed())
-        pause();
+    while (external && is_dismissed() && !signals_caught())
+        clock_sleep(0.05);
     return true;
 }
 
@@ -213,12 +222,16 @@ int managed_rank_main(const char *socket) {
     int rank = number ? (int)strtol(number, NULL, 10) : NONE;
     Error error;
     Orders orders;
-    if (!ask_for_orders(socket, rank, &orders, &error)) {
+    /* Once a rank fails or calls MPI_Abort, mpirun kills the process groups that it started, with
+     * no delay. A program's last lines would then be lost on their way through us. */
+    const bool external = getenv(EXTERNAL_VARIABLE);
+    if ((external && !process_continue_in_child(&error)) ||
+        !ask_for_orders(socket, rank, &orders, &error)) {
         fprintf(stderr, "clusterrun: %s\n", error.text);
         return EXIT_FAILED;
     }
     set_variables(&orders);
-    heartbeat_start(beat, stopping);
+    heartbeat_start(beat, external ? stopping_program : stopping);
     const Seat *seat = orders_seat(&orders, rank);
     AUTO_FREE int *gpus = memory_zeroed((size_t)orders.seats.count, sizeof *gpus);
     for (int i = 0; i < orders.seats.count; i++)
@@ -234,9 +247,6 @@ int managed_rank_main(const char *socket) {
     if (!run(&orders, rank, &surroundings, &error)) {
         send_and_drain(EVENT(EVENT_FAULT, .text = error.text, .status = surroundings.exit_code,
                              .from_outside = signals_caught() != 0));
-        /* At our exit mpirun kills the others, which may be passing on their last lines. */
-        if (signals_caught())
-            clock_sleep(0.15);
         _Exit(EXIT_FAILED);
     }
     orders_free(&orders);

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #define STOPPED_SECONDS 15
-#define GRACE_SECONDS 0.15 /* after a signal; the rank itself exits after a quarter of a second */
+#define GRACE_SECONDS 0.15    /* after a signal; the rank itself exits after a second */
 #define DISMISSAL_SECONDS 2.0 /* for a server to say its last words */
 #define LINGER_SECONDS 1.0    /* for output from what the program left running, such as tee */
 
@@ -94,13 +94,15 @@ static size_t take_output(Child *child) {
     return taken;
 }
 
-/* However slowly our own reader takes it, the first `owed` bytes that are waiting are passed on. */
-static void drain(Child *child, double seconds, size_t owed) {
+/* However slowly our own reader takes it, what is already waiting is passed on. */
+static void drain(Child *child, double seconds) {
     size_t taken = 0;
     for (double end = clock_now() + seconds; has_streams(child) || !child->has_ended;) {
         size_t more = take_output(child);
         taken += more;
-        if (clock_now() >= end && (more == 0 || taken >= owed))
+        if (signals_caught())
+            end = fmin(end, clock_now() + GRACE_SECONDS);
+        if (clock_now() >= end && (more == 0 || taken >= MOST_UNREAD))
             break;
     }
 }
@@ -115,16 +117,17 @@ static bool watch(Child *child, Error *error) {
             return fail(error, "it is stuck: it has been stopped for %d s", STOPPED_SECONDS);
         if (!child->has_ended && child->run->is_dismissed && child->run->is_dismissed()) {
             kill(-child->pid, SIGTERM);
-            drain(child, DISMISSAL_SECONDS, MOST_UNREAD);
+            drain(child, DISMISSAL_SECONDS);
             return child->was_dismissed = true;
         }
         if (signals_caught()) {
-            kill(-child->pid, SIGTERM);
-            drain(child, GRACE_SECONDS, 0);
+            /* After another rank's failure, a handler's output would bury the cause. */
+            kill(-child->pid, signals_caught() == SIGKILL ? SIGKILL : SIGTERM);
+            drain(child, GRACE_SECONDS);
             return fail(error, "it was ended by signal %d", signals_caught());
         }
     }
-    drain(child, LINGER_SECONDS, MOST_UNREAD);
+    drain(child, LINGER_SECONDS);
     return true;
 }
 
