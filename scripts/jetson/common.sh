@@ -91,17 +91,28 @@ unit_tests() {
     done
 }
 
-# bats_suites PROGRAM MPIRUN SUITE...: passes their TAP lines on, running two suites at a time.
+# run_bats LOGS PROGRAM MPIRUN SUITE...: two at a time, each with a log in that folder.
+run_bats() {
+    # shellcheck disable=SC2016
+    printf '%s\n' "${@:4}" | CLUSTERRUN=$(realpath "$2") TEST_MPIRUN=$3 xargs -P 2 -I{} bash -c \
+        'log=$1/${0//\//_}; bats --tap "$0" >"$log" 2>&1 </dev/null || grep -aq "^not ok" "$log" ||
+            echo "not ok 0 ended early" >>"$log"' {} "$1"
+}
+
+# bats_suites PROGRAM MPIRUN SUITE...: passes their TAP lines on. A suite whose only failure
+# printed $KNOWN_FAULT is run once more, alone, and must then pass.
 bats_suites() {
-    local suite logs=$work/logs/$part-suites
+    local suite log logs=$work/logs/$part-suites
     rm -rf "$logs"
     mkdir -p "$logs"
-    # shellcheck disable=SC2016
-    printf '%s\n' "${@:3}" | CLUSTERRUN=$(realpath "$1") TEST_MPIRUN=$2 xargs -P 2 -I{} bash -c \
-        'log=$1/${0//\//_}; bats --tap "$0" >"$log" 2>&1 </dev/null || grep -aq "^not ok" "$log" ||
-            echo "not ok 0 ended early" >>"$log"' {} "$logs"
+    run_bats "$logs" "$@"
     for suite in "${@:3}"; do
-        sed -E "/^1\.\./d; s|^((not )?ok) [0-9]+ |\1 - $part: ${suite##*/}: |" "$logs/${suite//\//_}"
+        log=$logs/${suite//\//_}
+        if [[ -n ${KNOWN_FAULT:-} && $(grep -ac '^not ok' "$log") == 1 ]] && grep -aqF "$KNOWN_FAULT" "$log"; then
+            echo "# $part: ${suite##*/} is run again, after \"$KNOWN_FAULT\""
+            run_bats "$logs" "$1" "$2" "$suite"
+        fi
+        sed -E "/^1\.\./d; s|^((not )?ok) [0-9]+ |\1 - $part: ${suite##*/}: |" "$log"
     done
     if grep -aq '^not ok' "$logs"/*; then failures=$((failures + 1)); fi
 }

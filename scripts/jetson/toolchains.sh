@@ -65,7 +65,9 @@ part_old() {
     # The planted faults need the compiler again.
     local suites
     mapfile -t suites < <(printf '%s\n' tests/*.bats | grep -v /planted-)
-    bats_suites "$work/old/clusterrun" "$old/bin/mpirun" "${suites[@]}" tests/cluster/ssh.bats
+    # Across busy nodes, Open MPI 3.1 now and then hangs inside MPI_Init (docs/jetson.md).
+    KNOWN_FAULT='it has not joined the others' \
+        bats_suites "$work/old/clusterrun" "$old/bin/mpirun" "${suites[@]}" tests/cluster/ssh.bats
 }
 
 build_new() {
