@@ -67,11 +67,18 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
     return true;
 }
 
+/* A check may compute the answer again, which must not turn the run's progress back. */
+static void stay_at_end(Task *task, double fraction) {
+    (void)fraction;
+    heartbeat_progress(task, 1);
+}
+
 static bool check_answer(const Workload *workload, void *state, Task *task, RankReport *report,
                          Error *error) {
     report->answer = json_object();
     report->extra = json_object();
     Verdict verdict = {.answer = report->answer, .extra = report->extra};
+    task->progress = stay_at_end;
     double start = clock_now();
     if (!workload->check(state, task, &verdict, error))
         return false;

@@ -30,6 +30,10 @@ char *standing_words(const Standing *standing) {
     else
         text_append(&text, ": under way for");
     text_append(&text, " %s", label_seconds(round(standing->elapsed)).text);
+    if (standing->fraction >= 1) {
+        text_append(&text, "; now checking the answer");
+        return text;
+    }
     if (isnan(standing->left))
         text_append(&text, "; the time left is not known");
     else
