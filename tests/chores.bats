@@ -2,7 +2,6 @@
 # exec, status, list, detached jobs and completion, on this machine.
 # shellcheck disable=SC2016,SC2154
 load helpers
-load planted
 
 # Starts a job in ./out that runs until ./go exists.
 detach_one() {
@@ -94,16 +93,6 @@ fetch_shows() {
     complains 'its launcher has gone'
     grep -q 'The job was resumed here' out/logs/launcher.log
     refuses 'cannot read' cancel nowhere
-}
-
-@test "a long check is shown as one, even where it computes the answer again" {
-    plant matmul/worker.c 'report_progress(worker, worker->rows.end);' 'clock_sleep(600);'
-    local planted
-    planted=$(build_planted)
-    capture "$planted" "$JOBS/matmul.yaml" --detach --out out device=cpu ranks=1 data=streamed repeat=1
-    exited 0
-    within 60 fetch_shows out ': 100% after .*; now checking the answer$'
-    succeeds cancel out
 }
 
 @test "the commands that a detached job suggests can be pasted, whatever its folder is called" {

@@ -59,6 +59,7 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
     report->seconds.transfer = transfer / repeat;
     report->seconds.mpi = mpi / repeat;
     team_max(task, samples, repeat);
+    heartbeat_end_parts();
     for (int i = 0; i < repeat; i++)
         energy_add_stretch(&report->stretches, starts[i], starts[i] + samples[i] + uncounted[i]);
     if (task->rank == 0)
@@ -67,18 +68,11 @@ static bool time_repeats(const Workload *workload, void *state, Task *task, Rank
     return true;
 }
 
-/* A check may compute the answer again, which must not turn the run's progress back. */
-static void stay_at_end(Task *task, double fraction) {
-    (void)fraction;
-    heartbeat_progress(task, 1);
-}
-
 static bool check_answer(const Workload *workload, void *state, Task *task, RankReport *report,
                          Error *error) {
     report->answer = json_object();
     report->extra = json_object();
     Verdict verdict = {.answer = report->answer, .extra = report->extra};
-    task->progress = stay_at_end;
     double start = clock_now();
     if (!workload->check(state, task, &verdict, error))
         return false;
@@ -152,7 +146,7 @@ static bool run_built_in(Task *task, const Seat *seat, bool measure, double *sha
     bool narrowed = narrow_to_shares(task, seat, shares);
     report->seconds = (RankTimes){.setup = clock_now() - began, .wall = NAN};
     if (task->idle)
-        heartbeat_progress(task, 1);
+        heartbeat_end_parts();
     else if (!run_workload(workload, task, began, report, error))
         return false;
     if (narrowed)

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "result/result.h"
 
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -51,6 +52,10 @@ void heartbeat_begin_part(int part, int parts) {
     progress = (int)((double)part / parts * PROGRESS_STEPS);
 }
 
+void heartbeat_end_parts(void) {
+    progress = PROGRESS_STEPS;
+}
+
 void heartbeat_set_timed(bool is_timed) {
     if (atomic_exchange(&timed, is_timed) && !is_timed)
         eventfd_write(wake, 1);
@@ -62,7 +67,8 @@ bool heartbeat_is_timed(void) {
 
 void heartbeat_progress(Task *task, double fraction) {
     (void)task;
-    progress = (int)((current_part + fraction) / part_count * PROGRESS_STEPS);
+    const double steps = (current_part + fraction) / part_count * PROGRESS_STEPS;
+    progress = (int)fmax(progress, fmin(steps, PROGRESS_STEPS - 1));
     while (signals_caught())
         pause(); /* launch nothing more */
 }

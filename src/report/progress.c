@@ -30,16 +30,17 @@ char *standing_words(const Standing *standing) {
     else
         text_append(&text, ": under way for");
     text_append(&text, " %s", label_seconds(round(standing->elapsed)).text);
-    if (standing->fraction >= 1) {
+    const bool is_checking = standing->fraction >= 1;
+    if (is_checking)
         text_append(&text, "; now checking the answer");
-        return text;
-    }
-    if (isnan(standing->left))
+    else if (isnan(standing->left))
         text_append(&text, "; the time left is not known");
     else
         text_append(&text, ", about %s left", label_seconds(ceil(standing->left)).text);
     if (standing->job_left > standing->left)
-        text_append(&text, ", and %s for the whole job",
+        text_append(&text,
+                    is_checking ? ", then about %s for the rest of the job"
+                                : ", and %s for the whole job",
                     label_seconds(ceil(standing->job_left)).text);
     return text;
 }
@@ -80,6 +81,8 @@ double progress_note(Progress *progress, double fraction) {
         progress->first_fraction = fraction;
         progress->first_at = now;
     }
+    if (fraction >= 1)
+        return 0;
     double gained = fraction - progress->first_fraction;
     return gained > 0 ? (now - progress->first_at) * (1 - fraction) / gained : NAN;
 }

@@ -62,7 +62,8 @@ typedef struct Task {
     json_t *warnings;
 
     /* Call at least every few seconds, with the fraction of this rank's `run` that is done. It is
-     * cheap, and it is where a rank that was asked to stop lets the GPU finish and exits. */
+     * cheap, and it is where a rank that was asked to stop lets the GPU finish and exits.
+     * Progress never goes back, so other work, such as a check, passes 0. */
     void (*progress)(struct Task *task, double fraction);
     /* Sends a finished file in `folder` to the result folder at once, so that it outlives a fault.
      * It first waits until the last one has arrived, so its time belongs to `uncounted`. */

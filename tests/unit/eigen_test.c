@@ -36,7 +36,7 @@ static bool passes(const EigenSolver *solver, Task *task) {
     Verdict verdict = {0};
     EigenFindings findings;
     Error error;
-    assert_true(eigen_check(solver, task, 1, &findings, &verdict, &error));
+    assert_true(eigen_check(solver, task, &findings, &verdict, &error));
     return verdict.passed;
 }
 

@@ -115,8 +115,8 @@ static void draw_probes(ProbeValues *x, int64_t size) {
     }
 }
 
-bool eigen_check(const EigenSolver *solver, Task *task, double progress, EigenFindings *findings,
-                 Verdict *verdict, Error *error) {
+bool eigen_check(const EigenSolver *solver, Task *task, EigenFindings *findings, Verdict *verdict,
+                 Error *error) {
     const EigenProblem *problem = &solver->problem;
     int64_t chunk_rows = eigen_chunk_rows(problem, problem->file);
     size_t chunk_bytes = (size_t)chunk_rows * eigen_row_bytes(problem);
@@ -142,7 +142,7 @@ bool eigen_check(const EigenSolver *solver, Task *task, double progress, EigenFi
         if (!check_matrix(&checker, matrix, error))
             return false;
         if (matrix * problem->size % chunk_rows < problem->size)
-            task->progress(task, progress); /* where a request to stop takes effect */
+            task->progress(task, 0); /* where a request to stop takes effect */
     }
     return true;
 }

@@ -13,7 +13,6 @@ typedef struct {
 /* What both residual and orthogonality may reach. */
 double eigen_tolerance(const EigenProblem *problem);
 
-/* Sets `passed` and `why_not` in the verdict, and meanwhile reports `progress` to the task. False
- * only if the data cannot be read. */
-bool eigen_check(const EigenSolver *solver, Task *task, double progress, EigenFindings *findings,
-                 Verdict *verdict, Error *error);
+/* Sets `passed` and `why_not` in the verdict. False only if the data cannot be read. */
+bool eigen_check(const EigenSolver *solver, Task *task, EigenFindings *findings, Verdict *verdict,
+                 Error *error);

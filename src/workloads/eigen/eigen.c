@@ -47,7 +47,7 @@ static bool reset(void *opaque, Task *task, Error *error) {
     state->resets++;
     if (!task->trial && state->earlier.passed) {
         EigenFindings found;
-        if (!eigen_check(&state->solver, task, 0, &found, &state->earlier, error))
+        if (!eigen_check(&state->solver, task, &found, &state->earlier, error))
             return false;
         if (!state->earlier.passed)
             error_prefix(&state->earlier.why_not, "repeat %d, counting warm-ups", state->resets);
@@ -129,7 +129,7 @@ static bool check(void *opaque, Task *task, Verdict *verdict, Error *error) {
     const State *state = opaque;
     const EigenSolver *solver = &state->solver;
     EigenFindings found;
-    if (!eigen_check(solver, task, 1, &found, verdict, error))
+    if (!eigen_check(solver, task, &found, verdict, error))
         return false;
     if (!state->earlier.passed)
         verdict->passed = fail(&verdict->why_not, "%s", state->earlier.why_not.text);

@@ -45,7 +45,7 @@ static bool make_pass(const Problem *problem, Task *task, Pass pass, Error *erro
         if (!problem_rows(problem, range_start(rest, each), elements, error))
             return false;
         pass_rows(pass, elements, range_start(rest, each), size);
-        task->progress(task, 1);
+        task->progress(task, 0);
     }
     team_sum(task, pass.products, size);
     team_sum(task, pass.row_sums, size);

@@ -290,6 +290,6 @@ bool worker_get(Worker *worker, Range rows, void *into, Error *error) {
                                   (char *)into + (part.begin - rows.begin) * row_bytes, error))
             return false;
     }
-    report_progress(worker, worker->rows.end);
+    worker->task->progress(worker->task, 0);
     return true;
 }

@@ -19,7 +19,7 @@ static bool launch_all(Task *task, GpuReferencePairs all, Error *error) {
         if (!nbody_kernels(gpu)->reference(gpu, &part, gpu->streams[0], error) ||
             !gpu->calls->wait_for_stream(gpu->streams[0], error))
             return false;
-        task->progress(task, 1);
+        task->progress(task, 0);
     }
     return true;
 }

@@ -34,7 +34,7 @@ static bool add_on_cpu(Task *task, ReferencePairs pairs, Error *error) {
                                    pairs.softening_squared);
             pairs.sums[i] = sum;
         }
-        task->progress(task, 1);
+        task->progress(task, 0);
     }
     return true;
 }
