@@ -10,10 +10,6 @@ detach_one() {
     exited 0
 }
 
-fetch_shows() {
-    "$CLUSTERRUN" fetch "$1" | grep -qE -- "$2"
-}
-
 @test "exec passes words as they are, gives one word to the shell, and ends with its launcher" {
     capture "$CLUSTERRUN" exec printf '%s|' --json '$HOME' 'a b'
     exited 0

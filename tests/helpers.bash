@@ -112,6 +112,11 @@ finish() {
     wait "$launcher" || status=$?
 }
 
+# fetch_shows FOLDER 'PATTERN'
+fetch_shows() {
+    "$CLUSTERRUN" fetch "$1" | grep -qE -- "$2"
+}
+
 # within SECONDS COMMAND...: waits for the command to succeed.
 within() {
     local end=$((SECONDS + $1))

@@ -6,17 +6,13 @@ load planted
 PAUSE='{ int pause(void); for (;;) pause(); }'
 CHECKING=': 100% after .*; now checking the answer'
 
-fetch_shows() {
-    "$CLUSTERRUN" fetch out | grep -qE -- "$1"
-}
-
 # pauses_at 'PATTERN' ARGUMENT...: of a detached job with the planted pause.
 pauses_at() {
     local planted
     planted=$(build_planted)
     capture "$planted" "${@:2}" --detach --out out device=cpu ranks=1
     exited 0
-    within 60 fetch_shows "$1"
+    within 60 fetch_shows out "$1"
     succeeds cancel out
 }
 
